@@ -1,0 +1,12 @@
+"""The values of metav1.CauseType."""
+
+DUPLICATE = "FieldValueDuplicate"
+FORBIDDEN = "FieldValueForbidden"
+INTERNAL = "InternalError"
+INVALID = "FieldValueInvalid"
+NOT_FOUND = "FieldValueNotFound"
+NOT_SUPPORTED = "FieldValueNotSupported"
+REQUIRED = "FieldValueRequired"
+TOO_LONG = "FieldValueTooLong"
+TOO_MANY = "FieldValueTooMany"
+TYPE_INVALID = "FieldValueTypeInvalid"

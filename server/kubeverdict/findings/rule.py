@@ -1,0 +1,46 @@
+"""A rule is declared once; a violation is that rule, a path and some facts."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from kubeverdict.findings.paths import Path, Step, spell
+from kubeverdict.findings.wording import fill
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    id: str
+    """Dotted, and never changes meaning."""
+    reason: str
+    """A metav1.CauseType."""
+    template: str
+    """What is wrong and what would be right, to be read after the field's path."""
+    summary: str
+    """One sentence for the reference: what must hold or, for a warning, what sets it off."""
+
+    def at(self, /, *path: Step, **facts: object) -> Violation:
+        return Violation(self, path, facts)
+
+
+class WarningRule(Rule):
+    """Marks an object that kube-apiserver accepts, and that will not do what its author meant."""
+
+
+@dataclass(slots=True)
+class Violation:
+    rule: Rule
+    path: Path
+    facts: dict[str, object]
+
+    @property
+    def field(self) -> str:
+        """The path as kube-apiserver spells it."""
+        return spell(self.path)
+
+    @property
+    def message(self) -> str:
+        return fill(self.rule.template, self.facts)
+
+    def under(self, *parents: Step) -> Violation:
+        return Violation(self.rule, parents + self.path, self.facts)

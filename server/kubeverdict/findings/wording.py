@@ -1,0 +1,49 @@
+"""How a caller's text appears in a message: cut short, and with nothing a terminal would obey."""
+
+from collections.abc import Iterable, Mapping
+from string import Formatter
+
+_LONGEST_QUOTE = 80
+_LONGEST_FACT = 1000
+
+
+def escape(text: str) -> str:
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def shorten(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 3] + "..."
+
+
+def quote(text: str) -> str:
+    return '"' + escape(shorten(text, _LONGEST_QUOTE)).replace('"', '\\"') + '"'
+
+
+def either(words: Iterable[str]) -> str:
+    """The words as in "a, b or c"."""
+    *others, last = words
+    return f"{', '.join(others)} or {last}" if others else last
+
+
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    """The known word that `word` is a slip for, if there is one."""
+    import difflib  # Here, since valid input should not pay for loading it.
+
+    by_lower_case = {candidate.lower(): candidate for candidate in known}
+    lowered = word[:_LONGEST_QUOTE].lower()
+    matches = difflib.get_close_matches(lowered, by_lower_case, n=1, cutoff=0.8)
+    return by_lower_case[matches[0]] if matches else None
+
+
+def fill(template: str, facts: Mapping[str, object]) -> str:
+    """`{fact!r}` quotes a fact. Quoted or not, a fact is escaped and of bounded length."""
+    return _SafeFormatter().vformat(template, (), facts)
+
+
+class _SafeFormatter(Formatter):
+    def convert_field(self, value: object, conversion: str | None) -> object:
+        if conversion:
+            return quote(str(value))
+        return value if isinstance(value, int) else escape(shorten(str(value), _LONGEST_FACT))

@@ -1,0 +1,38 @@
+"""Labels and annotations, wherever they stand."""
+
+from collections.abc import Iterator, Mapping
+
+from kubeverdict.findings import Rule, Violation
+from kubeverdict.findings.paths import Step, unspelt
+from kubeverdict.findings.reasons import TOO_LONG
+from kubeverdict.validators.common.names import LABEL_VALUE, QUALIFIED_NAME, any_case, byte_length
+
+MAX_ANNOTATION_BYTES = 256 * 1024
+
+LABEL_KEY_FORMAT = QUALIFIED_NAME.rule("label.key.format", "A label's key")
+LABEL_VALUE_FORMAT = LABEL_VALUE.rule("label.value.format", "A label's value")
+ANNOTATION_KEY = any_case(QUALIFIED_NAME).rule(
+    "annotation.key.format", "An annotation's key, in lower case,"
+)
+ANNOTATIONS_SIZE = Rule(
+    "annotation.total.length",
+    TOO_LONG,
+    f"keys and values add up to {{size:,}} bytes; cut them to {MAX_ANNOTATION_BYTES:,}",
+    f"The annotations of an object have at most {MAX_ANNOTATION_BYTES:,} bytes in all.",
+)
+
+
+def check_labels(labels: Mapping[str, str], field: Step) -> Iterator[Violation]:
+    for key in sorted(labels):  # A protobuf map has no stable order.
+        for violation in LABEL_KEY_FORMAT.check(key) + LABEL_VALUE_FORMAT.check(labels[key]):
+            yield violation.under(field, unspelt(key))
+
+
+def check_annotations(annotations: Mapping[str, str], field: Step) -> Iterator[Violation]:
+    size = 0
+    for key in sorted(annotations):
+        size += byte_length(key) + byte_length(annotations[key])
+        for violation in ANNOTATION_KEY.check(key):
+            yield violation.under(field, unspelt(key))
+    if size > MAX_ANNOTATION_BYTES:
+        yield ANNOTATIONS_SIZE.at(field, size=size)

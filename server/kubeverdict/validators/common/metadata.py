@@ -1,0 +1,214 @@
+"""An object's own metadata. Every path here starts at the object, with `metadata`."""
+
+from collections.abc import Iterator, Sequence
+
+from kubeverdict.findings import Rule, Violation
+from kubeverdict.findings.paths import unspelt
+from kubeverdict.findings.reasons import FORBIDDEN, INVALID, REQUIRED
+from kubeverdict.k8s.meta.v1.meta_pb2 import ObjectMeta, OwnerReference
+from kubeverdict.validators.common.labels import check_annotations, check_labels
+from kubeverdict.validators.common.names import DNS_LABEL, QUALIFIED_NAME, SUBDOMAIN, FormatRule
+
+NAME_REQUIRED = Rule(
+    "metadata.name.required",
+    REQUIRED,
+    "is missing; set name or generateName",
+    "An object has a name or a generateName.",
+)
+NAME_FORMAT = SUBDOMAIN.rule("metadata.name.format", "An object's name")
+NAMESPACE_REQUIRED = Rule(
+    "metadata.namespace.required",
+    REQUIRED,
+    "is missing; name the object's namespace",
+    "A namespaced object has a namespace. The service fills one in, so only the Python "
+    "validators report this.",
+)
+NAMESPACE_FORMAT = DNS_LABEL.rule("metadata.namespace.format", "A namespace")
+PREFIX_FORMAT = Rule(
+    "metadata.generate_name.format",
+    INVALID,
+    "must be the start of {format}, but {value!r} {fault}; use {advice}",
+    "A generateName is a valid name, but for a final '-'.",
+)
+PREFIX_IN_URL = Rule(
+    "metadata.generate_name.path_segment",
+    INVALID,
+    "{value!r} cannot be part of a URL; remove each '/' and '%'",
+    "A generateName holds no '/' or '%'.",
+)
+GENERATION_NEGATIVE = Rule(
+    "metadata.generation.negative",
+    INVALID,
+    "must not be negative, but is {generation}; leave it to the API server",
+    "A generation is not negative.",
+)
+OWNER_INCOMPLETE = Rule(
+    "metadata.owner.incomplete",
+    INVALID,
+    "owner {index} has no {field}; copy it from the owner",
+    "An owner reference has a kind, a name and a uid.",
+)
+OWNER_VERSION = Rule(
+    "metadata.owner.api_version",
+    INVALID,
+    "owner {index} needs a version or group/version, such as apps/v1, not {value!r}",
+    "An owner reference's apiVersion names a version.",
+)
+OWNER_EVENT = Rule(
+    "metadata.owner.event",
+    INVALID,
+    "an Event cannot own an object; remove owner {index}",
+    "An Event owns nothing.",
+)
+OWNER_CONTROLLERS = Rule(
+    "metadata.owner.controllers",
+    INVALID,
+    "owners {first} and {index} are both the controller; set controller on one only",
+    "At most one owner is the controller.",
+)
+FINALIZER_FORMAT = QUALIFIED_NAME.rule("metadata.finalizer.format", "A finalizer")
+FINALIZER_PREFIX = Rule(
+    "metadata.finalizer.prefix",
+    INVALID,
+    "{value!r} is not one of Kubernetes' own finalizers; add a prefix, as in example.com/cleanup",
+    "A finalizer has a prefix, unless it is kubernetes, orphan or foregroundDeletion.",
+)
+FINALIZER_CONFLICT = Rule(
+    "metadata.finalizer.conflict",
+    INVALID,
+    "orphan and foregroundDeletion contradict each other; keep one",
+    "The finalizers orphan and foregroundDeletion are not both set.",
+)
+FINALIZER_ADDED = Rule(
+    "metadata.finalizer.added",
+    FORBIDDEN,
+    "{value!r} cannot be added while the object is being deleted; leave it out",
+    "An object that is being deleted gains no finalizer.",
+)
+METADATA_IMMUTABLE = Rule(
+    "metadata.immutable",
+    INVALID,
+    "cannot be changed by an update; keep the old object's value",
+    "An update keeps the name, namespace, uid, deletionTimestamp and deletionGracePeriodSeconds.",
+)
+
+_OWN_FINALIZERS = ("kubernetes", "orphan", "foregroundDeletion")
+
+
+def check_metadata(
+    meta: ObjectMeta, *, namespaced: bool, name_rule: FormatRule = NAME_FORMAT
+) -> Iterator[Violation]:
+    """All that a create checks."""
+    yield from check_names(meta, namespaced=namespaced, name_rule=name_rule)
+    yield from _check_contents(meta)
+
+
+def check_metadata_update(meta: ObjectMeta, old: ObjectMeta) -> Iterator[Violation]:
+    """What every update checks. Some kinds add `check_names`."""
+    yield from check_prefix_in_url(meta)
+    yield from _check_contents(meta)
+    if old.HasField("deletion_timestamp"):
+        known = set(old.finalizers)
+        for index, finalizer in enumerate(meta.finalizers):
+            if finalizer not in known:
+                yield FINALIZER_ADDED.at("metadata", "finalizers", unspelt(index), value=finalizer)
+    for field, now, before in zip(_FIXED_FIELDS, _fixed(meta), _fixed(old), strict=True):
+        if now != before:
+            yield METADATA_IMMUTABLE.at("metadata", field)
+
+
+def check_names(
+    meta: ObjectMeta, *, namespaced: bool, name_rule: FormatRule = NAME_FORMAT
+) -> Iterator[Violation]:
+    if prefix := meta.generate_name:
+        yield from _check_prefix(prefix, name_rule)
+    if name := meta.name:
+        yield from name_rule.check(name, "metadata", "name")
+    else:
+        yield NAME_REQUIRED.at("metadata", "name")
+    if namespaced:
+        if namespace := meta.namespace:
+            yield from NAMESPACE_FORMAT.check(namespace, "metadata", "namespace")
+        else:
+            yield NAMESPACE_REQUIRED.at("metadata", "namespace")
+
+
+def check_prefix_in_url(meta: ObjectMeta) -> tuple[Violation, ...]:
+    prefix = meta.generate_name
+    if "/" in prefix or "%" in prefix:
+        return (PREFIX_IN_URL.at("metadata", "generateName", value=prefix),)
+    return ()
+
+
+def _check_prefix(prefix: str, name_rule: FormatRule) -> Iterator[Violation]:
+    masked, format = prefix, name_rule.format
+    if len(prefix) > 1 and prefix.endswith("-"):
+        # kube-apiserver replaces the last two bytes, not one, so "A-" passes.
+        masked = prefix.encode()[:-2].decode(errors="replace") + "a"
+    if not format.matches(masked):
+        facts = {"format": format.name, "fault": format.fault(masked), "advice": format.advice}
+        yield PREFIX_FORMAT.at("metadata", "generateName", value=prefix, **facts)
+
+
+def _check_contents(meta: ObjectMeta) -> Iterator[Violation]:
+    if meta.generation < 0:
+        yield GENERATION_NEGATIVE.at("metadata", "generation", generation=meta.generation)
+    if labels := meta.labels:
+        for violation in check_labels(labels, "labels"):
+            yield violation.under("metadata")
+    if annotations := meta.annotations:
+        for violation in check_annotations(annotations, "annotations"):
+            yield violation.under("metadata")
+    if owners := meta.owner_references:
+        for violation in _check_owners(owners):
+            yield violation.under("metadata", "ownerReferences")
+    if finalizers := meta.finalizers:
+        for violation in _check_finalizers(finalizers[:]):
+            yield violation.under("metadata", "finalizers")
+
+
+def _check_owners(owners: Sequence[OwnerReference]) -> Iterator[Violation]:
+    controller: int | None = None
+    seen: set[bytes] = set()
+    for index, owner in enumerate(owners[:]):
+        # kube-apiserver drops exact repeats. Skipping them keeps the other indexes as sent.
+        if (encoded := owner.SerializeToString()) in seen:
+            continue
+        seen.add(encoded)
+        here = unspelt(index)
+        group, _, version = owner.api_version.rpartition("/")
+        if not version or "/" in group:
+            yield OWNER_VERSION.at(here, "apiVersion", index=index, value=owner.api_version)
+        for field in ("kind", "name", "uid"):
+            if not getattr(owner, field):
+                yield OWNER_INCOMPLETE.at(here, field, index=index, field=field)
+        if (group, version, owner.kind) == ("", "v1", "Event"):
+            yield OWNER_EVENT.at(here, index=index)
+        if owner.controller:
+            if controller is None:
+                controller = index
+            else:
+                yield OWNER_CONTROLLERS.at(here, index=index, first=controller)
+
+
+def _check_finalizers(finalizers: Sequence[str]) -> Iterator[Violation]:
+    for index, finalizer in enumerate(finalizers):
+        for violation in FINALIZER_FORMAT.check(finalizer):
+            yield violation.under(unspelt(index))
+        if "/" not in finalizer and finalizer not in _OWN_FINALIZERS:
+            yield FINALIZER_PREFIX.at(index, value=finalizer)
+    if "orphan" in finalizers and "foregroundDeletion" in finalizers:
+        yield FINALIZER_CONFLICT.at()
+
+
+_FIXED_FIELDS = ("name", "namespace", "uid", "deletionTimestamp", "deletionGracePeriodSeconds")
+
+
+def _fixed(meta: ObjectMeta) -> tuple[object, ...]:
+    return (
+        meta.name,
+        meta.namespace,
+        meta.uid,
+        (meta.HasField("deletion_timestamp"), meta.deletion_timestamp.seconds),
+        (meta.HasField("deletion_grace_period_seconds"), meta.deletion_grace_period_seconds),
+    )

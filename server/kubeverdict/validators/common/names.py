@@ -1,0 +1,108 @@
+"""The formats of names and labels, and rules that hold a field to one."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from kubeverdict.findings import Rule, Violation
+from kubeverdict.findings.paths import Step
+from kubeverdict.findings.reasons import INVALID
+from kubeverdict.findings.wording import quote
+
+
+def byte_length(text: str) -> int:
+    """Go's len()."""
+    return len(text) if text.isascii() else len(text.encode())
+
+
+def lower(text: str) -> str:
+    """Go's strings.ToLower, which maps one character to one."""
+    return text.replace("\u0130", "i").lower()
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    """With its article, as in "a DNS label"."""
+    matches: Callable[[str], object]
+    """True for a string of this format."""
+    alphabet: str
+    """A character class, to name the character at fault."""
+    longest: int
+    advice: str
+    """What follows "use" in a message."""
+
+    def rule(self, id: str, subject: str) -> "FormatRule":
+        """The rule that `subject`, as in "A request's name", has this format."""
+        advice = self.advice.replace("{", "{{").replace("}", "}}")
+        template = f"must be {self.name}, but {{value!r}} {{fault}}; use {advice}"
+        return FormatRule(id, INVALID, template, f"{subject} is {self.name}.", self)
+
+    def fault(self, text: str) -> str:
+        """Why `text` does not match."""
+        if not text:
+            return "is empty"
+        if stray := re.search(f"[^{self.alphabet}]", text):
+            return f"holds {quote(stray[0])}"
+        if len(text) > self.longest:
+            return f"is {len(text)} characters long"
+        if not text[0].isalnum():
+            return f"starts with {quote(text[0])}"
+        return "is malformed" if text[-1].isalnum() else f"ends with {quote(text[-1])}"
+
+
+@dataclass(frozen=True, eq=False)
+class FormatRule(Rule):
+    format: Format
+
+    def check(self, value: str, *path: Step) -> tuple[Violation, ...]:
+        if self.format.matches(value):
+            return ()
+        return (self.at(*path, value=value, fault=self.format.fault(value)),)
+
+
+# Each pattern bounds the length first, so that no input makes it backtrack for long.
+_PART = r"[a-z0-9][-a-z0-9]*+(?<!-)"
+_DOMAIN = rf"{_PART}(?:\.{_PART})*+"
+_WORD = r"[A-Za-z0-9][-A-Za-z0-9_.]{0,62}+(?<![-_.])"
+
+DNS_LABEL = Format(
+    "a DNS label",
+    re.compile(r"[a-z0-9][-a-z0-9]{0,62}+(?<!-)").fullmatch,
+    alphabet="-a-z0-9",
+    longest=63,
+    advice="up to 63 lower-case letters, digits and '-', with a letter or digit at each end",
+)
+SUBDOMAIN = Format(
+    "a DNS subdomain",
+    re.compile(rf"(?!.{{254}}){_DOMAIN}").fullmatch,
+    alphabet="-a-z0-9.",
+    longest=253,
+    advice="up to 253 lower-case letters, digits, '-' and '.', "
+    "with a letter or digit at each end and on both sides of each '.'",
+)
+LABEL_VALUE = Format(
+    "a label value",
+    re.compile(f"(?:{_WORD})?").fullmatch,
+    alphabet="-A-Za-z0-9_.",
+    longest=63,
+    advice="up to 63 letters, digits, '-', '_' and '.', with a letter or digit at each end",
+)
+QUALIFIED_NAME = Format(
+    "a qualified name",
+    re.compile(rf"(?:(?=[^/]{{1,253}}+/){_DOMAIN}/)?{_WORD}").fullmatch,
+    alphabet="-A-Za-z0-9_./",
+    longest=317,
+    advice=f"{LABEL_VALUE.advice}, after an optional lower-case prefix such as 'example.com/'",
+)
+
+
+def any_case(format: Format) -> Format:
+    """The format, for a field that is put in lower case before it is checked."""
+    return Format(
+        format.name,
+        lambda text: format.matches(lower(text)),
+        format.alphabet + "A-Z",
+        format.longest,
+        format.advice.replace("lower-case ", ""),
+    )

@@ -1,0 +1,55 @@
+"""How one kind is defaulted, prepared, validated and warned about."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Generic, TypeVar
+
+from google.protobuf.message import Message
+
+from kubeverdict.findings import Violation
+from kubeverdict.validators.common.release import Release
+
+M = TypeVar("M", bound=Message)
+Findings = Iterable[Violation]
+
+
+class Scope(Enum):
+    NAMESPACED = auto()
+    CLUSTER = auto()
+    FRAGMENT = auto()
+    """A piece of an object, with no identity of its own."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Strategy(Generic[M]):
+    """The steps of one kind, in the order in which they run. The old object is None on a create.
+
+    Before `prepare`, the engine has filled in the namespace and a generated name and, on an update,
+    the metadata that is inherited.
+    """
+
+    scope: Scope
+    partial: bool = False
+    """Only the metadata and the scheduling fields are judged."""
+    default: Callable[[M], None] | None = None
+    """Applied in place, to the new and the old object."""
+    prepare: Callable[[M, M | None, Release], Findings] | None = None
+    """Changes the new object as storage does, and yields a warning for each field it drops."""
+    prepare_status: Callable[[M, M, Release], Findings] | None = None
+    """Takes the place of `prepare` in a status update."""
+    validate: Callable[[M, Release], Findings]
+    validate_update: Callable[[M, M, Release], Findings] | None = None
+    """None where an update is judged as the creation of the new value."""
+    validate_status: Callable[[M, M, Release], Findings] | None = None
+    """None where the status is not judged."""
+    warn: Callable[[M, M | None, Release], Findings] | None = None
+    """Runs on a valid object, except in a status update."""
+
+
+def keep(field: str, new: M, old: M | None) -> None:
+    """Gives `new` the old object's message `field`, or none on a create."""
+    if old is not None and old.HasField(field):
+        getattr(new, field).CopyFrom(getattr(old, field))
+    else:
+        new.ClearField(field)

@@ -1,0 +1,47 @@
+"""What many tests share: the recorded cases, and short ways to ask the engine."""
+
+import gzip
+import json
+from pathlib import Path
+
+from kubeverdict.engine import Engine
+from kubeverdict.v1 import service_pb2 as api
+
+ROOT = Path(__file__).parent.parent
+CASES = ROOT / "tests/conformance/cases"
+ALPHA_GATES = {
+    "DRAConsumableCapacity": True,
+    "DRADeviceBindingConditions": True,
+    "DRADeviceTaints": True,
+    "DRAExtendedResource": True,
+    "DRAPartitionableDevices": True,
+}
+
+
+def recorded(suite):
+    lines = gzip.decompress((CASES / f"{suite}.jsonl.gz").read_bytes()).splitlines()
+    return [json.loads(line) for line in lines]
+
+
+def kube_object(value, fragment=None):
+    """A KubeObject from a dict or text. One that is already made passes through."""
+    if isinstance(value, api.KubeObject):
+        return value
+    text = value if isinstance(value, str) else json.dumps(value)
+    if fragment:
+        return api.KubeObject(fragment=api.Fragment(kind=fragment, manifest=text))
+    return api.KubeObject(manifest=text)
+
+
+def judge(value, old=None, *, subresource="", fragment=None, **options):
+    """The verdict of the engine, in process. `options` are the fields of Options."""
+    asked = {"object": kube_object(value, fragment), "options": api.Options(**options)}
+    if old is None:
+        return Engine().validate(api.ValidateRequest(**asked)).verdict
+    asked |= {"old_object": kube_object(old, fragment), "subresource": subresource}
+    return Engine().validate_update(api.ValidateUpdateRequest(**asked)).verdict
+
+
+def found(violations):
+    """Each as (field, rule), to compare with a list of literals."""
+    return [(violation.field, violation.rule) for violation in violations]
