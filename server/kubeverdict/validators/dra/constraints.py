@@ -1,0 +1,55 @@
+"""Constraints across the devices of a claim."""
+
+from collections.abc import Iterator, Sequence
+
+from kubeverdict.findings import Rule, Violation
+from kubeverdict.findings.reasons import INVALID, REQUIRED
+from kubeverdict.k8s.resource.v1.claim_pb2 import DeviceConstraint
+from kubeverdict.validators.common.release import CONSUMABLE_CAPACITY, Release
+from kubeverdict.validators.common.walking import each
+from kubeverdict.validators.dra.limits import most_items
+from kubeverdict.validators.dra.names import check_attribute_name
+from kubeverdict.validators.dra.references import RequestNames, check_references
+
+CONSTRAINTS_LIMIT = most_items("constraint.list.limit", "A claim", 32, "constraints", "remove some")
+ATTRIBUTE_REQUIRED = Rule(
+    "constraint.attribute.required",
+    REQUIRED,
+    "names no attribute; set {fields} to one such as gpu.example.com/model",
+    "A constraint names an attribute.",
+)
+ATTRIBUTE_DOMAIN = Rule(
+    "constraint.attribute.domain",
+    INVALID,
+    "{value!r} needs a domain, usually the driver's name, as in gpu.example.com/model",
+    "The attribute in a constraint has a domain.",
+)
+
+
+def check_constraints(
+    constraints: Sequence[DeviceConstraint], names: RequestNames, release: Release
+) -> Iterator[Violation]:
+    yield from CONSTRAINTS_LIMIT.check(constraints, "constraints")
+    yield from each("constraints", constraints, _check_constraint, names, release)
+
+
+def _check_constraint(
+    constraint: DeviceConstraint, names: RequestNames, release: Release
+) -> Iterator[Violation]:
+    if references := constraint.requests:
+        yield from check_references(references[:], names)
+    # With both attributes set, kube-apiserver ignores the second.
+    if constraint.HasField("match_attribute"):
+        yield from _check_attribute(constraint.match_attribute, "matchAttribute")
+    elif constraint.HasField("distinct_attribute"):
+        yield from _check_attribute(constraint.distinct_attribute, "distinctAttribute")
+    elif CONSUMABLE_CAPACITY in release.gates:
+        yield ATTRIBUTE_REQUIRED.at(fields="matchAttribute or distinctAttribute")
+    else:
+        yield ATTRIBUTE_REQUIRED.at("matchAttribute", fields="matchAttribute")
+
+
+def _check_attribute(name: str, field: str) -> Iterator[Violation]:
+    yield from check_attribute_name(name, field)
+    if name and "/" not in name:
+        yield ATTRIBUTE_DOMAIN.at(field, value=name)

@@ -1,0 +1,136 @@
+"""The counters that a slice shares out, and what each device consumes of them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from kubeverdict.findings import Rule, Violation
+from kubeverdict.findings.paths import unspelt
+from kubeverdict.findings.reasons import DUPLICATE, INVALID, REQUIRED
+from kubeverdict.k8s.resource.v1.slice_pb2 import (
+    Counter,
+    CounterSet,
+    Device,
+    DeviceCounterConsumption,
+)
+from kubeverdict.validators.common.names import DNS_LABEL
+from kubeverdict.validators.common.walking import each
+from kubeverdict.validators.dra.limits import check_unique
+from kubeverdict.validators.dra.names import entry
+
+MAX_SHARED = 32
+MAX_CONSUMED_BY_DEVICE = 32
+MAX_CONSUMED_BY_SLICE = 1024
+
+Counters = Mapping[str, Counter]
+CounterSets = Mapping[str, Counters]
+
+SET_NAME_REQUIRED = Rule(
+    "counter_set.name.required",
+    REQUIRED,
+    "must name the counter set, such as gpu-0-counters",
+    "A counter set is named, both where it is shared and where it is consumed.",
+)
+SET_NAME_FORMAT = DNS_LABEL.rule("counter_set.name.format", "A counter set's name")
+SET_NAME_UNIQUE = Rule(
+    "counter_set.name.unique",
+    DUPLICATE,
+    "{value!r} is already the set of entry {first}; merge the two",
+    "A counter set is listed once in sharedCounters, and once in a device's consumesCounters.",
+)
+SET_KNOWN = Rule(
+    "counter_set.name.known",
+    INVALID,
+    "{value!r} is not in this slice's sharedCounters; add it there, or name a set that is",
+    "A device consumes from a counter set of its own slice.",
+)
+COUNTERS_REQUIRED = Rule(
+    "counter.list.required",
+    REQUIRED,
+    "needs at least one counter; add one, or remove the entry",
+    "A counter set, and what a device consumes of one, has a counter.",
+)
+COUNTER_FORMAT = DNS_LABEL.rule("counter.name.format", "A counter's name")
+COUNTER_KNOWN = Rule(
+    "counter.name.known",
+    INVALID,
+    "{value!r} is not a counter of the set {set!r}; add it there, or name one that is",
+    "A device consumes only counters that their set has.",
+)
+SHARED_LIMIT = Rule(
+    "counter.shared.limit",
+    INVALID,
+    f"has {{count:,}} counters in all, and the limit is {MAX_SHARED}; "
+    "move some sets, with their devices, to another slice",
+    f"A slice shares at most {MAX_SHARED} counters.",
+)
+DEVICE_LIMIT = Rule(
+    "counter.device.limit",
+    INVALID,
+    f"consumes {{count:,}} counters, and the limit is {MAX_CONSUMED_BY_DEVICE}; remove some",
+    f"A device consumes at most {MAX_CONSUMED_BY_DEVICE} counters.",
+)
+SLICE_LIMIT = Rule(
+    "counter.slice.limit",
+    INVALID,
+    f"consume {{count:,}} counters in all, and the limit is {MAX_CONSUMED_BY_SLICE:,}; "
+    "move some devices to another slice",
+    f"The devices of a slice consume at most {MAX_CONSUMED_BY_SLICE:,} counters in all.",
+)
+
+
+def check_shared_counters(counter_sets: Sequence[CounterSet]) -> Iterator[Violation]:
+    if (count := _count(counter_sets)) > MAX_SHARED:
+        yield SHARED_LIMIT.at("sharedCounters", count=count)
+    names = [counter_set.name for counter_set in counter_sets]
+    yield from check_unique(SET_NAME_UNIQUE, "sharedCounters", names, "name")
+    yield from each("sharedCounters", counter_sets, _check_counter_set)
+
+
+def check_consumptions(
+    consumptions: Sequence[DeviceCounterConsumption], shared: CounterSets
+) -> Iterator[Violation]:
+    if (count := _count(consumptions)) > MAX_CONSUMED_BY_DEVICE:
+        yield DEVICE_LIMIT.at(count=count)
+    names = [consumption.counter_set for consumption in consumptions]
+    yield from check_unique(SET_NAME_UNIQUE, "consumesCounters", names, "counterSet")
+    yield from each("consumesCounters", consumptions, _check_consumption, shared)
+
+
+def check_total_consumption(devices: Sequence[Device]) -> Iterator[Violation]:
+    count = sum(_count(used[:]) for device in devices if (used := device.consumes_counters))
+    if count > MAX_CONSUMED_BY_SLICE:
+        yield SLICE_LIMIT.at("devices", count=count)
+
+
+def _check_counter_set(counter_set: CounterSet) -> Iterator[Violation]:
+    if name := counter_set.name:
+        yield from SET_NAME_FORMAT.check(name, "name")
+    else:
+        yield SET_NAME_REQUIRED.at("name")
+    yield from _check_counter_names(sorted(counter_set.counters))
+
+
+def _check_consumption(
+    consumption: DeviceCounterConsumption, shared: CounterSets
+) -> Iterator[Violation]:
+    set_name, names = consumption.counter_set, sorted(consumption.counters)
+    if not set_name:
+        yield SET_NAME_REQUIRED.at("counterSet")
+    yield from _check_counter_names(names)
+    if (available := shared.get(set_name)) is None:
+        yield SET_KNOWN.at("counterSet", value=set_name)
+        return
+    for name in names:
+        if name not in available:
+            yield COUNTER_KNOWN.at("counters", unspelt(name), value=name, set=set_name)
+
+
+def _check_counter_names(names: Sequence[str]) -> Iterator[Violation]:
+    if not names:
+        yield COUNTERS_REQUIRED.at("counters")
+    for name in names:
+        for violation in COUNTER_FORMAT.check(name):
+            yield violation.under("counters", entry(name, DNS_LABEL.longest))
+
+
+def _count(holders: Sequence[CounterSet] | Sequence[DeviceCounterConsumption]) -> int:
+    return sum(len(holder.counters) for holder in holders)

@@ -1,0 +1,83 @@
+"""What drivers report about the devices allocated to a claim."""
+
+from collections.abc import Iterator
+
+from kubeverdict.findings import Rule, Violation
+from kubeverdict.findings.paths import Respelt, renamed
+from kubeverdict.findings.reasons import DUPLICATE, INVALID
+from kubeverdict.k8s.resource.v1.claim_pb2 import (
+    AllocatedDeviceStatus,
+    DeviceRequestAllocationResult,
+    ResourceClaimStatus,
+)
+from kubeverdict.validators.common.driver import check_driver_name
+from kubeverdict.validators.common.walking import within
+from kubeverdict.validators.dra.conditions import check_conditions
+from kubeverdict.validators.dra.names import DEVICE_FORMAT, check_pool_name, check_share_id
+from kubeverdict.validators.dra.network import check_network_data
+from kubeverdict.validators.dra.opaque import check_json
+
+DEVICE_ALLOCATED = Rule(
+    "device_status.allocated",
+    INVALID,
+    "{device!r} is not allocated to this claim; copy driver, pool, device and any shareID "
+    "from an entry of status.allocation.devices.results",
+    "A device has a status only while it is allocated to the claim.",
+)
+DEVICE_UNIQUE = Rule(
+    "device_status.unique",
+    DUPLICATE,
+    "{device!r} already has a status in entry {first}; merge the two",
+    "A device, or a share of one, has one status.",
+)
+
+_Identity = tuple[str, str, str, str]
+
+
+def check_device_statuses(
+    status: ResourceClaimStatus, old: ResourceClaimStatus
+) -> Iterator[Violation]:
+    allocated = _allocated(status)
+    released = _allocated(old) - allocated
+    first_use: dict[_Identity, int] = {}
+    skipped = 0
+    for index, device in enumerate(status.devices[:]):
+        identity = _identity(device)
+        if identity in released:  # kube-apiserver removes these, and renumbers the rest.
+            skipped += 1
+            continue
+        first = first_use.setdefault(identity, index)
+        for violation in _check_device(device, identity in allocated, first, index):
+            yield violation.under("devices", Respelt(f"[{index - skipped}]", (index,)))
+
+
+def _check_device(
+    device: AllocatedDeviceStatus, allocated: bool, first: int, index: int
+) -> Iterator[Violation]:
+    if not allocated:
+        yield DEVICE_ALLOCATED.at(device=_name(device))
+    if first != index:
+        yield DEVICE_UNIQUE.at(renamed("deviceID"), device=_name(device), first=first)
+    yield from check_driver_name(device.driver, "driver")
+    yield from check_pool_name(device.pool, "pool")
+    yield from DEVICE_FORMAT.check(device.device, "device")
+    if device.HasField("share_id"):
+        yield from check_share_id(device.share_id)
+    if conditions := device.conditions:
+        yield from check_conditions(conditions[:])
+    if data := device.data.value:
+        yield from check_json(data, "data")
+    if device.HasField("network_data"):
+        yield from within("networkData", check_network_data(device.network_data))
+
+
+def _allocated(status: ResourceClaimStatus) -> set[_Identity]:
+    return set(map(_identity, status.allocation.devices.results[:]))
+
+
+def _identity(device: AllocatedDeviceStatus | DeviceRequestAllocationResult) -> _Identity:
+    return device.driver, device.pool, device.device, device.share_id
+
+
+def _name(device: AllocatedDeviceStatus) -> str:
+    return "/".join(_identity(device)).removesuffix("/")

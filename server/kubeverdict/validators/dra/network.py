@@ -1,0 +1,63 @@
+"""The interface and addresses that a driver reports for a network device."""
+
+from collections.abc import Iterator
+from ipaddress import IPv6Interface, ip_interface
+
+from kubeverdict.findings import Rule, Violation
+from kubeverdict.findings.reasons import DUPLICATE, INVALID
+from kubeverdict.k8s.resource.v1.claim_pb2 import NetworkDeviceData
+from kubeverdict.validators.common.walking import each
+from kubeverdict.validators.dra.limits import check_unique, most_bytes, most_items
+
+INTERFACE_LENGTH = most_bytes("network.interface.length", "An interfaceName", 256)
+HARDWARE_LENGTH = most_bytes("network.hardware_address.length", "A hardwareAddress", 128)
+IPS_LIMIT = most_items("network.ips.limit", "A network device", 16, "addresses", "remove some")
+IP_FORMAT = Rule(
+    "network.ip.format",
+    INVALID,
+    "must be an address and a prefix length, as in 192.0.2.5/24 or 2001:db8::5/64, not {value!r}",
+    "A network device's address is in CIDR notation.",
+)
+IP_CANONICAL = Rule(
+    "network.ip.canonical",
+    INVALID,
+    "must be in canonical form; write {canonical!r} for {value!r}",
+    "A network device's address is in canonical form.",
+)
+IP_UNIQUE = Rule(
+    "network.ip.unique",
+    DUPLICATE,
+    "{value!r} is already address {first}; remove one of them",
+    "A network device lists an address once.",
+)
+
+_MAPPED_PREFIX_BITS = 96
+
+
+def check_network_data(network: NetworkDeviceData) -> Iterator[Violation]:
+    yield from INTERFACE_LENGTH.check(network.interface_name, "interfaceName")
+    yield from HARDWARE_LENGTH.check(network.hardware_address, "hardwareAddress")
+    ips = network.ips[:]
+    yield from IPS_LIMIT.check(ips, "ips")
+    yield from check_unique(IP_UNIQUE, "ips", ips)
+    yield from each("ips", ips, _check_address)
+
+
+def _check_address(text: str) -> Iterator[Violation]:
+    if (canonical := _canonical(text)) is None:
+        yield IP_FORMAT.at(value=text)
+    elif canonical != text:
+        yield IP_CANONICAL.at(value=text, canonical=canonical)
+
+
+def _canonical(text: str) -> str | None:
+    if "/" not in text or "%" in text:  # Python would supply a prefix, and accept a zone.
+        return None
+    try:
+        address = ip_interface(text)
+    except ValueError:
+        return None
+    if isinstance(address, IPv6Interface) and (mapped := address.ipv4_mapped):
+        bits = address.network.prefixlen - _MAPPED_PREFIX_BITS
+        return f"{mapped}/{bits}" if bits >= 0 else None
+    return str(address)

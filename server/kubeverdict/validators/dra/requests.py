@@ -1,0 +1,134 @@
+"""A claim's requests, each for exact devices or for the first available alternative."""
+
+from collections.abc import Iterator, Sequence
+
+from kubeverdict.findings import Rule, Violation
+from kubeverdict.findings.reasons import DUPLICATE, INVALID, NOT_SUPPORTED, REQUIRED
+from kubeverdict.k8s.resource.v1.claim_pb2 import (
+    DeviceRequest,
+    DeviceSubRequest,
+    ExactDeviceRequest,
+)
+from kubeverdict.validators.common.names import DNS_LABEL, SUBDOMAIN
+from kubeverdict.validators.common.release import PRIORITIZED_LIST, Release
+from kubeverdict.validators.common.walking import each
+from kubeverdict.validators.dra.defaults import NO_COUNT
+from kubeverdict.validators.dra.gates import if_closed
+from kubeverdict.validators.dra.limits import check_unique, most_items
+from kubeverdict.validators.dra.selectors import check_selectors
+from kubeverdict.validators.dra.taints import check_toleration
+
+REQUESTS_LIMIT = most_items(
+    "request.list.limit", "A claim", 32, "requests", "split them over several claims"
+)
+NAME_FORMAT = DNS_LABEL.rule("request.name.format", "The name of a request or an alternative")
+NAME_UNIQUE = Rule(
+    "request.name.unique",
+    DUPLICATE,
+    "{value!r} already names request {first}; rename one of them",
+    "The requests of a claim have different names.",
+)
+FORM_REQUIRED = Rule(
+    "request.form.required",
+    REQUIRED,
+    "asks for no device; set exactly (in v1beta1, deviceClassName) or firstAvailable{note}",
+    "A request has exactly or firstAvailable.",
+)
+FORM_SINGLE = Rule(
+    "request.form.single",
+    INVALID,
+    "has both firstAvailable and exactly (in v1beta1, fields of its own such as "
+    "deviceClassName); keep one of the two",
+    "A request does not have both exactly and firstAvailable.",
+)
+ALTERNATIVES_LIMIT = most_items(
+    "request.alternatives.limit", "A firstAvailable", 8, "alternatives", "remove the least wanted"
+)
+ALTERNATIVE_UNIQUE = Rule(
+    "request.alternatives.unique",
+    DUPLICATE,
+    "{value!r} already names alternative {first}; rename one of them",
+    "The alternatives in a firstAvailable have different names.",
+)
+CLASS_REQUIRED = Rule(
+    "request.class.required",
+    REQUIRED,
+    "must name a DeviceClass, such as gpu.example.com",
+    "A request names a DeviceClass.",
+)
+CLASS_FORMAT = SUBDOMAIN.rule("request.class.format", "A deviceClassName")
+MODE_KNOWN = Rule(
+    "request.mode.known",
+    NOT_SUPPORTED,
+    "must be All or ExactCount, not {mode!r}",
+    "A request's allocationMode is All or ExactCount.",
+)
+COUNT_POSITIVE = Rule(
+    "request.count.positive",
+    INVALID,
+    "must be at least 1, not {count}; omit it to get one device",
+    "A request's count is positive.",
+)
+COUNT_WITH_ALL = Rule(
+    "request.count.with_all",
+    INVALID,
+    "must be omitted when allocationMode is All; or use ExactCount",
+    "A request for all devices has no count.",
+)
+
+
+def check_requests(
+    requests: Sequence[DeviceRequest], release: Release, stored: bool
+) -> Iterator[Violation]:
+    if len(requests) > 1:
+        yield from REQUESTS_LIMIT.check(requests, "requests")
+        names = [request.name for request in requests]
+        yield from check_unique(NAME_UNIQUE, "requests", names, "name")
+    for index, request in enumerate(requests):
+        for violation in NAME_FORMAT.check(request.name):
+            yield violation.under("requests", index, "name")
+        if exact := request.HasField("exactly"):
+            for violation in _check_demand(request.exactly, release, stored):
+                yield violation.under("requests", index, "exactly")
+        if alternatives := request.first_available:
+            if exact:
+                yield FORM_SINGLE.at("requests", index)
+            for violation in _check_alternatives(alternatives[:], release, stored):
+                yield violation.under("requests", index)
+        elif not exact:
+            yield FORM_REQUIRED.at("requests", index, note=if_closed(PRIORITIZED_LIST, release))
+
+
+def _check_alternatives(
+    alternatives: Sequence[DeviceSubRequest], release: Release, stored: bool
+) -> Iterator[Violation]:
+    yield from ALTERNATIVES_LIMIT.check(alternatives, "firstAvailable")
+    names = [alternative.name for alternative in alternatives]
+    yield from check_unique(ALTERNATIVE_UNIQUE, "firstAvailable", names, "name")
+    for index, alternative in enumerate(alternatives):
+        yield from NAME_FORMAT.check(names[index], "firstAvailable", index, "name")
+        for violation in _check_demand(alternative, release, stored):
+            yield violation.under("firstAvailable", index)
+
+
+def _check_demand(
+    demand: ExactDeviceRequest | DeviceSubRequest, release: Release, stored: bool
+) -> Iterator[Violation]:
+    """kube-apiserver checks neither `capacity` nor the documented limit of 16 tolerations."""
+    if class_name := demand.device_class_name:
+        yield from CLASS_FORMAT.check(class_name, "deviceClassName")
+    else:
+        yield CLASS_REQUIRED.at("deviceClassName")
+    if selectors := demand.selectors:
+        yield from check_selectors(selectors, release, stored)
+    match demand.allocation_mode:
+        case "ExactCount":
+            if (count := demand.count) < 1:
+                yield COUNT_POSITIVE.at("count", count=0 if count == NO_COUNT else count)
+        case "All":
+            if demand.count:
+                yield COUNT_WITH_ALL.at("count")
+        case mode:
+            yield MODE_KNOWN.at("allocationMode", mode=mode)
+    if tolerations := demand.tolerations:
+        yield from each("tolerations", tolerations, check_toleration, release)

@@ -1,0 +1,130 @@
+"""The CEL selectors of a request or a class."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Protocol
+
+from kubeverdict.findings import Rule, Violation
+from kubeverdict.findings.reasons import FORBIDDEN, INTERNAL, INVALID, REQUIRED
+from kubeverdict.k8s.resource.v1.claim_pb2 import DeviceSelector
+from kubeverdict.validators.common.release import CONSUMABLE_CAPACITY, Release
+from kubeverdict.validators.dra.limits import most_bytes, most_items
+
+if TYPE_CHECKING:
+    from kubeverdict.cel import Judgement, Problem
+
+SELECTORS_LIMIT = most_items(
+    "selector.list.limit", "A request or class", 32, "selectors", "join some with &&"
+)
+CEL_REQUIRED = Rule(
+    "selector.cel.required",
+    REQUIRED,
+    "is missing; write cel.expression, or remove the selector",
+    "A selector has a CEL expression.",
+)
+EXPRESSION_LENGTH = most_bytes(
+    "selector.cel.length", "A CEL expression", 10 * 1024, "split it into several selectors"
+)
+CEL_SYNTAX = Rule("selector.cel.syntax", INVALID, "{problem}", "A selector is well-formed CEL.")
+CEL_TYPE = Rule(
+    "selector.cel.type",
+    INVALID,
+    "{problem}",
+    "A selector uses only the names, fields and functions that exist, with fitting types.",
+)
+CEL_LITERAL = Rule(
+    "selector.cel.literal",
+    INVALID,
+    "{problem}",
+    "A selector's literal durations, timestamps, patterns, lists, maps and formats are valid.",
+)
+CEL_RESULT = Rule("selector.cel.result", INVALID, "{problem}", "A selector gives a boolean.")
+CEL_PLAN = Rule(
+    "selector.cel.constant",
+    INTERNAL,
+    "{problem}",
+    "The constant parts of a selector, such as int('1'), can be evaluated.",
+)
+CEL_COST = Rule(
+    "selector.cel.cost",
+    FORBIDDEN,
+    "{problem}",
+    "A selector's estimated cost is at most 1,000,000.",
+)
+CEL_TOO_COMPLEX = Rule(
+    "selector.cel.too_complex",
+    FORBIDDEN,
+    "{problem}",
+    "A selector can be checked with bounded work. This limit is ours, not kube-apiserver's.",
+)
+CEL_CRASH = Rule(
+    "selector.cel.crash",
+    INVALID,
+    "{problem}",
+    "A selector has none of the forms on which kube-apiserver drops the connection.",
+)
+
+# By the name of a `cel.Fault`, since that package is not loaded yet.
+_RULES = {
+    "SYNTAX": CEL_SYNTAX,
+    "TYPE": CEL_TYPE,
+    "LITERAL": CEL_LITERAL,
+    "RESULT": CEL_RESULT,
+    "PLAN": CEL_PLAN,
+    "COST": CEL_COST,
+    "TOO_COMPLEX": CEL_TOO_COMPLEX,
+    "CRASH": CEL_CRASH,
+}
+
+
+class Judge(Protocol):
+    def __call__(
+        self, expression: str, *, multiple_allocations: bool, stored: bool = False
+    ) -> Judgement: ...
+
+
+@cache
+def load_judge() -> Judge:
+    """The CEL front end, which objects without a selector should not pay for loading."""
+    from kubeverdict.cel import judge
+
+    return judge
+
+
+def check_selectors(
+    selectors: Sequence[DeviceSelector], release: Release, stored: bool
+) -> Iterator[Violation]:
+    """With `stored`, kube-apiserver compiles twice: as new, and in a wider environment."""
+    if len(selectors) > SELECTORS_LIMIT.limit:
+        yield SELECTORS_LIMIT.at("selectors", count=len(selectors))
+    multiple_allocations = CONSUMABLE_CAPACITY in release.gates
+    for index, selector in enumerate(selectors[:]):
+        expression = selector.cel.expression
+        if not expression and not selector.HasField("cel"):
+            yield CEL_REQUIRED.at("selectors", index, "cel")
+            continue
+        for violation in _check_expression(expression, multiple_allocations, stored):
+            yield violation.under("selectors", index, "cel", "expression")
+
+
+def _check_expression(
+    expression: str, multiple_allocations: bool, stored: bool
+) -> tuple[Violation, ...]:
+    if too_long := EXPRESSION_LENGTH.check(expression):
+        return too_long
+    judge = load_judge()
+    problem = judge(expression, multiple_allocations=multiple_allocations).problem
+    if problem is None:  # Then the wider environment has none either.
+        return ()
+    first = _violation(problem)
+    if stored:
+        problem = judge(expression, multiple_allocations=multiple_allocations, stored=True).problem
+        if problem and (second := _violation(problem)).rule.reason != first.rule.reason:
+            return first, second
+    return (first,)
+
+
+def _violation(problem: Problem) -> Violation:
+    return _RULES[problem.kind.name].at(problem=problem.message)
