@@ -1,0 +1,164 @@
+"""Words for syntax and type errors: what is wrong, and what was probably meant."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from kubeverdict.cel.declarations import DEVICE_FIELDS, STORED_FUNCTIONS
+from kubeverdict.cel.problems import quote
+from kubeverdict.cel.tree import Call, Name
+from kubeverdict.cel.types import ANY, BOOL, DEVICE, DYN, QUANTITY, SEMVER, Type
+
+_SHOWN_SIGNATURES = 4
+_SHOWN_ARGUMENTS = 5
+_ORDERINGS = ("<", "<=", ">", ">=")
+_NAMESPACES = {"format", "ip", "lists", "optional", "sets", "strings"}
+_NUMBERS = {"int", "uint", "double"}
+
+_FOR_TOKEN = {
+    "=": "compare with `==`",
+    "&": "write `&&`",
+    "and": "write `&&`",
+    "AND": "write `&&`",
+    "|": "write `||`",
+    "or": "write `||`",
+    "OR": "write `||`",
+    "not": "negate with `!`, as in !(a in b)",
+    "#": "a comment starts with `//`",
+    "`": "for a name with special characters, write ['name']",
+    **dict.fromkeys("\u2018\u2019\u201c\u201d", "use straight quotes"),
+}
+_FOR_NAME = {
+    "True": "write true",
+    "False": "write false",
+    **dict.fromkeys(("None", "nil"), "write null"),
+    **dict.fromkeys(("self", "object"), "a selector's variable is `device`"),
+    **{field: f"write device.{field}" for field in DEVICE_FIELDS},
+}
+
+
+def _near(word: str, known: Iterable[str]) -> str | None:
+    from difflib import get_close_matches  # Slow to import, and needed only for mistakes.
+
+    spellings = {name.lower(): name for name in known}
+    matches = get_close_matches(word[:64].lower(), spellings, n=1, cutoff=0.7)
+    return f"did you mean {quote(spellings[matches[0]].lstrip('.'))}?" if matches else None
+
+
+def _join(fault: str, hint: str | None) -> str:
+    return f"{fault}; {hint}" if hint else fault
+
+
+def unexpected_token(wanted: str, token: str, previous: str) -> str:
+    if not token and not previous:
+        return "the expression is empty; write a condition, such as device.driver == 'example.com'"
+    if not token:
+        return f"the expression ends where {wanted} should follow"
+    hint = _FOR_TOKEN.get(token)
+    if previous == "not":
+        hint = _FOR_TOKEN[previous]
+    elif (previous, token) == ("/", "*"):
+        hint = _FOR_TOKEN["#"]
+    elif previous[:1].isdigit() and token in ("Ki", "Mi", "Gi", "Ti", "k", "m", "M", "G", "T"):
+        hint = "write a quantity as quantity('4Gi')"
+    return _join(f"expected {wanted}, not {quote(token)}", hint)
+
+
+def reserved_word(word: str) -> str:
+    hint = "write condition ? a : b" if word in ("if", "else") else "choose another name"
+    return f"{quote(word)} is a reserved word; {hint}"
+
+
+def unknown_name(name: str, variables: Iterable[str]) -> str:
+    known = ["device", *(variable for variable in variables if variable[0] != "@")]
+    hint = _FOR_NAME.get(name) or _near(name, known)
+    return _join(
+        f"{quote(name)} is not defined", hint or "start from `device`, or put a string in quotes"
+    )
+
+
+def unknown_field(owner: Type, field: str, fields: Collection[str]) -> str:
+    hint = _near(field, fields)
+    if not hint and owner is DEVICE:
+        hint = "it has driver, attributes['domain'] and capacity['domain']"
+    elif not fields and f".{field}" in STORED_FUNCTIONS:
+        hint = f"to call the method, write {field}()"
+    return _join(f"{'device' if owner is DEVICE else owner} has no field {quote(field)}", hint)
+
+
+def unknown_function(
+    call: Call, functions: Collection[str], macros: Mapping[str, Collection[int]]
+) -> str:
+    function, name = call.function, call.function.lstrip(".")
+    is_method = function != name
+    if function in macros:
+        counts = " or ".join(str(count - is_method) for count in macros[function])
+        return f"{name}() takes {counts} argument(s), not {len(call.args) - is_method}"
+    known = [each for each in (*functions, *macros) if each.lstrip(".")[0].isalpha()]
+    if is_method and name in known:
+        return f"{name} is not a method; write {name}(x)"
+    if f".{name}" in known:
+        return f"{name} is a method; write x.{name}(...)"
+    if is_method and type(first := call.args[0]) is Name and first.name in _NAMESPACES:
+        function = name = first.name + function
+    if function in STORED_FUNCTIONS or function == ".sortBy":
+        return f"{name}() cannot be used in a new expression in Kubernetes 1.34"
+    return _join(f"there is no function {quote(name)}", _near(function, known))
+
+
+def no_overload(call: Call, types: Sequence[Type]) -> str:
+    function = call.function
+    if function in ("&&", "||", "!"):
+        found = next((type_ for type_ in types if type_ not in (BOOL, ANY, DYN)), types[-1])
+        return f"a condition must be a bool, not {found}; compare it with something"
+    if function == "?:":
+        if types[0] not in (BOOL, ANY, DYN) and not types[0].is_variable:
+            return f"a condition must be a bool, not {types[0]}; compare it with something"
+        return f"both branches must have one type, not {types[1]} and {types[2]}"
+    if function in ("[]", "[?]"):
+        hint = "name a field, as in device.driver" if types[0] is DEVICE else None
+        return _join(f"{types[0]} cannot be indexed by {types[1]}", hint)
+    if function == "-_":
+        return f"only an int or a double can be negated, not {types[0]}"
+    if function[0] == "@":
+        return f"this macro cannot use a result of type {types[-1]}"
+    if function == "in" or not function.lstrip(".")[0].isalpha():
+        fault = f"`{function}` does not apply to {types[0]} and {types[1]}"
+        return _join(fault, _for_operator(function, *types))
+    signatures = [_signature(function, overload.params) for overload in STORED_FUNCTIONS[function]]
+    more = ", ..." if len(signatures) > _SHOWN_SIGNATURES else ""
+    forms = ", ".join(signatures[:_SHOWN_SIGNATURES]) + more
+    return f"there is no {_signature(function, types)}; there is {forms}"
+
+
+def _for_operator(operator: str, left: Type, right: Type) -> str | None:
+    if operator == "in":
+        return "the right side must be a list or a map of what is on the left"
+    for type_, example in ((QUANTITY, "quantity('4Gi')"), (SEMVER, "semver('1.2.3')")):
+        if type_ in (left, right):
+            if operator in (*_ORDERINGS, "==", "!="):
+                return f"write a.compareTo({example}) {operator} 0"
+            return "use a.add(b) or a.sub(b)" if type_ is QUANTITY else None
+    if "optional" in (left.name, right.name):
+        return "take the value out of the optional with orValue(default)"
+    if left.name != right.name and {left.name, right.name} <= _NUMBERS | {"string"}:
+        return f"convert one side, as with {left.name}(x)"
+    return None
+
+
+def _signature(function: str, types: Sequence[Type]) -> str:
+    names = [str(type_) for type_ in types]
+    receiver = names.pop(0) if function[0] == "." else ""
+    if len(names) > _SHOWN_ARGUMENTS:
+        names[_SHOWN_ARGUMENTS:] = ["..."]
+    return f"{receiver}{function}({', '.join(names)})"
+
+
+def not_a_range(type_: Type) -> str:
+    hint = "an attribute holds a single value" if type_ is ANY else None
+    return _join(f"only a list or a map can be looped over, not {type_}", hint)
+
+
+def not_a_condition(type_: Type) -> str:
+    hint = "add `== true`" if type_ is DYN or type_.name == "bool" else "compare it with something"
+    if type_.name == "optional":
+        hint = "add orValue(false) or hasValue()"
+    return f"the result must be a bool, not {type_}; {hint}"

@@ -1,0 +1,266 @@
+"""Expands macros, resolves names and gives every node a type."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+from kubeverdict.cel import advice
+from kubeverdict.cel.budget import Budget
+from kubeverdict.cel.declarations import (
+    FIELDS,
+    FUNCTIONS,
+    GATED_FIELD,
+    GLOBALS,
+    STORED_FUNCTIONS,
+    Overload,
+)
+from kubeverdict.cel.inference import Inference, Resolution
+from kubeverdict.cel.macros import MACROS, STORED_MACROS
+from kubeverdict.cel.problems import Fault, Refusal, quote
+from kubeverdict.cel.tree import (
+    Aggregate,
+    Call,
+    Constant,
+    List,
+    Loop,
+    Map,
+    Message,
+    Name,
+    Node,
+    Select,
+)  # fmt: skip
+from kubeverdict.cel.types import (
+    BOOL,
+    DEVICE,
+    DYN,
+    INT,
+    Type,
+    is_dynamic,
+    list_of,
+    map_of,
+    optional_of,
+)
+
+_STEPS_PER_NODE = 8  # For this pass and all later ones.
+_LARGEST_CACHED_TYPE = 8
+_DOTTED_GLOBALS = {name.rpartition(".")[2]: name for name in GLOBALS if "." in name}
+
+
+def check(
+    root: Node, budget: Budget, *, multiple_allocations: bool, stored: bool
+) -> tuple[Node, list[Node]]:
+    """The typed tree, and all its nodes but the constants, each after those below it."""
+    checker = _Checker(budget, multiple_allocations, stored)
+    root = checker.check(root)
+    if checker.inference.variables:
+        for node in checker.nodes:
+            node.type = checker.inference.known(node.type, unknown=DYN)
+    return root, checker.nodes
+
+
+def _candidates(function: str, count: int) -> list[Overload]:
+    return [overload for overload in STORED_FUNCTIONS[function] if len(overload.params) == count]
+
+
+@lru_cache(maxsize=1024)
+def _resolve_alone(function: str, *args: Type) -> Resolution:
+    """Most calls involve no type variable, and so resolve alike in every expression."""
+    return Inference(Budget()).resolve(_candidates(function, len(args)), args)
+
+
+def _spells(node: Node, dotted_name: str) -> bool:
+    first, *fields = dotted_name.split(".")
+    for field in reversed(fields):
+        if type(node) is not Select or node.form != "." or node.field != field:
+            return False
+        node = node.operand
+    return type(node) is Name and node.name.removeprefix(".") == first
+
+
+class _Checker:
+    def __init__(self, budget: Budget, multiple_allocations: bool, stored: bool) -> None:
+        self.inference = Inference(budget)
+        self.nodes: list[Node] = []
+        self._spend = budget.spend
+        self._functions = STORED_FUNCTIONS if stored else FUNCTIONS
+        self._macros = STORED_MACROS if stored else MACROS
+        self._has_gated_field = multiple_allocations or stored
+        self._locals: dict[str, tuple[Type, Node | None]] = {}
+        self._in_format = False
+
+    def check(self, node: Node) -> Node:
+        """Returns a new node, since a macro may put the old one in two places."""
+        self._spend(_STEPS_PER_NODE)
+        if type(node) is Constant:
+            return node
+        if type(node) is Call and node.function in self._macros:
+            expand = self._macros[node.function].get(len(node.args))
+            node = expand(node) if expand else node
+        checked = _RULES[type(node)](self, node)
+        self.nodes.append(checked)
+        return checked
+
+    def _name(self, node: Name | Message) -> Name:
+        name = node.name.removeprefix(".")
+        if name in self._locals:
+            return Name(node.at, name, *self._locals[name])
+        if name in GLOBALS:
+            return Name(node.at, name, GLOBALS[name])
+        raise Refusal(Fault.TYPE, advice.unknown_name(name, self._locals), node.at)
+
+    def _select(self, node: Select) -> Node:
+        dotted_name = _DOTTED_GLOBALS.get(node.field)
+        if dotted_name and _spells(node, dotted_name):
+            return Name(node.at, dotted_name, GLOBALS[dotted_name])
+        operand = self.check(node.operand)
+        owner = self.inference.known(operand.type)
+        optional = owner.name == "optional"
+        if optional:
+            owner = owner.params[0]
+        if owner.name == "map":
+            type_ = owner.params[1]
+        elif is_dynamic(owner) or owner.is_variable:
+            self.inference.unify([DYN], [owner])
+            type_ = DYN
+        else:
+            type_ = self._field(owner, node.field, node.at, exists=owner is DEVICE)
+        checked = Select(node.at, operand, node.field, node.form)
+        if node.form == "has":
+            checked.type = BOOL
+        else:
+            checked.type = optional_of(type_) if optional or node.form == ".?" else type_
+        return checked
+
+    def _field(self, owner: Type, field: str, at: int, *, exists: bool = True) -> Type:
+        fields = FIELDS[owner] if exists else {}
+        if field not in fields:
+            raise Refusal(Fault.TYPE, advice.unknown_field(owner, field, fields), at)
+        if field == GATED_FIELD and not self._has_gated_field:
+            raise Refusal(Fault.TYPE, f"{field} needs the feature gate DRAConsumableCapacity", at)
+        return fields[field]
+
+    def _call(self, node: Call) -> Node:
+        function, args = node.function, node.args
+        if function[0] == "." and type(first := args[0]) is Name:
+            qualified = first.name.removeprefix(".") + function
+            if qualified in self._functions:
+                function, args = qualified, args[1:]
+        if function not in self._functions:
+            reason = advice.unknown_function(node, self._functions, self._macros)
+            raise Refusal(Fault.TYPE, reason, node.at)
+
+        was_in_format = self._in_format
+        self._in_format |= function == ".format"
+        if function[0] == ".":  # The receiver comes last, which shows in what variables bind to.
+            rest = [self.check(arg) for arg in args[1:]]
+            args = [self.check(args[0]), *rest]
+        else:
+            args = [self.check(arg) for arg in args]
+        self._in_format = was_in_format
+
+        checked = Call(node.at, function, args)
+        checked.type, checked.overloads = self._resolve(function, [arg.type for arg in args])
+        if not checked.overloads:
+            found = [self.inference.known(arg.type) for arg in args]
+            raise Refusal(Fault.TYPE, advice.no_overload(checked, found), node.at)
+        return checked
+
+    def _resolve(self, function: str, types: list[Type]) -> Resolution:
+        for type_ in types:
+            if type_.generic or type_.size > _LARGEST_CACHED_TYPE:
+                break
+        else:
+            resolution = _resolve_alone(function, *types)
+            if not resolution[0].generic:
+                return resolution
+        return self.inference.resolve(_candidates(function, len(types)), types)
+
+    def _list(self, node: List) -> Node:
+        checked = List(node.at, [], node.optional)
+        item = None
+        for value in node.values:
+            item = self.inference.join(item, self._add_value(checked, value))
+        checked.type = list_of(item or self.inference.fresh())
+        checked.may_mix = self._in_format
+        return checked
+
+    def _map(self, node: Map) -> Node:
+        checked = Map(node.at, [], [], node.optional)
+        key_type = value_type = None
+        for key, value in zip(node.keys, node.values, strict=True):
+            checked.keys.append(self.check(key))
+            key_type = self.inference.join(key_type, checked.keys[-1].type)
+            value_type = self.inference.join(value_type, self._add_value(checked, value))
+        fresh = self.inference.fresh
+        checked.type = map_of(key_type or fresh(), value_type or fresh())
+        checked.may_mix = self._in_format
+        return checked
+
+    def _message(self, node: Message) -> Node:
+        name = self._name(node)
+        if name.type.name != "type" or not name.type.params or name.type.params[0] not in FIELDS:
+            reason = f"{quote(name.name)} is not a message type, so braces cannot follow it"
+            raise Refusal(Fault.TYPE, reason, node.at)
+        checked = Message(node.at, name.name, node.fields, [], node.optional)
+        checked.type = name.type.params[0]
+        for field, value in zip(node.fields, node.values, strict=True):
+            found = self._add_value(checked, value)
+            self._require(self._field(checked.type, field, value.at), found, value.at)
+        return checked
+
+    def _add_value(self, aggregate: Aggregate, value: Node) -> Type:
+        """Checks the next value of a literal, and returns the type of what it contributes."""
+        optional = len(aggregate.values) in aggregate.optional
+        value = self.check(value)
+        aggregate.values.append(value)
+        if not optional or is_dynamic(value.type):
+            return value.type
+        if value.type.name != "optional":
+            reason = f"an entry marked with `?` must be an optional, not {value.type}; drop the `?`"
+            raise Refusal(Fault.TYPE, reason, value.at)
+        return value.type.params[0]
+
+    def _loop(self, node: Loop) -> Node:
+        range_, initial = self.check(node.range), self.check(node.initial)
+        outside = self._locals
+        self._spend(len(outside) // 16)
+        alias = initial.alias if type(initial) is Name else initial
+        after = outside | {node.accumulator: (initial.type, alias)}
+        types = zip(node.variables, self._variable_types(range_, len(node.variables)), strict=False)
+        self._locals = after | {name: (type_, None) for name, type_ in types}
+        condition, step = self.check(node.condition), self.check(node.step)
+        self._require(initial.type, step.type, step.at)
+        self._locals = after
+        result = self.check(node.result)
+        self._locals = outside
+        checked = Loop(
+            node.at, node.variables, range_, node.accumulator, initial, condition, step, result
+        )
+        checked.type = self.inference.known(result.type)
+        return checked
+
+    def _variable_types(self, range_: Node, count: int) -> tuple[Type, ...]:
+        type_ = self.inference.known(range_.type)
+        if type_.name == "list":
+            return (INT, *type_.params) if count == 2 else type_.params
+        if type_.name == "map":
+            return type_.params
+        if type_ is DYN or type_.is_variable:
+            self.inference.unify([DYN], [type_])
+            return DYN, DYN
+        raise Refusal(Fault.TYPE, advice.not_a_range(type_), range_.at)
+
+    def _require(self, wanted: Type, found: Type, at: int) -> None:
+        if not self.inference.unify([wanted], [found]):
+            raise Refusal(Fault.TYPE, f"this must be {wanted}, not {found}", at)
+
+
+_RULES: dict[type[Node], Callable[[_Checker, Any], Node]] = {
+    Name: _Checker._name,
+    Select: _Checker._select,
+    Call: _Checker._call,
+    List: _Checker._list,
+    Map: _Checker._map,
+    Message: _Checker._message,
+    Loop: _Checker._loop,
+}

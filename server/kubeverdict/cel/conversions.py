@@ -1,0 +1,191 @@
+"""Converts constants as `int(x)`, `duration(x)` and their kin do, with Go's syntax for text."""
+
+import math
+import re
+from collections.abc import Callable
+from datetime import date, datetime, timedelta
+from typing import Any, NamedTuple
+
+from kubeverdict.cel.types import BOOL, BYTES, DOUBLE, DURATION, INT, STRING, TIMESTAMP, UINT, Type
+
+TARGETS = {
+    type_.name: type_ for type_ in (BOOL, BYTES, DOUBLE, DURATION, INT, STRING, TIMESTAMP, UINT)
+}
+
+_BOOLS = {
+    **dict.fromkeys(("1", "t", "T", "true", "True", "TRUE"), True),
+    **dict.fromkeys(("0", "f", "F", "false", "False", "FALSE"), False),
+}
+_SECOND = 10**9
+_UNITS = {
+    "ns": 1,
+    **dict.fromkeys(("us", "\u00b5s", "\u03bcs"), 10**3),
+    "ms": 10**6,
+    "s": _SECOND,
+    "m": 60 * _SECOND,
+    "h": 3600 * _SECOND,
+}
+_EPOCH = datetime(1970, 1, 1)
+_YEARS_1_TO_9999 = range(-62_135_596_800, 253_402_300_800)
+_DAYS_IN_400_YEARS = 146_097
+
+# These are compiled on first use, to keep the import quick.
+_DIGITS, _HEX_DIGITS = r"[0-9]++(?:_[0-9]++)*+", r"[0-9a-f]++(?:_[0-9a-f]++)*+"
+_DECIMAL = rf"(?ai)[+-]?(?:{_DIGITS}(?:\.(?:{_DIGITS})?)?|\.{_DIGITS})(?:e[+-]?{_DIGITS})?"
+_HEXADECIMAL = (
+    rf"(?ai)[+-]?0x(?:_?{_HEX_DIGITS}(?:\.(?:{_HEX_DIGITS})?)?|\.{_HEX_DIGITS})p[+-]?{_DIGITS}"
+)
+_DURATION_PART = rf"(?=\.?[0-9])([0-9]*+)(?:\.([0-9]*+))?({'|'.join(_UNITS)})"
+_TIMESTAMP = r"(?a)(\d{4})-(\d\d)-(\d\d)T(\d\d?):(\d\d):(\d\d)(?:[.,]\d+)?(?:Z|([+-])(\d\d):(\d\d))"
+
+
+class Value(NamedTuple):
+    """A duration is in nanoseconds and a timestamp in seconds. Other kinds need no `data`."""
+
+    type: Type
+    data: Any = None
+
+
+def convert(value: Value, target: Type) -> Value:
+    """Raises ValueError, with what would be right, if the conversion fails."""
+    if value.type is target:
+        return value
+    conversion = _CONVERSIONS.get((value.type, target))
+    if conversion is None:
+        raise ValueError(f"{value.type.name} cannot be converted to {target}")
+    return Value(target, conversion(value.data))
+
+
+def _int(number: float) -> int:
+    # A double may not sit on the lower bound, though an int may.
+    if not (-(2**63) < number < 2**63 or (type(number) is int and number == -(2**63))):
+        raise ValueError("the value does not fit a 64-bit int")
+    return int(number)
+
+
+def _uint(number: float) -> int:
+    if not 0 <= number < 2**64:
+        raise ValueError("a uint must be at least 0, and fit 64 bits")
+    return int(number)
+
+
+def _natural(digits: str) -> int:
+    """Python will not read thousands of digits, and the first 21 are out of any range here."""
+    return int(digits.lstrip("0")[:21] or "0")
+
+
+def _parse_int(text: str) -> int:
+    if not re.fullmatch(r"[+-]?[0-9]+", text):
+        raise ValueError("an int is written in decimal digits, such as '-42'")
+    return _int(-_natural(text[1:]) if text[0] == "-" else _natural(text.lstrip("+")))
+
+
+def _parse_uint(text: str) -> int:
+    if not re.fullmatch(r"[0-9]+", text):
+        raise ValueError("a uint is written in decimal digits, such as '42'")
+    return _uint(_natural(text))
+
+
+def _parse_bool(text: str) -> bool:
+    if text not in _BOOLS:
+        raise ValueError("a bool is written 'true' or 'false'")
+    return _BOOLS[text]
+
+
+def _parse_double(text: str) -> float:
+    if re.fullmatch(r"(?ai)[+-]?inf(?:inity)?|nan", text):
+        return float(text)
+    if re.fullmatch(_DECIMAL, text):
+        number = float(text)
+    elif re.fullmatch(_HEXADECIMAL, text):
+        try:
+            number = float.fromhex(text.replace("_", ""))
+        except OverflowError:
+            number = math.inf
+    else:
+        raise ValueError("a double is written like '1.5' or '2e3'")
+    if math.isinf(number):
+        raise ValueError("the value is too large for a double")
+    return number
+
+
+def _parse_duration(text: str) -> int:
+    if not re.fullmatch(rf"[+-]?(?:0|(?:{_DURATION_PART})+)", text):
+        raise ValueError("a duration is written like '1h30m', in the units h, m, s, ms, us and ns")
+    total = 0
+    for whole, fraction, unit in re.findall(_DURATION_PART, text):
+        total += _natural(whole) * _UNITS[unit]
+        total += int(_natural(fraction[:18]) * (_UNITS[unit] / 10 ** len(fraction[:18])))
+    total = -total if text[0] == "-" else total
+    if not -(2**63) <= total < 2**63:
+        raise ValueError("a duration can be about 292 years at most")
+    return total
+
+
+def _timestamp(seconds: int) -> int:
+    if seconds not in _YEARS_1_TO_9999:
+        raise ValueError("a timestamp must be in the years 1 to 9999")
+    return seconds
+
+
+def _parse_timestamp(text: str) -> int:
+    match = re.fullmatch(_TIMESTAMP, text)
+    if not match:
+        raise ValueError("a timestamp is written like '2025-01-31T12:00:00Z'")
+    *clock, sign, zone_hours, zone_minutes = match.groups("0")
+    year, month, day, hour, minute, second = map(int, clock)
+    # The calendar repeats every 400 years, and Python has no year 0.
+    cycles, year = divmod(year, 400)
+    try:
+        days = date(400 + year, month, day).toordinal() + (cycles - 1) * _DAYS_IN_400_YEARS
+    except ValueError:
+        raise ValueError("the calendar has no such day") from None
+    if hour > 23 or minute > 59 or second > 59 or int(zone_hours) > 24 or int(zone_minutes) > 60:
+        raise ValueError("the clock has no such time")
+    zone = (int(zone_hours) * 60 + int(zone_minutes)) * (-1 if sign == "-" else 1)
+    return _timestamp(
+        (((days - _EPOCH.toordinal()) * 24 + hour) * 60 + minute - zone) * 60 + second
+    )
+
+
+def _decode(data: bytes) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        raise ValueError("the bytes must be valid UTF-8") from None
+
+
+def _format_double(number: float) -> str:
+    if not math.isfinite(number):
+        return "NaN" if math.isnan(number) else "+Inf" if number > 0 else "-Inf"
+    if abs(number) < 1e6:
+        return repr(number).removesuffix(".0")
+    return next(text for n in range(17) if float(text := f"{number:.{n}e}") == number)
+
+
+# The text of a duration or timestamp differs from Go's, but reads back and fails alike.
+_CONVERSIONS: dict[tuple[Type, Type], Callable[[Any], object]] = {
+    (STRING, BOOL): _parse_bool,
+    (STRING, BYTES): lambda text: text.encode(errors="replace"),
+    (INT, DOUBLE): float,
+    (UINT, DOUBLE): float,
+    (STRING, DOUBLE): _parse_double,
+    (STRING, DURATION): _parse_duration,
+    (DOUBLE, INT): _int,
+    (DURATION, INT): _int,
+    (STRING, INT): _parse_int,
+    (TIMESTAMP, INT): _int,
+    (UINT, INT): _int,
+    (BOOL, STRING): lambda truth: str(truth).lower(),
+    (BYTES, STRING): _decode,
+    (DOUBLE, STRING): _format_double,
+    (DURATION, STRING): lambda nanoseconds: f"{nanoseconds / _SECOND:.9f}s",
+    (INT, STRING): str,
+    (TIMESTAMP, STRING): lambda seconds: f"{(_EPOCH + timedelta(seconds=seconds)).isoformat()}Z",
+    (UINT, STRING): str,
+    (INT, TIMESTAMP): _timestamp,
+    (STRING, TIMESTAMP): _parse_timestamp,
+    (DOUBLE, UINT): _uint,
+    (INT, UINT): _uint,
+    (STRING, UINT): _parse_uint,
+}

@@ -1,0 +1,211 @@
+"""Estimates the most that evaluating an expression can cost, exactly as kube-apiserver does."""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+from kubeverdict.cel.macros import OLD_RESULT
+from kubeverdict.cel.prices import PRICES
+from kubeverdict.cel.problems import Fault, Refusal
+from kubeverdict.cel.sizes import (
+    HUGE,
+    KEYS,
+    ONE,
+    START,
+    VALUES,
+    ZERO,
+    Entries,
+    Estimate,
+    Path,
+    Size,
+    exactly,
+    size_of_type,
+    unite,
+)  # fmt: skip
+from kubeverdict.cel.tree import Call, Constant, List, Loop, Map, Message, Name, Node, Select
+from kubeverdict.cel.types import DEVICE
+
+MAX_COST = 1_000_000
+
+_TEXT = (str, bytes)
+_LIST_COST, _MAP_COST, _MESSAGE_COST = 10, 30, 40
+# An unknown size counts as HUGE, and no function divides it by more than this.
+_UNBOUNDED = HUGE // 100
+
+
+def estimate(root: Node) -> tuple[int, Refusal | None]:
+    """The cost, and a refusal if it is over the limit."""
+    estimator = _Estimator()
+    cost = min(estimator.visit(root).cost, HUGE)
+    if cost <= MAX_COST:
+        return cost, None
+    if cost >= _UNBOUNDED:
+        reason = (
+            f"the estimated cost is unbounded, and the limit is {MAX_COST:,}: the size of a value "
+            "here is unknown; use literals, or read it as device.attributes['domain'].name"
+        )
+    else:
+        reason = (
+            f"the estimated cost is {cost:,}, and the limit is {MAX_COST:,}; "
+            "nest fewer loops, or split the expression into several selectors"
+        )
+    return cost, Refusal(Fault.COST, reason, (estimator.first_over_limit or root).at)
+
+
+def _union(parts: list[Estimate]) -> Size:
+    return reduce(Size.union, [part.bounds for part in parts]) if parts else ZERO
+
+
+def _total(parts: list[Estimate]) -> int:
+    total = 0
+    for part in parts:
+        total += part.cost
+    return total
+
+
+def _at_path(node: Node, cost: int, path: Path, size: Size | None = None) -> Estimate:
+    return Estimate(node, cost, size or path.shape.size or size_of_type(node.type), path)
+
+
+class _Estimator:
+    def __init__(self) -> None:
+        self.first_over_limit: Node | None = None
+        self._locals: dict[str, Estimate] = {}
+
+    def visit(self, node: Node) -> Estimate:
+        if type(node) is Constant:
+            value = node.value
+            return Estimate(node, 0, exactly(len(value)) if isinstance(value, _TEXT) else ONE)
+        found = _RULES[type(node)](self, node)
+        if found.cost > MAX_COST and self.first_over_limit is None:
+            self.first_over_limit = node
+        return found
+
+    def _name(self, node: Name) -> Estimate:
+        local = self._locals.get(node.name)
+        if local is None:
+            return _at_path(node, 1, START.then(node.name))
+        size = local.path.shape.size or size_of_type(node.type) or local.size
+        return Estimate(node, 1, size, local.path, local.entries)
+
+    def _select(self, node: Select) -> Estimate:
+        operand = self.visit(node.operand)
+        if node.form == "has":
+            return Estimate(node, operand.cost, ONE)
+        if node.form == ".?":
+            return _at_path(node, operand.cost + 1, START)
+        owner = node.operand.type
+        cost = operand.cost + (owner is DEVICE or owner.name == "map")
+        return _at_path(node, cost, operand.path.then(node.field))
+
+    def _call(self, node: Call) -> Estimate:
+        function = node.function
+        if function[0] == ".":  # The receiver comes last, which shows where paths are shared.
+            rest = [self.visit(arg) for arg in node.args[1:]]
+            args = [self.visit(node.args[0]), *rest]
+        else:
+            args = [self.visit(arg) for arg in node.args]
+        cost = _total(args)
+
+        if function in PRICES:
+            return _priced(node, cost, args)
+        if function in ("&&", "||"):
+            return Estimate(node, cost, ONE)
+        if function == "[]" and node.overloads[0].params[0].name != "optional":
+            entries = args[0].entries
+            size = entries.values if entries else None
+            return _at_path(node, cost + 1, args[0].path.then(VALUES), size)
+        if function == "?:":
+            _, then, otherwise = args
+            cost -= min(then.cost, otherwise.cost)
+            entries = unite(then.entries, otherwise.entries)
+            return Estimate(node, cost, _union([then, otherwise]), START, entries)
+        if function == "dyn":
+            return Estimate(node, cost + 1, args[0].size, START, args[0].entries)
+        return Estimate(node, cost + 1, size_of_type(node.type))
+
+    def _list(self, node: List) -> Estimate:
+        items = [self.visit(item) for item in node.values]
+        entries = Entries(True, ONE, _union(items))
+        return Estimate(node, _LIST_COST + _total(items), exactly(len(items)), START, entries)
+
+    def _map(self, node: Map) -> Estimate:
+        keys, values = [], []
+        for key, value in zip(node.keys, node.values, strict=True):
+            keys.append(self.visit(key))
+            values.append(self.visit(value))
+        entries = Entries(False, _union(keys), _union(values))
+        cost = _MAP_COST + _total(keys + values)
+        return Estimate(node, cost, exactly(len(keys)), START, entries)
+
+    def _message(self, node: Message) -> Estimate:
+        values = [self.visit(value) for value in node.values]
+        return _at_path(node, _MESSAGE_COST + _total(values), START)
+
+    def _loop(self, node: Loop) -> Estimate:
+        range_, initial = self.visit(node.range), self.visit(node.initial)
+        outside = self._locals
+        after = outside | {node.accumulator: initial}
+        turn, step = 0, initial
+        if node.variables:
+            self._locals = after | _loop_variables(node, range_)
+            condition, step = self.visit(node.condition), self.visit(node.step)
+            turn = condition.cost + step.cost
+        self._locals = after
+        result = self.visit(node.result)
+        self._locals = outside
+        cost = min(range_.cost + initial.cost + range_.most * turn + result.cost, HUGE)
+
+        if not node.variables and node.accumulator != OLD_RESULT:
+            result = self._seen_from_outside(result)
+            return Estimate(node, cost, result.size, START, result.entries)
+        if type(node.initial) is Constant:
+            return Estimate(node, cost, initial.size)
+        if isinstance(node.initial, List | Map):
+            return Estimate(node, cost, range_.bounds, START, step.entries if turn else None)
+        return _at_path(node, cost, START)
+
+    def _seen_from_outside(self, body: Estimate) -> Estimate:
+        """cel-go sizes the body of a binding after its variable is gone, so a bare name changes."""
+        if type(body.node) is not Name:
+            return body
+        if body.node.name in self._locals:
+            return self._name(body.node)
+        return _at_path(body.node, body.cost, body.path)
+
+
+def _priced(call: Call, cost: int, args: list[Estimate]) -> Estimate:
+    """Allows for the dearest of the overloads that the call may reach, and for all their sizes."""
+    price = PRICES[call.function]
+    dearest, size = 0, None
+    for overload in call.overloads:
+        own_cost, own_size = price(overload, args)
+        if own_cost > dearest:
+            dearest = own_cost
+        if own_size:
+            size = size.union(own_size) if size else own_size
+    entries = unite(args[0].entries, args[1].entries) if size and call.function == "+" else None
+    return Estimate(call, cost + dearest, size or size_of_type(call.type), START, entries)
+
+
+def _loop_variables(loop: Loop, range_: Estimate) -> dict[str, Estimate]:
+    entries = range_.entries
+    is_list = entries.is_list if entries else loop.range.type.name == "list"
+    key = ("@index" if is_list else KEYS, entries.keys if entries else None)
+    value = (VALUES, entries.values if entries else None)
+    roles = [value] if is_list and len(loop.variables) == 1 else [key, value]
+    return {
+        name: Estimate(loop, 0, size, range_.path.then(step))
+        for name, (step, size) in zip(loop.variables, roles, strict=False)
+    }
+
+
+_RULES: dict[type[Node], Callable[[_Estimator, Any], Estimate]] = {
+    Name: _Estimator._name,
+    Select: _Estimator._select,
+    Call: _Estimator._call,
+    List: _Estimator._list,
+    Map: _Estimator._map,
+    Message: _Estimator._message,
+    Loop: _Estimator._loop,
+}

@@ -1,0 +1,117 @@
+"""The checks on literals that follow type checking."""
+
+import re
+
+from kubeverdict.cel.budget import Budget
+from kubeverdict.cel.conversions import TARGETS, Value, convert
+from kubeverdict.cel.problems import Fault, Refusal, quote
+from kubeverdict.cel.tree import Call, Constant, List, Map, Node, text_of
+from kubeverdict.cel.types import DYN, Type, same
+
+_CLAUSE = r"(?s)%%|%(?:\.([0-9]*))?(.?)"
+_VERB_TYPES = {
+    **dict.fromkeys("do", ("int", "uint")),
+    **dict.fromkeys("xX", ("int", "uint", "string", "bytes")),
+    **dict.fromkeys("ef", ("double", "string")),
+    "b": ("int", "uint", "bool"),
+    "s": (*TARGETS, "null", "type", "list", "map"),
+}
+_STEPS_PER_CHARACTER = 3
+
+
+def check_literals(nodes: list[Node], budget: Budget) -> None:
+    for node in nodes:
+        if type(node) is Call:
+            if node.function in ("duration", "timestamp"):
+                _check_time(node, budget)
+            elif node.function in (".matches", "matches"):
+                # cel-go looks at the first argument in brackets, even where that is the text.
+                first = node.args[node.function == ".matches"]
+                if (pattern := text_of(first)) is not None:
+                    check_regex(pattern, Fault.LITERAL, first.at, budget)
+            elif node.function == ".format":
+                _check_format(node, budget)
+        elif type(node) is List and not node.may_mix:
+            _check_uniform("items of a list", node.values, node.optional, budget)
+        elif type(node) is Map and not node.may_mix:
+            _check_uniform("values of a map", node.values, node.optional, budget)
+            _check_uniform("keys of a map", node.keys, set(), budget)
+
+
+def check_regex(pattern: str, kind: Fault, at: int, budget: Budget) -> None:
+    from kubeverdict.cel import regex  # Few selectors have one, and it is slow to import.
+
+    budget.spend(_STEPS_PER_CHARACTER * len(pattern))
+    try:
+        regex.check(pattern)
+    except ValueError as error:
+        raise Refusal(kind, f"this is not an RE2 regular expression: {error}", at) from None
+
+
+def convert_constant(value: Value, call: Call, kind: Fault, budget: Budget) -> Value:
+    if isinstance(value.data, str | bytes):
+        budget.spend(len(value.data))
+    try:
+        return convert(value, TARGETS[call.function])
+    except ValueError as error:
+        raise Refusal(kind, f"this {call.function}() always fails: {error}", call.at) from None
+
+
+def _check_time(call: Call, budget: Budget) -> None:
+    if type(argument := call.args[0]) is Constant:
+        convert_constant(Value(argument.type, argument.value), call, Fault.LITERAL, budget)
+
+
+def _check_uniform(what: str, nodes: list[Node], optional: set[int], budget: Budget) -> None:
+    first: Type | None = None
+    for index, node in enumerate(nodes):
+        type_ = node.type
+        if index in optional:
+            if not type_.params:
+                reason = (
+                    f"kube-apiserver crashes on a `?` entry of type {type_}; give it an optional"
+                )
+                raise Refusal(Fault.CRASH, reason, node.at)
+            type_ = type_.params[0]
+        first = first or type_
+        budget.spend(type_.size - 1)
+        if not same(first, type_):
+            reason = (
+                f"the {what} must have one type, not {first} and {type_}; "
+                "convert them, or wrap each in dyn()"
+            )
+            raise Refusal(Fault.LITERAL, reason, node.at)
+
+
+def _check_format(call: Call, budget: Budget) -> None:
+    template, arguments = text_of(call.args[0]), call.args[1]
+    if template is None or type(arguments) is not List:
+        return
+    budget.spend(len(template))
+    verbs = [_verb(match, call.at) for match in re.finditer(_CLAUSE, template) if match[0] != "%%"]
+    if len(verbs) != len(arguments.values):
+        reason = f"the format takes {len(verbs)} value(s), and the list has {len(arguments.values)}"
+        raise Refusal(Fault.LITERAL, reason, call.at)
+    for verb, argument in zip(verbs, arguments.values, strict=True):
+        _check_formatted(verb, argument)
+
+
+def _verb(clause: re.Match[str], at: int) -> str:
+    precision, verb = clause.groups()
+    if (
+        verb not in _VERB_TYPES
+        or precision == ""
+        or int((precision or "").lstrip("0")[:20] or 0) >= 2**63
+    ):
+        reason = f"{quote(clause[0])} is not a format; use %s, %d, %.2f, %e, %x, %o, %b or %%"
+        raise Refusal(Fault.LITERAL, reason, at)
+    return verb
+
+
+def _check_formatted(verb: str, node: Node) -> None:
+    if node.type is not DYN and node.type.name not in _VERB_TYPES[verb]:
+        reason = f"%{verb} cannot format {node.type}; convert the value, or wrap it in dyn()"
+        raise Refusal(Fault.LITERAL, reason, node.at)
+    if isinstance(node, List | Map):
+        for child in node.children():
+            _check_formatted(verb, child)

@@ -1,0 +1,44 @@
+"""Picks out the strings that kube-apiserver does not look at, but that can fail at run time."""
+
+import typing
+
+from kubeverdict.cel.problems import where
+from kubeverdict.cel.tree import Call, Name, Node, Select, text_of
+from kubeverdict.cel.types import DEVICE
+
+Use = typing.Literal["semver", "quantity", "domain"]
+
+_USES: dict[str, Use] = {
+    "semver": "semver",
+    "quantity": "quantity",
+    "[]": "domain",
+    "[?]": "domain",
+}
+
+
+class Literal(typing.NamedTuple):
+    """The only argument of `semver` or `quantity`, or an index of a device's two maps."""
+
+    use: Use
+    text: str
+    where: str
+
+
+def find_literals(nodes: list[Node], source: str) -> tuple[Literal, ...]:
+    found: dict[int, Literal] = {}  # By offset, since a macro may repeat its receiver.
+    for node in nodes:
+        if type(node) is not Call or node.function not in _USES:
+            continue
+        use, last = _USES[node.function], node.args[-1]
+        text = text_of(last)
+        if text is None or last.at in found:
+            continue
+        if _is_keyed_by_domain(node.args[0]) if use == "domain" else len(node.args) == 1:
+            found[last.at] = Literal(use, text, where(source, last.at))
+    return tuple([found[at] for at in sorted(found)])
+
+
+def _is_keyed_by_domain(node: Node) -> bool:
+    if type(node) is Name and node.alias:
+        node = node.alias
+    return type(node) is Select and node.operand.type is DEVICE

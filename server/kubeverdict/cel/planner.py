@@ -1,0 +1,92 @@
+"""Finds what fails when kube-apiserver builds a program from a well-typed expression.
+
+It folds constants then, in dead code too: literals, lists and maps of constants, conversions of
+constants and `x in []`, but no other operator.
+"""
+
+from kubeverdict.cel.budget import Budget
+from kubeverdict.cel.conversions import TARGETS, Value
+from kubeverdict.cel.declarations import NULL_VALUE, TYPE_NAMES, TYPE_VALUES
+from kubeverdict.cel.literals import check_regex, convert_constant
+from kubeverdict.cel.problems import Fault, Refusal, quote
+from kubeverdict.cel.tree import Call, Constant, List, Map, Message, Name, Node
+from kubeverdict.cel.types import BOOL, BYTES, DOUBLE, INT, STRING, UINT, Type
+
+_INDEX_TYPES = (STRING, INT, UINT, BOOL, DOUBLE)
+_REGEX_FUNCTIONS = {".matches", "matches", ".find", ".findAll"}
+_FOLDED_FUNCTIONS = {"[]", "[?]", "in", "dyn", "type", *TARGETS, *_REGEX_FUNCTIONS}
+
+_A_TYPE = Value(Type("type"))
+# No constant is an optional, so a constant literal with a `?` entry is an error, but a lazy one.
+_BROKEN = Value(Type("a literal with a `?` entry that is no optional"))
+
+
+def plan(nodes: list[Node], budget: Budget) -> None:
+    constants: dict[Node, Value | None] = {}
+
+    def value_of(node: Node) -> Value | None:
+        return Value(node.type, node.value) if type(node) is Constant else constants.get(node)
+
+    for node in nodes:
+        if type(node) is Call:
+            if node.function in _FOLDED_FUNCTIONS:
+                last = node.args[1 if node.function in _REGEX_FUNCTIONS else -1]
+                if argument := value_of(last):
+                    constants[node] = _fold_call(node, argument, last.at, budget)
+        elif type(node) is Name:
+            constants[node] = _fold_name(node)
+        elif type(node) is List or type(node) is Map:
+            parts = [value_of(child) for child in node.children()]
+            if all(parts):
+                constants[node] = _fold_aggregate(node, parts)
+        elif type(node) is Message and node.name not in TYPE_VALUES | TYPE_NAMES:
+            reason = f"{quote(node.name)} is a variable; name the message type itself"
+            raise Refusal(Fault.PLAN, reason, node.at)
+
+
+def _fold_name(node: Name) -> Value | None:
+    if node.type.name != "type":
+        return Value(INT, 0) if node.name == NULL_VALUE else None
+    if node.name in TYPE_VALUES:
+        return _A_TYPE
+    if node.name in TYPE_NAMES:
+        reason = f"the type {node.name} cannot be used as a value; take type(x) of such a value"
+    else:
+        reason = f"the variable {quote(node.name)} cannot hold a type; write the type in its place"
+    raise Refusal(Fault.PLAN, reason, node.at)
+
+
+def _fold_aggregate(node: List | Map, parts: list[Value | None]) -> Value:
+    if node.optional or _BROKEN in parts:
+        return _BROKEN
+    if type(node) is Map:
+        for key, value in zip(node.keys, parts, strict=False):
+            if value and value.type is BYTES:
+                reason = "kube-apiserver crashes on a constant map with a bytes key; use a string"
+                raise Refusal(Fault.CRASH, reason, key.at)
+    return Value(node.type, len(node.values))
+
+
+def _fold_call(call: Call, argument: Value, at: int, budget: Budget) -> Value | None:
+    """The value, if it has one, of a call whose deciding argument is constant."""
+    function = call.function
+    if function in ("[]", "[?]"):
+        if argument.type not in _INDEX_TYPES:
+            reason = f"an index must be a string, a number or a bool, not {argument.type}"
+            raise Refusal(Fault.PLAN, reason, at)
+        return None
+    if function in _REGEX_FUNCTIONS:
+        if argument.type is STRING:
+            check_regex(argument.data, Fault.PLAN, at, budget)
+        return None
+    if function == "in":
+        if [overload.params[1].name for overload in call.overloads] != ["list"]:
+            return None
+        if argument is _BROKEN:
+            raise Refusal(Fault.CRASH, f"kube-apiserver crashes on {argument.type}", at)
+        return None if argument.data else Value(BOOL, False)
+    if argument is _BROKEN:
+        raise Refusal(Fault.PLAN, f"{function}() cannot take {argument.type}", at)
+    if function in TARGETS:
+        return convert_constant(argument, call, Fault.PLAN, budget)
+    return argument if function == "dyn" else _A_TYPE
