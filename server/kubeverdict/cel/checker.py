@@ -28,7 +28,7 @@ from kubeverdict.cel.tree import (
     Name,
     Node,
     Select,
-)  # fmt: skip
+)
 from kubeverdict.cel.types import (
     BOOL,
     DEVICE,
@@ -52,8 +52,8 @@ def check(
     """The typed tree, and all its nodes but the constants, each after those below it."""
     checker = _Checker(budget, multiple_allocations, stored)
     root = checker.check(root)
-    if checker.inference.variables:
-        for node in checker.nodes:
+    for node in checker.nodes:
+        if node.type.generic:
             node.type = checker.inference.known(node.type, unknown=DYN)
     return root, checker.nodes
 

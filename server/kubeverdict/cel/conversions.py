@@ -114,12 +114,12 @@ def _parse_duration(text: str) -> int:
         raise ValueError("a duration is written like '1h30m', in the units h, m, s, ms, us and ns")
     total = 0
     for whole, fraction, unit in re.findall(_DURATION_PART, text):
-        total += _natural(whole) * _UNITS[unit]
-        total += int(_natural(fraction[:18]) * (_UNITS[unit] / 10 ** len(fraction[:18])))
-    total = -total if text[0] == "-" else total
-    if not -(2**63) <= total < 2**63:
-        raise ValueError("a duration can be about 292 years at most")
-    return total
+        part = _natural(whole) * _UNITS[unit]
+        part += int(_natural(fraction[:18]) * (_UNITS[unit] / 10 ** len(fraction[:18])))
+        total = (total + part) % 2**64  # Go adds in a uint64, and checks afterwards.
+        if max(part, total) > 2**63:
+            raise ValueError("a duration can be about 292 years at most")
+    return _int(-total if text[0] == "-" else total)
 
 
 def _timestamp(seconds: int) -> int:

@@ -21,7 +21,7 @@ from kubeverdict.cel.sizes import (
     exactly,
     size_of_type,
     unite,
-)  # fmt: skip
+)
 from kubeverdict.cel.tree import Call, Constant, List, Loop, Map, Message, Name, Node, Select
 from kubeverdict.cel.types import DEVICE
 

@@ -34,7 +34,7 @@ from kubeverdict.cel.types import (
     optional_of,
     type_of,
     variable,
-)  # fmt: skip
+)
 
 
 class Overload(NamedTuple):
@@ -52,6 +52,8 @@ DEVICE_FIELDS = {
     GATED_FIELD: BOOL,
 }
 
+_A, _B = variable("A"), variable("B")
+_LIST, _MAP, _OPTIONAL = list_of(_A), map_of(_A, _B), optional_of(_A)
 _JSON_LIST, _JSON_OBJECT = list_of(DYN), map_of(STRING, DYN)
 _WRAPPED = {
     "Bool": BOOL, "Bytes": BYTES, "Double": DOUBLE, "Float": DOUBLE, "Int32": INT, "Int64": INT,
@@ -83,8 +85,8 @@ FIELDS: dict[Type, dict[str, Type]] = {
 # Type names that are also values when a program is built.
 TYPE_VALUES = {
     **{type_.name: type_ for type_ in (BOOL, BYTES, DOUBLE, INT, STRING, UINT)},
-    "list": list_of(ANY),
-    "map": map_of(ANY, ANY),
+    "list": _LIST,
+    "map": _MAP,
     "null_type": NULL,
     "optional_type": Type("optional_type"),
     "type": Type("type"),
@@ -119,8 +121,6 @@ GLOBALS = {
 # binds a type variable.
 _Row = tuple[str, list[Type], Type]
 
-_A, _B = variable("A"), variable("B")
-_LIST, _MAP, _OPTIONAL = list_of(_A), map_of(_A, _B), optional_of(_A)
 _STRINGS = list_of(STRING)
 _ORDERED = (INT, UINT, DOUBLE, BOOL, DURATION, TIMESTAMP, STRING, BYTES)
 

@@ -18,17 +18,17 @@ Resolution = tuple[Type, tuple[Overload, ...]]
 class Inference:
     """What is known so far about the type variables of one expression."""
 
-    __slots__ = ("_bound", "_spend", "_undo", "variables")
+    __slots__ = ("_bound", "_spend", "_undo", "_variables")
 
     def __init__(self, budget: Budget) -> None:
-        self.variables = 0
+        self._variables = 0
         self._spend = budget.spend
         self._bound: dict[str, Type | None] = {}
         self._undo: list[tuple[str, Type | None]] = []
 
     def fresh(self) -> Type:
-        self.variables += 1
-        return variable(f"?{self.variables}")
+        self._variables += 1
+        return variable(f"?{self._variables}")
 
     def known(self, type_: Type, unknown: Type | None = None) -> Type:
         """Fills in the bound variables, and the others with `unknown` if that is given."""

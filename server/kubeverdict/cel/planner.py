@@ -15,6 +15,7 @@ from kubeverdict.cel.types import BOOL, BYTES, DOUBLE, INT, STRING, UINT, Type
 _INDEX_TYPES = (STRING, INT, UINT, BOOL, DOUBLE)
 _REGEX_FUNCTIONS = {".matches", "matches", ".find", ".findAll"}
 _FOLDED_FUNCTIONS = {"[]", "[?]", "in", "dyn", "type", *TARGETS, *_REGEX_FUNCTIONS}
+_BUILDABLE = {*TYPE_VALUES, *TYPE_NAMES} - {"type", "optional_type"}
 
 _A_TYPE = Value(Type("type"))
 # No constant is an optional, so a constant literal with a `?` entry is an error, but a lazy one.
@@ -36,10 +37,11 @@ def plan(nodes: list[Node], budget: Budget) -> None:
         elif type(node) is Name:
             constants[node] = _fold_name(node)
         elif type(node) is List or type(node) is Map:
-            parts = [value_of(child) for child in node.children()]
-            if all(parts):
+            children = node.children()
+            parts = {child: value for child in children if (value := value_of(child))}
+            if len(parts) == len(children):
                 constants[node] = _fold_aggregate(node, parts)
-        elif type(node) is Message and node.name not in TYPE_VALUES | TYPE_NAMES:
+        elif type(node) is Message and node.name not in _BUILDABLE:
             reason = f"{quote(node.name)} is a variable; name the message type itself"
             raise Refusal(Fault.PLAN, reason, node.at)
 
@@ -56,14 +58,14 @@ def _fold_name(node: Name) -> Value | None:
     raise Refusal(Fault.PLAN, reason, node.at)
 
 
-def _fold_aggregate(node: List | Map, parts: list[Value | None]) -> Value:
-    if node.optional or _BROKEN in parts:
-        return _BROKEN
-    if type(node) is Map:
-        for key, value in zip(node.keys, parts, strict=False):
-            if value and value.type is BYTES:
-                reason = "kube-apiserver crashes on a constant map with a bytes key; use a string"
-                raise Refusal(Fault.CRASH, reason, key.at)
+def _fold_aggregate(node: List | Map, parts: dict[Node, Value]) -> Value:
+    for index, value in enumerate(node.values):
+        key = node.keys[index] if type(node) is Map else None
+        if index in node.optional or parts[value] is _BROKEN or (key and parts[key] is _BROKEN):
+            return _BROKEN
+        if key and parts[key].type is BYTES:
+            reason = "kube-apiserver crashes on a constant map with a bytes key; use a string"
+            raise Refusal(Fault.CRASH, reason, key.at)
     return Value(node.type, len(node.values))
 
 

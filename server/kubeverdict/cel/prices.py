@@ -21,7 +21,7 @@ from kubeverdict.cel.types import (
     SEMVER,
     STRING,
     URL,
-)  # fmt: skip
+)
 
 Price = tuple[int, Size | None]
 Arguments = list[Estimate]
