@@ -1,0 +1,153 @@
+"""The threads that serve calls, kept free for small calls whatever other callers do.
+
+A call holds its thread while its request arrives and while it is judged. So that a stalled upload
+or a large batch does not shut others out, `Pool.tend` starts spare threads in place of held ones.
+"""
+
+from __future__ import annotations
+
+import math
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from queue import SimpleQueue
+from time import monotonic
+from typing import Any
+
+from grpc import ServicerContext
+
+from kubeverdict.engine import Abandoned
+from kubeverdict.server import logs
+from kubeverdict.server.executors import UNWATCHED, Executor
+
+TEND_SECONDS = 0.05
+"""How often `Pool.tend` should run, and how long a call may take before its thread is held."""
+_CROWDED_UPLOAD_SECONDS = 0.5
+_TURN_SECONDS = 0.01
+
+_Job = tuple[Callable[..., Any], tuple[Any, ...], float]
+
+
+class Pool(Executor):
+    def __init__(self, threads: int, max_threads: int, upload_timeout: float) -> None:
+        super().__init__()
+        self.jobs: SimpleQueue[_Job | None] = SimpleQueue()
+        self.workers: set[Worker] = set()
+        self.turns = _Turns()
+        self._least = threads
+        self._most = max_threads
+        self._upload_timeout = upload_timeout
+        self._size = 0
+        self._stalled = logs.Recurring("cancelled a call whose request did not arrive")
+        self._grow(threads)
+
+    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        self.jobs.put((fn, args, monotonic()))
+        return UNWATCHED
+
+    def tend(self) -> None:
+        """Fits the number of threads to the held ones, and cancels uploads that have stalled."""
+        now = monotonic()
+        held = [worker for worker in self.workers.copy() if now - worker.began > TEND_SECONDS]
+        wanted = min(self._least + 2 * len(held), self._most)
+        if self._size > wanted:
+            self._size -= 1
+            self.jobs.put(None)
+        elif not self.jobs.empty():
+            self._grow(wanted)
+
+        crowded = len(held) >= self._most and not self.jobs.empty()
+        patience = min(self._upload_timeout, _CROWDED_UPLOAD_SECONDS if crowded else math.inf)
+        for worker in held:
+            if (upload := worker.upload) and now - worker.began > patience:
+                worker.stalled = upload
+                upload.cancel()
+                self._stalled.warn(peer=upload.peer(), limit_seconds=patience)
+
+    def _grow(self, size: int) -> None:
+        while self._size < size:
+            Worker(self).start()
+            self._size += 1
+
+
+class Worker(threading.Thread):
+    """A thread of a pool, with the state of its call, so that a call allocates none of its own."""
+
+    def __init__(self, pool: Pool) -> None:
+        super().__init__(name="worker", daemon=True)
+        self._pool = pool
+        self.arrived = 0.0
+        """When the call joined the queue."""
+        self.began = math.inf
+        """When this thread took it up; never, while there is no call."""
+        self.upload: ServicerContext | None = None
+        """The call, while its request is on the way."""
+        self.stalled: ServicerContext | None = None
+        """The call, if the pool has cancelled it."""
+        self._context: ServicerContext | None = None
+        self._turn_ends = 0.0
+        self._has_turn = False
+
+    def run(self) -> None:
+        self._pool.workers.add(self)
+        take = self._pool.jobs.get
+        while job := take():
+            run, arguments, self.arrived = job
+            self.began = monotonic()
+            run(*arguments)
+            self.began = math.inf
+            if self._has_turn:
+                self._end_turn()
+            # An idle thread would keep the last call, and its buffers, alive.
+            self.upload = self.stalled = self._context = None
+            del job, run, arguments
+        self._pool.workers.discard(self)
+
+    def receive(self, requests: Iterator[bytes], context: ServicerContext) -> bytes | None:
+        """The call's request, or None if it ended without one. May raise grpc.RpcError."""
+        self.upload = self._context = context
+        request = next(requests, None)
+        self.upload = None
+        self._turn_ends = 0.0
+        return request
+
+    def checkpoint(self) -> None:
+        """Stops work whose caller has gone, and makes long calls take turns."""
+        now = monotonic()
+        if now < self._turn_ends:
+            return
+        if self._turn_ends:
+            if self._has_turn:
+                self._end_turn()
+            self._pool.turns.wait()
+            self._has_turn = True
+            if self._context and not self._context.is_active():
+                raise Abandoned
+        self._turn_ends = monotonic() + _TURN_SECONDS
+
+    def _end_turn(self) -> None:
+        self._has_turn = False
+        self._pool.turns.end()
+
+
+class _Turns:
+    """Lets one long call run at a time.
+
+    A small call needs the interpreter several times, and each time would wait behind them all.
+    """
+
+    def __init__(self) -> None:
+        self._turn = threading.Lock()
+        self._next_in_line = threading.Lock()
+
+    def wait(self) -> None:
+        # With one lock, the thread that has just let go would win it back at once.
+        with self._next_in_line:
+            self._turn.acquire()
+
+    def end(self) -> None:
+        self._turn.release()
+
+
+current_worker: Callable[[], Worker] = threading.current_thread  # type: ignore[assignment]
+"""For handlers that a Pool runs."""

@@ -1,0 +1,63 @@
+"""The life of the server's process: tuning, start, signals and shutdown."""
+
+import contextlib
+import gc
+import signal
+import sys
+from importlib.metadata import version
+from queue import Empty, SimpleQueue
+
+from kubeverdict.server import logs
+from kubeverdict.server.server import Server
+from kubeverdict.server.settings import Settings
+
+_INTERRUPT_GRACE_SECONDS = 1
+_POLL_SECONDS = 0.02
+
+
+def serve(settings: Settings) -> None:
+    logs.configure(settings.log_format, settings.log_level)
+    # A handler may run in the middle of any code, and SimpleQueue.put is safe there.
+    signals: SimpleQueue[int] = SimpleQueue()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda received, frame: signals.put(received))
+
+    server = Server(settings)
+    _tune_interpreter()
+    server.start()
+    logs.info(
+        "listening",
+        grpc=str(server.address),
+        metrics=str(server.monitoring.address) if server.monitoring else "off",
+        tls="mutual" if settings.tls_client_ca else "on" if settings.tls_cert else "off",
+        version=version("kubeverdict"),
+    )
+    _shut_down(server, settings, signals)
+
+
+def _shut_down(server: Server, settings: Settings, signals: SimpleQueue[int]) -> None:
+    """Waits for a signal. Each further one cuts short the step that is under way."""
+    received = signal.Signals(signals.get())
+    patient = received == signal.SIGTERM
+    delay = settings.shutdown_delay if patient else 0
+    grace = settings.drain_timeout if patient else _INTERRUPT_GRACE_SECONDS
+    logs.info("shutting down", signal=received.name, delay_seconds=delay)
+
+    # Callers go on choosing this replica until they have heard that it is leaving.
+    server.health.stop_serving()
+    with contextlib.suppress(Empty):
+        signals.get(timeout=delay)
+
+    stopped = server.stop(grace)
+    while not stopped.wait(_POLL_SECONDS):
+        if not signals.empty():
+            server.stop(0)
+    logs.info("stopped")
+
+
+def _tune_interpreter() -> None:
+    # Beside a long call, a small one waits this long each time it needs the interpreter.
+    sys.setswitchinterval(0.001)
+    # What start-up made lives for ever, so the collector need not walk it again.
+    gc.collect()
+    gc.freeze()

@@ -1,0 +1,116 @@
+"""Every setting of the server, declared once: its flag, its variable, its default and its help."""
+
+import argparse
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from kubeverdict.server import values
+from kubeverdict.server.errors import UsageError
+from kubeverdict.server.values import Address
+
+
+@dataclass(frozen=True)
+class Flag:
+    metavar: str
+    read: Callable[[str], object]
+    default: str | None
+    help: str
+
+
+def _address(default: str, help: str) -> Flag:
+    return Flag("ADDRESS", values.address, default, help)
+
+
+def _file(help: str) -> Flag:
+    return Flag("FILE", Path, None, help)
+
+
+def _count(default: str, help: str) -> Flag:
+    return Flag("N", values.count, default, help)
+
+
+def _size(default: str, help: str) -> Flag:
+    return Flag("SIZE", values.size, default, help)
+
+
+def _time(default: str, help: str) -> Flag:
+    return Flag("TIME", values.duration, default, help)
+
+
+def _choice(default: str, choices: str, help: str) -> Flag:
+    return Flag(choices, values.one_of(*choices.split("|")), default, help)
+
+
+@dataclass(frozen=True)
+class Settings:
+    listen: Annotated[Address, _address("127.0.0.1:50051", "where gRPC listens")]
+    metrics_listen: Annotated[
+        Address | None,
+        Flag("ADDRESS", values.address_or_off, "127.0.0.1:9464", "/metrics and /healthz, or off"),
+    ]
+
+    tls_cert: Annotated[Path | None, _file("the server's certificate chain, as PEM; turns TLS on")]
+    tls_key: Annotated[Path | None, _file("the private key of that certificate, as PEM")]
+    tls_client_ca: Annotated[Path | None, _file("demand a caller's certificate, from these CAs")]
+
+    max_message_bytes: Annotated[int, _size("16MiB", "the largest request")]
+    max_object_bytes: Annotated[int, _size("3MiB", "the largest object as text, aliases expanded")]
+    max_depth: Annotated[int, _count("128", "the deepest nesting in an object")]
+    max_batch_items: Annotated[int, _count("1000", "the most items in a batch")]
+    max_nodes: Annotated[int, _count("10000", "the most nodes to rank")]
+    max_findings: Annotated[int, _count("1000", "the most findings in a verdict")]
+
+    threads: Annotated[int, _count("4", "threads that serve calls")]
+    max_threads: Annotated[int, _count("40", "the most threads, with stand-ins for held ones")]
+    max_waiting_calls: Annotated[int, _count("64", "the most calls that wait for a thread")]
+    max_working_bytes: Annotated[int, _size("64MiB", "the most bytes of large requests in work")]
+    max_connection_calls: Annotated[int, _count("32", "the most calls at once on one connection")]
+    upload_timeout: Annotated[float, _time("10s", "how long a request may take to arrive")]
+    max_connection_age: Annotated[float, _time("5m", "when callers must reconnect; 0 for never")]
+
+    shutdown_delay: Annotated[float, _time("5s", "how long to keep serving after SIGTERM")]
+    drain_timeout: Annotated[float, _time("20s", "how long accepted calls may then take")]
+
+    log_format: Annotated[str, _choice("text", "text|json", "the form of a log line")]
+    log_level: Annotated[str, _choice("info", "debug|info|warning|error", "the least to log")]
+
+    def __post_init__(self) -> None:
+        if bool(self.tls_cert) != bool(self.tls_key):
+            raise UsageError("--tls-cert and --tls-key must be given together")
+        if self.tls_client_ca and not self.tls_cert:
+            raise UsageError("--tls-client-ca needs --tls-cert and --tls-key")
+        if not self.upload_timeout:
+            raise UsageError("--upload-timeout must be longer than 0")
+        if self.threads > self.max_threads:
+            raise UsageError(
+                f"--threads must be at most --max-threads, {self.max_threads}, not {self.threads}"
+            )
+
+    @classmethod
+    def read(cls, arguments: argparse.Namespace, environment: Mapping[str, str]) -> Self:
+        """A flag wins over its variable, and a variable that is not empty over the default."""
+        found: dict[str, Any] = {}
+        for name, flag in FLAGS.items():
+            source, text = option(name), getattr(arguments, name)
+            if text is None:
+                source, text = variable(name), environment.get(variable(name)) or flag.default
+            try:
+                found[name] = None if text is None else flag.read(text)
+            except ValueError as error:
+                raise UsageError(f"{source} {error}, not {text!r}") from None
+        return cls(**found)
+
+
+FLAGS: dict[str, Flag] = {
+    name: annotation.__metadata__[0] for name, annotation in Settings.__annotations__.items()
+}
+
+
+def option(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def variable(name: str) -> str:
+    return "KUBEVERDICT_" + name.upper()
