@@ -1,0 +1,103 @@
+"""The four calls of ValidationService."""
+
+from collections.abc import Iterable, Mapping
+from typing import Self, Unpack
+
+from google.protobuf.message import Message
+from grpc import StatusCode
+
+from kubeverdict.client._channel import Channel, check_timeout
+from kubeverdict.client._errors import CallError
+from kubeverdict.client._objects import Object, Update, kube_object
+from kubeverdict.client._options import Keywords, options
+from kubeverdict.client._tls import TLS
+from kubeverdict.v1 import service_pb2 as api
+from kubeverdict.v1.service_pb2_grpc import ValidationServiceStub
+
+_CODES = {code.value[0]: code for code in StatusCode}
+
+
+class Client:
+    """A connection to every replica behind `address`. Threads may share it.
+
+    `address` is HOST:PORT, or any other gRPC target. `timeout` is the seconds that a call may
+    take, its retries included. Without `tls`, calls go in plain text.
+
+    Each call takes the keywords `timeout`, `options` (an Options message), `namespace`,
+    `feature_gates`, `field_validation`, `field_prefix` and `kubernetes_version`. It raises
+    CallError if there is no answer, and TypeError or ValueError for what cannot be sent.
+    """
+
+    def __init__(self, address: str, *, timeout: float = 10.0, tls: TLS | None = None) -> None:
+        if not address or address.startswith(("http://", "https://")):
+            raise ValueError(f"the address must be HOST:PORT or a gRPC target, not {address!r}")
+        self._timeout = check_timeout(timeout)
+        self._channel = Channel(address, tls)
+        self._stub = ValidationServiceStub(self._channel.grpc)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Ends the connections. Calls under way, and later ones, fail as CANCELLED."""
+        self._channel.close()
+
+    def validate(self, object: Object, **keywords: Unpack[Keywords]) -> api.Verdict:
+        """Would the object be accepted if it were created?"""
+        request = api.ValidateRequest(object=kube_object(object), options=options(keywords))
+        return self._channel.call(self._stub.Validate, request, self._seconds(keywords)).verdict
+
+    def validate_update(
+        self, object: Object, old: Object, *, subresource: str = "", **keywords: Unpack[Keywords]
+    ) -> api.Verdict:
+        """Would the change from `old` to `object` be accepted? `subresource` may be "status"."""
+        request = api.ValidateUpdateRequest(
+            object=kube_object(object),
+            old_object=kube_object(old),
+            subresource=subresource,
+            options=options(keywords),
+        )
+        response = self._channel.call(self._stub.ValidateUpdate, request, self._seconds(keywords))
+        return response.verdict
+
+    def validate_batch(
+        self, items: Iterable[Object | Update], **keywords: Unpack[Keywords]
+    ) -> list[api.Verdict | CallError]:
+        """For each item in order, its verdict, or the error that it would have raised alone."""
+        if isinstance(items, str | bytes | Mapping):
+            raise TypeError("items must be a list of objects; for one object, call validate")
+        request = api.ValidateBatchRequest(items=map(_item, items), options=options(keywords))
+        response = self._channel.call(self._stub.ValidateBatch, request, self._seconds(keywords))
+        return [_result(result) for result in response.results]
+
+    def rank_nodes(
+        self, object: Object, nodes: Object | Iterable[Object], **keywords: Unpack[Keywords]
+    ) -> api.RankNodesResponse:
+        """Which nodes may run it, best first? `nodes` holds Nodes, or is itself a NodeList."""
+        each = [nodes] if isinstance(nodes, str | bytes | Mapping | Message) else nodes
+        request = api.RankNodesRequest(
+            object=kube_object(object), nodes=map(kube_object, each), options=options(keywords)
+        )
+        return self._channel.call(self._stub.RankNodes, request, self._seconds(keywords))
+
+    def _seconds(self, keywords: Keywords) -> float:
+        return keywords.get("timeout", self._timeout)
+
+
+def _item(item: Object | Update) -> api.ValidateBatchRequest.Item:
+    if not isinstance(item, Update):
+        return api.ValidateBatchRequest.Item(object=kube_object(item))
+    return api.ValidateBatchRequest.Item(
+        object=kube_object(item.object),
+        old_object=kube_object(item.old),
+        subresource=item.subresource,
+    )
+
+
+def _result(result: api.ValidateBatchResponse.Result) -> api.Verdict | CallError:
+    if result.HasField("verdict"):
+        return result.verdict
+    return CallError(_CODES.get(result.failure.code, StatusCode.UNKNOWN), result.failure.message)
