@@ -8,7 +8,7 @@ Place = tuple[str | int, ...]
 
 
 class Respelt(NamedTuple):
-    """A step that is `spelling` in kube-apiserver's path, separator included, and `place` as sent."""
+    """A step that kube-apiserver writes as `spelling`, separator included, and sent as `place`."""
 
     spelling: str
     place: Place

@@ -1,7 +1,6 @@
 """How a caller's text appears in a message: cut short, and with nothing a terminal would obey."""
 
 from collections.abc import Iterable, Mapping
-from string import Formatter
 
 _LONGEST_QUOTE = 80
 _LONGEST_FACT = 1000
@@ -39,11 +38,16 @@ def nearest(word: str, known: Iterable[str]) -> str | None:
 
 def fill(template: str, facts: Mapping[str, object]) -> str:
     """`{fact!r}` quotes a fact. Quoted or not, a fact is escaped and of bounded length."""
-    return _SafeFormatter().vformat(template, (), facts)
+    safe = {name: fact if isinstance(fact, int) else _Fact(fact) for name, fact in facts.items()}
+    return template.format_map(safe)
 
 
-class _SafeFormatter(Formatter):
-    def convert_field(self, value: object, conversion: str | None) -> object:
-        if conversion:
-            return quote(str(value))
-        return value if isinstance(value, int) else escape(shorten(str(value), _LONGEST_FACT))
+class _Fact:
+    def __init__(self, fact: object) -> None:
+        self._fact = fact
+
+    def __repr__(self) -> str:
+        return quote(str(self._fact))
+
+    def __format__(self, _: str) -> str:
+        return escape(shorten(str(self._fact), _LONGEST_FACT))

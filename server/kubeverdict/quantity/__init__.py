@@ -1,15 +1,16 @@
 """Kubernetes quantities, such as `500m` or `80Gi`. Private.
 
-This sits below both `decoding`, which refuses a malformed one, and `validators`, which compare them.
+This sits below `decoding`, which refuses a malformed one, and `validators`, which compare them.
 """
 
 import re
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, ROUND_UP, Context, Decimal
 
 _QUANTITY = re.compile(
-    r"([+-]?)([0-9]*+)(?:\.([0-9]*+))?(?:([KMGTPE]i|[numkMGTPE]|)|[eE]([+-]?)(?=[0-9])0*+([0-9]{0,19}))"
+    r"([+-]?)([0-9]*+)(?:\.([0-9]*+))?"
+    r"(?:([KMGTPE]i|[numkMGTPE]|)|[eE]([+-]?)(?=[0-9])0*+([0-9]{0,19}))"
 )
-_POWERS_OF_TEN = {"n": -9, "u": -6, "m": -3, "": 0, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}  # fmt: skip
+_POWERS_OF_TEN = {"n": -9, "u": -6, "m": -3, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
 _POWERS_OF_TWO = {"Ki": 10, "Mi": 20, "Gi": 30, "Ti": 40, "Pi": 50, "Ei": 60}
 _LARGEST_BINARY = Decimal(2**63 - 1)
 _NANO = Decimal("1e-9")

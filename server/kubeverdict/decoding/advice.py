@@ -1,0 +1,110 @@
+"""What to tell someone who wrote a field that does not exist where they wrote it."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from kubeverdict.decoding.schema import Descriptor, Field, descend, is_map, level_of, object_in
+from kubeverdict.findings.paths import Place, spell
+from kubeverdict.findings.wording import either, nearest, quote
+
+CURRENT_CLAIM = "devices: {requests: [{name: gpu, exactly: {deviceClassName: CLASS}}]}"
+
+_MOST_NAMES_LISTED = 8
+_REQUEST_FIELDS = "deviceClassName selectors allocationMode count adminAccess tolerations capacity"
+_NEWER = "only a newer Kubernetes has it, so remove it for this version"
+# By mirror, without `kubeverdict.k8s.`, and then by the names that the advice is for.
+_OTHER_VERSIONS = {
+    "core.v1.PodResourceClaim": {
+        "source": "since 1.31, resourceClaimName or resourceClaimTemplateName stands directly "
+        "beside name, as in {name: gpu, resourceClaimTemplateName: TEMPLATE}",
+    },
+    "core.v1.PodSpec": {"workloadRef schedulingGroup evictionResponders": _NEWER},
+    "batch.v1.JobSpec": {"scheduling": _NEWER},
+    "resource.v1.DeviceRequest": {
+        _REQUEST_FIELDS: "that is the shape of v1beta1; move it under exactly, "
+        "as in {name: gpu, exactly: {FIELD: ...}}",
+    },
+    "resource.v1beta1.DeviceRequest": {
+        "exactly": "v1beta1 has these fields directly in the request; "
+        "move them up, or use apiVersion resource.k8s.io/v1",
+    },
+    "resource.v1.ResourceClaimSpec": {
+        "resourceClassName parametersRef allocationMode controller": "that is the shape of "
+        f"an alpha version; a claim's spec now reads {CURRENT_CLAIM}",
+    },
+    "resource.v1.Device": {
+        "basic": "that is the shape of v1beta1; move its fields up, beside the device's name",
+        "nodeAllocatableResources": _NEWER,
+    },
+    "resource.v1.DeviceAttribute": {"bools ints strings versions": _NEWER},
+    "resource.v1.DeviceRequestAllocationResult": {"skipNodeOperations": _NEWER},
+    "resource.v1.ResourceSliceSpec": {"partitionTypeAttribute skipNodeOperations": _NEWER},
+    "resource.v1alpha1.AllocationResult": {
+        "resourceHandles": "that is the shape of v1alpha2; v1alpha1 has one string, resourceHandle",
+    },
+}
+_OTHER_VERSIONS["resource.v1beta1.ResourceClaimSpec"] = {
+    names: advice.replace("exactly: {deviceClassName: CLASS}", "deviceClassName: CLASS")
+    for names, advice in _OTHER_VERSIONS["resource.v1.ResourceClaimSpec"].items()
+}
+
+
+def advise(root: Descriptor, place: Place, value: Any) -> str:
+    """`place` ends in the unknown field, which holds `value`."""
+    name = str(place[-1])
+    objects, _ = descend(root, place[:-1])
+    here = objects[-1][1]
+    mirror = here.full_name.removeprefix("kubeverdict.k8s.")
+    for names, advice in _OTHER_VERSIONS.get(mirror, {}).items():
+        if name in names.split():
+            return advice.replace("FIELD", name)
+    known = level_of(here).names + (["apiVersion", "kind"] if len(place) == 1 else [])
+    meant = nearest(name, known)
+    homes = sorted(_homes(objects, place, value))
+    # A namesake off to one side is a weaker guess than a slip of the pen.
+    if meant and (meant.lower() == name.lower() or not homes or homes[0][0]) and meant != name:
+        return f"did you mean {quote(meant)}?"
+    if homes:
+        return "it belongs at " + either(
+            [home[2] for home in homes if home[:2] == homes[0][:2]][:3]
+        )
+    if len(level_of(here).names) <= _MOST_NAMES_LISTED:
+        return f"remove it, or use {either(level_of(here).names)}"
+    return "remove it"
+
+
+def _homes(
+    objects: list[tuple[int, Descriptor]], place: Place, value: Any
+) -> Iterator[tuple[bool, int, str]]:
+    """Where a field of that name and shape exists: whether off to a side, how far, and its path."""
+    for up, (depth, descriptor) in enumerate(reversed(objects)):
+        for steps, field in _fields_below(descriptor).get(str(place[-1]), ()):
+            down = len(steps) - 1
+            aside = up > 0 and down > 0
+            if _could_hold(field, value) and (not aside or up + down <= 3):
+                yield aside, up + down, spell(place[:depth] + steps)
+
+
+@cache
+def _fields_below(descriptor: Descriptor) -> dict[str, list[tuple[Place, Field | None]]]:
+    level = level_of(descriptor)
+    below: dict[str, list[tuple[Place, Field | None]]] = {
+        name: [((name,), level.fields.get(name))] for name in level.names
+    }
+    for name, field in level.fields.items():
+        if (inner := object_in(field)) and name not in ("status", "managedFields"):
+            step = f"{name}[*]" if field.is_repeated else name
+            for inner_name, places in _fields_below(inner).items():
+                below.setdefault(inner_name, []).extend(((step, *s), f) for s, f in places)
+    return below
+
+
+def _could_hold(field: Field | None, value: Any) -> bool:
+    if field is None or value is None:
+        return True
+    if field.is_repeated:
+        return isinstance(value, dict if is_map(field) else list)
+    if object_in(field):
+        return isinstance(value, dict)
+    return bool(field.message_type) or not isinstance(value, dict | list)

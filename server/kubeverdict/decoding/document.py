@@ -1,0 +1,68 @@
+"""One parsed document, which can tell where its parts stand in the text."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+
+from kubeverdict.findings.paths import Place
+
+Position = tuple[int, int]
+"""A line and a column, counted in characters from 1."""
+
+
+@dataclass(slots=True)
+class Document:
+    value: Any
+    """Dicts, lists, strings, numbers, booleans and None, as from JSON."""
+    size: int
+    """In bytes, with aliases expanded."""
+    repeats: Sequence[Place] = ()
+    """The fields that were set more than once."""
+    locate: Callable[[Place], Position] | None = None
+    """Where the key, or the list item, at a place that exists begins. None if there was no text."""
+
+    def existing(self, place: Place) -> Place:
+        """The longest start of `place` that the document has."""
+        value = self.value
+        for depth, step in enumerate(place):
+            if isinstance(value, list):
+                present = isinstance(step, int) and step < len(value)
+            else:
+                present = isinstance(value, dict) and step in value
+            if not present:
+                return place[:depth]
+            value = value[step]
+        return place
+
+    def position(self, place: Place) -> Position:
+        """That of the place or, if it is missing, of what should hold it; (0, 0) without text."""
+        return self.locate(self.existing(place)) if self.locate else (0, 0)
+
+    def is_list(self) -> bool:
+        """A `List`, as kubectl prints, or a list kind such as `NodeList`."""
+        value = self.value
+        return (
+            isinstance(value, dict)
+            and isinstance(value.get("kind"), str)
+            and value["kind"].endswith("List")
+            and isinstance(value.get("items", False), list | None)
+        )
+
+    def items(self) -> Iterator[Document]:
+        """The objects of a list. Those of a list kind take their kind and version from it."""
+        kind = self.value["kind"].removesuffix("List")
+        implied = {"apiVersion": self.value.get("apiVersion"), "kind": kind}
+        repeats: dict[Place, list[Place]] = {}
+        for place in self.repeats:
+            repeats.setdefault(place[:2], []).append(place[2:])
+        for index, item in enumerate(self.value["items"] or ()):
+            value = implied | item if kind and isinstance(item, dict) else item
+            yield self._part(("items", index), value, repeats.get(("items", index), []))
+
+    def _part(self, start: Place, value: Any, repeats: list[Place]) -> Document:
+        locate = (lambda place: self.position(start + place)) if self.locate else None
+        return Document(value, len(orjson.dumps(value)), repeats, locate)

@@ -1,0 +1,137 @@
+"""JSON text. Sound text is read once, by orjson; the rest is worked out only after a fault."""
+
+import json
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import orjson
+
+from kubeverdict.decoding.document import Document, Position
+from kubeverdict.decoding.rules import SYNTAX, Unreadable, too_deep
+from kubeverdict.findings.paths import Place
+
+ORJSON_DEPTH = 254
+"""The deepest nesting that orjson.dumps takes."""
+MOST_REPEATS = 10_000
+
+_ESCAPE = re.compile(r"\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f]..)|.)", re.IGNORECASE)
+_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[][{}]', re.DOTALL)
+_FILLER = re.compile(r"[ \t\r\n,:]*")
+_skip_value = json.JSONDecoder().raw_decode
+
+
+def read_json(text: str, size: int, depth: int, start: Position = (1, 1)) -> Document:
+    """`start` is where the text begins in its file."""
+    locate = _Locator(text, start)
+    try:
+        value = _parse(text)
+    except orjson.JSONDecodeError as error:
+        _check_depth(text[: error.pos], depth, locate)
+        problem = SYNTAX.at(language="JSON", problem=error.msg)
+        raise Unreadable(problem, *locate.offset(error.pos)) from None
+    try:
+        shallow = text.count("{") + text.count("[") <= depth
+        echo = orjson.dumps(value if shallow else _buried(value, ORJSON_DEPTH - depth))
+    except orjson.JSONEncodeError:
+        _check_depth(text, depth, locate)
+        echo = orjson.dumps(value)
+    # A member that was overwritten takes a colon with it, unless an escaped colon makes up for it.
+    if echo.count(b":") == text.count(":") and "\\u003" not in text:
+        return Document(value, size, (), locate)
+    members = json.loads(text, object_pairs_hook=tuple)
+    return Document(value, size, list(islice(_repeats(members, ()), MOST_REPEATS)), locate)
+
+
+def split_json(text: str) -> Iterator[tuple[str, Position]]:
+    """The values of a JSON stream, and where each begins. A faulty one runs to the end."""
+    locate, start = _Locator(text, (1, 1)), _next_token(text, 0)
+    while start < len(text):
+        try:
+            end = _skip_value(text, start)[1]
+        except (ValueError, RecursionError):
+            end = len(text)
+        yield text[start:end], locate.offset(start)
+        start = _next_token(text, end)
+
+
+def _parse(text: str) -> Any:
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        if "surrogate" not in error.msg:
+            raise
+    # Go reads half a surrogate pair as U+FFFD.
+    return orjson.loads(_ESCAPE.sub(lambda match: r"\ufffd" if match[1] else match[0], text))
+
+
+def _buried(value: Any, levels: int) -> Any:
+    """So deep that orjson's own limit falls on ours, which saves a walk in Python."""
+    for _ in range(levels):
+        value = [value]
+    return value
+
+
+def _check_depth(text: str, limit: int, locate: "_Locator") -> None:
+    depth = 0
+    for token in _STRING_OR_BRACKET.finditer(text):
+        depth += (token[0] in "[{") - (token[0] in "]}")
+        if depth > limit:
+            raise too_deep(limit, *locate.offset(token.start()))
+
+
+def _repeats(value: Any, place: Place) -> Iterator[Place]:
+    """In `value`, an object is a tuple of its members."""
+    seen = set()
+    for step, item in value if isinstance(value, tuple) else enumerate(value):
+        if step in seen:
+            yield (*place, step)
+        seen.add(step)
+        if isinstance(item, tuple | list):
+            yield from _repeats(item, (*place, step))
+
+
+def _next_token(text: str, offset: int) -> int:
+    filler = _FILLER.match(text, offset)
+    assert filler
+    return filler.end()
+
+
+class _Locator:
+    """Indexes only the objects and lists on the way to a place, each once."""
+
+    __slots__ = ("_line_starts", "_members", "_start", "_text")
+
+    def __init__(self, text: str, start: Position) -> None:
+        self._text, self._start = text, start
+        self._line_starts: list[int] = []
+        self._members: dict[int, dict[str | int, tuple[int, int]]] = {}
+
+    def __call__(self, place: Place) -> Position:
+        key = value = _next_token(self._text, 0)
+        for step in place:
+            if value not in self._members:
+                self._members[value] = dict(self._index(value))
+            key, value = self._members[value].get(step, (key, value))
+        return self.offset(key)
+
+    def offset(self, offset: int) -> Position:
+        if not self._line_starts:
+            self._line_starts = [0, *(end.end() for end in re.finditer("\r\n?|\n", self._text))]
+        line = bisect_right(self._line_starts, offset) - 1
+        first_line, first_column = self._start
+        return first_line + line, offset - self._line_starts[line] + (1 if line else first_column)
+
+    def _index(self, opening: int) -> Iterator[tuple[str | int, tuple[int, int]]]:
+        """Each member's step, and the offsets of its key and its value."""
+        text, index = self._text, 0
+        key = _next_token(text, opening + 1)
+        while text[key] not in "]}":
+            step, value = index, key
+            if text[opening] == "{":
+                step, end = _skip_value(text, key)
+                value = _next_token(text, end)
+            yield step, (key, value)
+            key, index = _next_token(text, _skip_value(text, value)[1]), index + 1

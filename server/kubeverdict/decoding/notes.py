@@ -1,0 +1,99 @@
+"""What is noticed while one document is read into its mirror."""
+
+from typing import Any
+
+from kubeverdict.decoding.advice import advise
+from kubeverdict.decoding.rules import REPEATED_FIELD, UNKNOWN_FIELD, WRONG_TYPE
+from kubeverdict.decoding.schema import RAW_JSON, Descriptor, descend
+from kubeverdict.findings import Rule, Violation
+from kubeverdict.findings.paths import Place
+from kubeverdict.findings.wording import quote
+
+Trail = tuple["Trail", str | int] | None
+"""A place as a linked list, which costs one pair for each step and is unrolled only for a note."""
+
+
+class Notes:
+    __slots__ = ("_most", "_root", "_version", "faults", "strays", "unchecked")
+
+    def __init__(self, root: Descriptor, version: str, most: int, *, strays: bool) -> None:
+        """Each list grows to one more than `most`, so that a reader can tell that it was cut."""
+        self._root, self._version, self._most = root, version, most
+        self.faults: list[Violation] = []
+        """Values that cannot be read."""
+        self.strays: list[Violation] | None = [] if strays else None
+        """Unknown and repeated fields, or None where they are ignored."""
+        self.unchecked: list[Place] = []
+
+    def fault(self, rule: Rule, trail: Trail, **facts: object) -> None:
+        if len(self.faults) <= self._most:
+            self.faults.append(rule.at(*_unroll(trail), **facts))
+
+    def wrong_type(self, wanted: str, value: Any, trail: Trail) -> None:
+        if len(self.faults) <= self._most:
+            self.faults.append(wrong_type(wanted, value).under(*_unroll(trail)))
+
+    def unknown(self, value: Any, trail: Trail) -> None:
+        if self.strays is not None and len(self.strays) <= self._most:
+            place = _unroll(trail)
+            advice = advise(self._root, place, value)
+            self.strays.append(UNKNOWN_FIELD.at(*place, version=self._version, advice=advice))
+
+    def repeated(self, place: Place) -> None:
+        if self.strays is not None and len(self.strays) <= self._most:
+            _, field = descend(self._root, place[:-1])
+            # kube-apiserver does not look inside opaque JSON.
+            if not (field and field.message_type and field.message_type.full_name == RAW_JSON):
+                self.strays.append(REPEATED_FIELD.at(*place))
+
+    def unjudged(self, trail: Trail) -> None:
+        if len(self.unchecked) <= self._most:
+            place = _unroll(trail)
+            if not self.unchecked or place[:-1] != self.unchecked[-1]:  # Each subtree once.
+                self.unchecked.append(place)
+
+
+def wrong_type(wanted: str, value: Any) -> Violation:
+    return WRONG_TYPE.at(wanted=wanted, found=_describe(value), advice=_mend(wanted, value))
+
+
+def _unroll(trail: Trail) -> Place:
+    place: Place = ()
+    while trail:
+        trail, step = trail
+        place = (step, *place)
+    return place
+
+
+def _describe(value: Any) -> str:
+    match value:
+        case bool():
+            return f"the boolean {str(value).lower()}"
+        case int() | float():
+            return f"the number {value}"
+        case str():
+            return f"the string {quote(value)}"
+        case list():
+            return "a list"
+        case _:
+            return "a map"
+
+
+def _mend(wanted: str, value: Any) -> str:
+    match wanted, value:
+        case "a string", bool():
+            return "; put it in quotes (unquoted, YAML also reads y, n, yes, no, on and off so)"
+        case "a string", int() | float():
+            return "; put it in quotes"
+        case "a whole number", str() if value.lstrip("-").isdecimal():
+            return "; remove the quotes"
+        case "true or false", str() if value.lower() in ("true", "false"):
+            return "; remove the quotes"
+        case "a list", _:
+            return "; write it as an item, after '- ' or inside [ ]"
+        case "a map", list():
+            return "; write its entries as key: value, with no '- '"
+        case "a map", _:
+            return "; write its entries as key: value"
+        case _:
+            return ""

@@ -1,0 +1,122 @@
+"""The ways in which an object cannot be read."""
+
+from kubeverdict.findings import Rule, Violation
+from kubeverdict.findings.reasons import (
+    DUPLICATE,
+    FORBIDDEN,
+    INVALID,
+    NOT_SUPPORTED,
+    REQUIRED,
+    TOO_LONG,
+    TYPE_INVALID,
+)
+
+SYNTAX = Rule(
+    "decode.syntax",
+    INVALID,
+    "is not valid {language}: {problem}",
+    "Text is well-formed JSON or YAML.",
+)
+TEMPLATE = Rule(
+    "decode.template",
+    INVALID,
+    "is an unrendered template; render it first, as with `helm template`",
+    "Text holds no unrendered Helm or Go template.",
+)
+EMPTY = Rule(
+    "decode.empty",
+    REQUIRED,
+    "holds no object; send one JSON or YAML document",
+    "Text holds a document.",
+)
+SEVERAL = Rule(
+    "decode.documents",
+    INVALID,
+    "holds more than one document; send each on its own, or as an item of ValidateBatch",
+    "Text holds no more than one document.",
+)
+PROTOBUF = Rule(
+    "decode.protobuf",
+    INVALID,
+    "is not Kubernetes protobuf: {problem}",
+    "Kubernetes protobuf has its prefix and envelope, and parses as the kind that it names.",
+)
+SIZE = Rule(
+    "decode.limit.size",
+    TOO_LONG,
+    "is {size:,} bytes long, over the limit of {limit:,}; make the object smaller",
+    "An object is within the size limit.",
+)
+ALIASES = Rule(
+    "decode.limit.aliases",
+    TOO_LONG,
+    "grows to {size:,} bytes or more as its aliases are expanded, over the limit of {limit:,}; "
+    "use fewer aliases",
+    "YAML is within the size limit once its aliases are expanded.",
+)
+DEPTH = Rule(
+    "decode.limit.depth",
+    TOO_LONG,
+    "is nested {depth} levels deep or more, over the limit of {limit}; flatten it",
+    "An object is within the limit on nesting.",
+)
+KIND_MISSING = Rule(
+    "decode.kind.missing",
+    REQUIRED,
+    "is missing; {advice}",
+    "A manifest has an apiVersion and a kind.",
+)
+KIND_MISSPELT = Rule(
+    "decode.kind.misspelt",
+    NOT_SUPPORTED,
+    "{value!r} is not known{context}; did you mean {meant!r}?",
+    "The apiVersion and kind are no near miss of ones that are judged.",
+)
+WRONG_TYPE = Rule(
+    "decode.type",
+    TYPE_INVALID,
+    "must be {wanted}, not {found}{advice}",
+    "A value has the type of its field.",
+)
+NUMBER_RANGE = Rule(
+    "decode.number.range",
+    INVALID,
+    "must be from {least} to {most}, not {value}",
+    "A whole number fits its field.",
+)
+QUANTITY = Rule(
+    "decode.quantity",
+    INVALID,
+    "{value!r} is not a quantity; write a number with an optional suffix, such as 500m, 2G or 80Gi",
+    "A quantity is a number with an optional suffix.",
+)
+TIME = Rule(
+    "decode.time",
+    INVALID,
+    "{value!r} is not a time; write it as in 2026-01-31T12:00:00Z",
+    "A time is written as in RFC 3339.",
+)
+UNKNOWN_FIELD = Rule(
+    "decode.field.unknown",
+    FORBIDDEN,
+    "is not a field here in Kubernetes {version}; {advice}",
+    "Every field exists, at that level and in that spelling, in the version judged by.",
+)
+REPEATED_FIELD = Rule(
+    "decode.field.repeated",
+    DUPLICATE,
+    "is set more than once, and only the last would count; keep one",
+    "No field is set twice.",
+)
+
+
+class Unreadable(Exception):
+    """Nothing can be made of the input. The line and column are 0 where it is no text."""
+
+    def __init__(self, violation: Violation, line: int = 0, column: int = 0) -> None:
+        super().__init__(violation.rule.id)
+        self.violation, self.line, self.column = violation, line, column
+
+
+def too_deep(limit: int, line: int = 0, column: int = 0) -> Unreadable:
+    return Unreadable(DEPTH.at(depth=limit + 1, limit=limit), line, column)

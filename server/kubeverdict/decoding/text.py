@@ -1,0 +1,61 @@
+"""Text that is JSON or YAML: one manifest, or a file of many."""
+
+import re
+from collections.abc import Iterator
+
+from kubeverdict.decoding.document import Document, Position
+from kubeverdict.decoding.json_text import read_json, split_json
+from kubeverdict.decoding.rules import EMPTY, SIZE, SYNTAX, Unreadable
+from kubeverdict.decoding.yaml_text import read_yaml, split_yaml
+
+_OPENS_AS_JSON = re.compile(r'[ \t\r\n]*+\{[ \t\r\n]*+["}]').match
+
+
+def read_manifest(text: str, largest: int, depth: int) -> Document:
+    """Raises Unreadable."""
+    size = _size(text)
+    if size > largest:
+        raise Unreadable(SIZE.at(size=size, limit=largest), 1, 1)
+    document = _read(text.removeprefix("\ufeff"), size, largest, depth, (1, 1))
+    if document is None:
+        raise Unreadable(EMPTY.at(), 1, 1)
+    return document
+
+
+def read_stream(text: str, growth: int, depth: int) -> Iterator[Document | Unreadable]:
+    """Each document of a file, or why it cannot be read. Aliases may add `growth` bytes to each."""
+    for part, start in _split(text.removeprefix("\ufeff")):
+        try:
+            size = _size(part)
+            if document := _read(part, size, size + growth, depth, start):
+                yield document
+        except Unreadable as fault:
+            yield fault
+
+
+def _split(text: str) -> Iterator[tuple[str, Position]]:
+    for part, line in split_yaml(text):
+        values = list(split_json(part)) if _OPENS_AS_JSON(part) else []
+        if len(values) > 1:
+            yield from ((value, (line + row - 1, column)) for value, (row, column) in values)
+        else:
+            yield part, (line, 1)
+
+
+def _read(text: str, size: int, largest: int, depth: int, start: Position) -> Document | None:
+    if not _OPENS_AS_JSON(text):
+        return read_yaml(text, size, largest, depth, start[0])
+    try:
+        return read_json(text, size, depth, start)
+    except Unreadable as fault:
+        if fault.violation.rule is not SYNTAX:
+            raise
+        # Like kubectl, give it a second chance as YAML, which allows comments and final commas.
+        try:
+            return read_yaml(text, size, largest, depth, start[0])
+        except Unreadable as as_yaml:
+            raise fault if as_yaml.violation.rule is SYNTAX else as_yaml from None
+
+
+def _size(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode())

@@ -1,0 +1,104 @@
+"""YAML text: its documents, the positions in them, and what to say when it does not parse."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from yaml import MarkedYAMLError, YAMLError
+
+from kubeverdict.decoding.document import Document, Position
+from kubeverdict.decoding.rules import SEVERAL, SYNTAX, TEMPLATE, Unreadable
+from kubeverdict.decoding.yaml_values import Builder
+from kubeverdict.findings.paths import Place
+
+_MOST_DIRECTIVES = 64
+_BREAK = "\r\n?|[\n\x85\u2028\u2029]"
+_NOT_PRINTABLE = "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]"
+_TAG_DIRECTIVE = f"(?:{_BREAK})%TAG"
+_TEMPLATE = r"""(?m)^(?:[^#"'{\n]*+)(\{\{)"""
+_SEPARATOR = re.compile(r"^(?:%.*\n(?:[ \t\r]*+(?:#.*)?\n)*+){0,8}+---(?=\s|\Z)", re.MULTILINE)
+
+
+def read_yaml(text: str, size: int, largest: int, depth: int, line: int = 1) -> Document | None:
+    """The text's one document, or None if it has none. `line` is where it begins in its file."""
+    builder = Builder(text, size, largest, depth, marking=False)
+    try:
+        _refuse_many_directives(text)
+        values = builder.documents()
+        value = next(values, None)
+        if next(values, None) is not None:
+            raise Unreadable(SEVERAL.at(), *builder.start)
+    except (Unreadable, YAMLError, UnicodeError) as error:
+        fault = _explain(error, text)
+        raise Unreadable(fault.violation, fault.line + line - 1, fault.column) from None
+    if value is None:
+        return None
+    locate = _Locator(text, largest, depth, line)
+    return Document(value, builder.size, builder.repeats, locate)
+
+
+def split_yaml(text: str) -> Iterator[tuple[str, int]]:
+    """Each document's text and first line. Cut first, as kubectl does, a fault spoils only one."""
+    start, line = 0, 1
+    for separator in _SEPARATOR.finditer(text):
+        yield text[start : separator.start()], line
+        line += text.count("\n", start, separator.start())
+        start = separator.start()
+    yield text[start:], line
+
+
+def _refuse_many_directives(text: str) -> None:
+    # libyaml takes quadratic time over them.
+    if "%TAG" in text and (count := len(re.findall(_TAG_DIRECTIVE, text))) > _MOST_DIRECTIVES:
+        problem = f"it has {count} %TAG directives, over the limit of {_MOST_DIRECTIVES}"
+        raise _syntax(problem, (1, 1))
+
+
+def _explain(error: Exception, text: str) -> Unreadable:
+    if isinstance(error, Unreadable) and error.violation.rule is not SYNTAX:
+        return error
+    if action := re.search(_TEMPLATE, text):
+        return Unreadable(TEMPLATE.at(), *_position_of(action.start(1), text))
+    if isinstance(error, Unreadable):
+        return error
+    if isinstance(error, MarkedYAMLError) and (mark := error.problem_mark):
+        lines = re.split(_BREAK, text, maxsplit=mark.line + 1)
+        if mark.line < len(lines) and (indent := re.match(" *\t", lines[mark.line])):
+            return _syntax("a tab indents this line; use spaces", (mark.line + 1, indent.end()))
+        problem = f"{error.problem} {error.context}" if error.context else str(error.problem)
+        return _syntax(
+            f"{problem}; check the indentation and quotes", (mark.line + 1, mark.column + 1)
+        )
+    if stray := re.search(_NOT_PRINTABLE, text):
+        problem = f"it holds the control character U+{ord(stray[0]):04X}; remove or escape it"
+        return _syntax(problem, _position_of(stray.start(), text))
+    return _syntax("a tag or an escape is not UTF-8", (1, 1))
+
+
+def _syntax(problem: str, position: Position) -> Unreadable:
+    return Unreadable(SYNTAX.at(language="YAML", problem=problem), *position)
+
+
+def _position_of(offset: int, text: str) -> Position:
+    return text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
+
+
+class _Locator:
+    """Reads the text again when first asked, this time noting positions."""
+
+    __slots__ = ("_depth", "_largest", "_line", "_marked", "_text")
+
+    def __init__(self, text: str, largest: int, depth: int, line: int) -> None:
+        self._text, self._largest, self._depth, self._line = text, largest, depth, line
+        self._marked: tuple[Builder, Any] | None = None
+
+    def __call__(self, place: Place) -> Position:
+        if not self._marked:
+            builder = Builder(self._text, 0, self._largest, self._depth, marking=True)
+            self._marked = builder, next(builder.documents())
+        builder, value = self._marked
+        line, column = builder.start
+        for step in place:
+            line, column = builder.marks[id(value)][step]
+            value = value[step]
+        return line + self._line - 1, column

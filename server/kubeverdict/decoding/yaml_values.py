@@ -1,0 +1,146 @@
+"""Builds values from libyaml's events, in one loop that bounds nesting and aliases as it goes."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from yaml import events
+from yaml._yaml import CParser
+
+from kubeverdict.decoding.document import Position
+from kubeverdict.decoding.json_text import MOST_REPEATS
+from kubeverdict.decoding.rules import ALIASES, SYNTAX, Unreadable, too_deep
+from kubeverdict.decoding.yaml_scalars import (
+    SPECIAL_INITIALS,
+    as_key,
+    resolve_plain,
+    resolve_tagged,
+)
+from kubeverdict.findings.paths import Place
+
+# What the next value is to the open collection, where it is not the value of a key.
+_ITEM, _KEY, _MERGE = object(), object(), object()
+
+
+class Builder:
+    """Reads one text. With `marking`, it also notes where each key and item begins."""
+
+    def __init__(self, text: str, size: int, largest: int, depth: int, marking: bool) -> None:
+        self.size = size
+        self.repeats: list[Place] = []
+        self.start: Position = (1, 1)
+        self.marks: dict[int, dict[str | int, Position]] = {}
+        """By the id of the collection."""
+        self._parser = CParser(text)
+        self._largest, self._depth, self._marking = largest, depth, marking
+        self._anchors: dict[str, Any] = {}
+        self._extents: dict[int, tuple[int, int, object]] = {}
+        self._merged: dict[int, tuple[set[str], object]] = {}
+
+    def documents(self) -> Iterator[Any]:
+        """Those that are not empty. Raises Unreadable, or one of PyYAML's errors."""
+        while event := self._parser.get_event():
+            if type(event) is events.DocumentStartEvent:
+                self._anchors.clear()
+                self.start = _position(self._parser.peek_event())
+                if (value := self._value()) is not None:
+                    yield value
+
+    def _value(self) -> Any:
+        next_event, marking = self._parser.get_event, self._marking
+        holder: Any = []
+        slot: Any = _ITEM
+        outer: list[tuple[Any, Any, Any]] = []  # Each open collection's holder, slot and event.
+        event: Any
+        try:
+            while True:
+                event = next_event()
+                kind = type(event)
+                if kind is events.ScalarEvent:
+                    value = event.value
+                    if event.tag:
+                        value = resolve_tagged(value, event.tag)
+                    elif value[:1] in SPECIAL_INITIALS and not event.style:
+                        value = resolve_plain(value)
+                elif kind is events.MappingStartEvent or kind is events.SequenceStartEvent:
+                    outer.append((holder, slot, event))
+                    if len(outer) > self._depth:
+                        raise too_deep(self._depth, *_position(event))
+                    holder, slot = ({}, _KEY) if kind is events.MappingStartEvent else ([], _ITEM)
+                    continue
+                elif kind is events.AliasEvent:
+                    value = self._expand(event, len(outer))
+                elif kind is events.DocumentEndEvent:
+                    return holder[0]
+                else:
+                    value = holder
+                    holder, slot, event = outer.pop()
+                if event.anchor:
+                    self._anchors[event.anchor] = value
+
+                if slot is _KEY:
+                    slot = value if type(value) is str else as_key(value)
+                    if slot == "<<" and not getattr(event, "style", None):
+                        slot = _MERGE
+                        continue
+                    if slot in holder:
+                        self._note_repeat(holder, slot, outer)
+                    if marking:
+                        self.marks.setdefault(id(holder), {})[slot] = _position(event)
+                elif slot is _ITEM:
+                    if marking:
+                        self.marks.setdefault(id(holder), {})[len(holder)] = _position(event)
+                    holder.append(value)
+                elif slot is _MERGE:
+                    self._merge(holder, value)
+                    slot = _KEY
+                else:
+                    holder[slot] = value
+                    slot = _KEY
+        except ValueError as error:
+            raise Unreadable(SYNTAX.at(language="YAML", problem=error), *_position(event)) from None
+
+    def _expand(self, alias: Any, level: int) -> Any:
+        """An anchor counts from its end, so an alias inside it is unknown and makes no cycle."""
+        if alias.anchor not in self._anchors:
+            raise ValueError(f"no anchor &{alias.anchor[:80]} ends before this alias")
+        value = self._anchors[alias.anchor]
+        size, height = self._extent(value)
+        self.size += size
+        if self.size > self._largest:
+            raise Unreadable(ALIASES.at(size=self.size, limit=self._largest), *_position(alias))
+        if level + height > self._depth:
+            raise too_deep(self._depth, *_position(alias))
+        return value
+
+    def _extent(self, value: Any) -> tuple[int, int]:
+        """About its size as JSON, and its depth."""
+        if not isinstance(value, dict | list):
+            return len(str(value).encode()) + 3, 0
+        if id(value) not in self._extents:
+            parts = [*value, *value.values()] if isinstance(value, dict) else value
+            sizes, heights = zip((2, 0), *map(self._extent, parts), strict=True)
+            # Holding the value keeps its id from being used again.
+            self._extents[id(value)] = (sum(sizes), max(heights) + 1, value)
+        return self._extents[id(value)][:2]
+
+    def _merge(self, holder: dict[str, Any], value: Any) -> None:
+        """As in kubectl, a merge overrides the keys above it, and the first of a list wins."""
+        for source in reversed(value) if isinstance(value, list) else (value,):
+            if not isinstance(source, dict):
+                raise ValueError("<< merges a map or a list of maps, and nothing else")
+            holder.update(source)
+            self._merged.setdefault(id(holder), (set(), holder))[0].update(source)
+            if self._marking:
+                self.marks.setdefault(id(holder), {}).update(self.marks.get(id(source), {}))
+
+    def _note_repeat(self, holder: Any, key: str, outer: list[tuple[Any, Any, Any]]) -> None:
+        merged = self._merged.get(id(holder))
+        if merged and key in merged[0]:
+            merged[0].remove(key)  # To override a merged key is no repeat.
+        elif len(self.repeats) < MOST_REPEATS:
+            steps = (len(parent) if slot is _ITEM else slot for parent, slot, _ in outer[1:])
+            self.repeats.append((*(step for step in steps if isinstance(step, str | int)), key))
+
+
+def _position(event: Any) -> Position:
+    return event.start_mark.line + 1, event.start_mark.column + 1

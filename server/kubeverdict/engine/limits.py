@@ -1,0 +1,17 @@
+"""How much one request may ask of the engine."""
+
+from dataclasses import dataclass
+
+MAX_DEPTH = 250
+"""The most that `Limits.depth` may be: orjson writes nothing much deeper."""
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    object_bytes: int = 3 * 1024 * 1024
+    """One object, aliases expanded. kube-apiserver has the same limit."""
+    depth: int = 128
+    batch_items: int = 1000
+    nodes: int = 10_000
+    findings: int = 1000
+    """In one verdict."""

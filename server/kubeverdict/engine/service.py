@@ -1,0 +1,213 @@
+"""The four calls of the API, as plain functions from a request to its response."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from kubeverdict.decoding.document import Document
+from kubeverdict.engine import lifecycle
+from kubeverdict.engine.errors import RequestError
+from kubeverdict.engine.kinds import KINDS
+from kubeverdict.engine.limits import Limits
+from kubeverdict.engine.nodes import read_nodes
+from kubeverdict.engine.reading import Parsed, Reading, read
+from kubeverdict.engine.report import describe, report, state
+from kubeverdict.engine.settings import DEFAULT_SETTINGS, Settings, settings_of
+from kubeverdict.findings.wording import either, quote
+from kubeverdict.k8s.core.v1.node_pb2 import Node
+from kubeverdict.v1 import service_pb2 as api
+from kubeverdict.validators import pods
+
+OPERATIONS = ("create", "update", "status", "rank")
+
+Checkpoint = Callable[[], None]
+"""Called now and then in long work. It raises Abandoned to end that work."""
+Source = api.KubeObject | Parsed
+
+_INVALID_ARGUMENT, _INTERNAL = 3, 13  # gRPC's codes, for the items of a batch.
+# A small batch can earn a million findings. Past this many full verdicts, the rest are kept short.
+_FULL_VERDICTS_IN_BATCH = 20
+_FINDINGS_IN_SHORT_VERDICT = 10
+_RANKABLE = either(kind.name for kind in KINDS if kind.rankable)
+
+
+def _carry_on() -> None:
+    pass
+
+
+class Engine:
+    """Safe to share between threads. Each call raises RequestError for a faulty request."""
+
+    def __init__(
+        self,
+        limits: Limits | None = None,
+        *,
+        on_verdict: Callable[[str, str, api.Verdict], None] | None = None,
+        on_bug: Callable[[Exception], None] | None = None,
+    ) -> None:
+        """`on_verdict` gets a kind's name or "unknown", one of OPERATIONS, and the verdict.
+
+        `on_bug` gets what an item of a batch raised; without it, that ends the batch.
+        """
+        self._limits = limits or Limits()
+        self._on_verdict, self._on_bug = on_verdict, on_bug
+
+    def validate(
+        self, request: api.ValidateRequest, checkpoint: Checkpoint = _carry_on
+    ) -> api.ValidateResponse:
+        settings = settings_of(request.options) if request.HasField("options") else DEFAULT_SETTINGS
+        response = api.ValidateResponse()
+        self.judge(response.verdict, request.object, None, "", settings)
+        return response
+
+    def validate_update(
+        self, request: api.ValidateUpdateRequest, checkpoint: Checkpoint = _carry_on
+    ) -> api.ValidateUpdateResponse:
+        settings = settings_of(request.options) if request.HasField("options") else DEFAULT_SETTINGS
+        response = api.ValidateUpdateResponse()
+        self.judge(
+            response.verdict, request.object, request.old_object, request.subresource, settings
+        )
+        return response
+
+    def validate_batch(
+        self, request: api.ValidateBatchRequest, checkpoint: Checkpoint = _carry_on
+    ) -> api.ValidateBatchResponse:
+        settings, limits = settings_of(request.options), self._limits
+        if (count := len(request.items)) > limits.batch_items:
+            raise RequestError(f"items: has {count:,}, over the limit of {limits.batch_items:,}")
+        response = api.ValidateBatchResponse()
+        add_result, allowance = response.results.add, _FULL_VERDICTS_IN_BATCH * limits.findings
+        for item in request.items[:]:
+            checkpoint()
+            result = add_result()
+            old = item.old_object if item.HasField("old_object") else None
+            most = limits.findings if allowance > 0 else _FINDINGS_IN_SHORT_VERDICT
+            try:
+                allowance -= self.judge(
+                    result.verdict, item.object, old, item.subresource, settings, most
+                )
+            except RequestError as error:
+                result.failure.code, result.failure.message = _INVALID_ARGUMENT, str(error)
+            except Exception as error:
+                if not self._on_bug:
+                    raise
+                self._on_bug(error)
+                result.failure.code, result.failure.message = _INTERNAL, "a bug in kubeverdict"
+        return response
+
+    def rank_nodes(
+        self, request: api.RankNodesRequest, checkpoint: Checkpoint = _carry_on
+    ) -> api.RankNodesResponse:
+        settings = settings_of(request.options)
+        nodes = read_nodes(request.nodes, self._limits, checkpoint)
+        return self.rank(request.object, nodes, settings, checkpoint)
+
+    def judge(
+        self,
+        verdict: api.Verdict,
+        source: Source,
+        old_source: Source | None,
+        subresource: str,
+        settings: Settings,
+        most: int | None = None,
+    ) -> int:
+        """Fills in an empty verdict, and gives the number of findings."""
+        reading = read(source, "object", settings, self._limits)
+        if old_source is None and not subresource:
+            return self._conclude(verdict, reading, None, "create", settings, most)
+        old = self._read_old(old_source, reading, subresource, settings)
+        return self._conclude(verdict, reading, old, subresource or "update", settings, most)
+
+    def rank(
+        self,
+        source: Source,
+        nodes: Iterable[Node],
+        settings: Settings,
+        checkpoint: Checkpoint = _carry_on,
+    ) -> api.RankNodesResponse:
+        reading = read(source, "object", settings, self._limits)
+        if reading.kind and not reading.kind.rankable:
+            why = f"Nodes are not ranked for a {reading.kind.name}. Send a {_RANKABLE}."
+            reading = Reading(kind=reading.kind, unsupported=why)
+        response = api.RankNodesResponse()
+        self._conclude(response.verdict, reading, None, "rank", settings, None)
+        if response.verdict.outcome != api.OUTCOME_VALID:
+            return response
+        feasible = []
+        for fit in pods.fits(reading.message, sorted(nodes, key=lambda node: node.metadata.name)):
+            checkpoint()
+            if fit.reasons:
+                excluded = response.excluded.add(name=fit.name)
+                for reason in fit.reasons:
+                    describe(excluded.reasons.add(), reason, reading, settings.field_prefix)
+            else:
+                feasible.append(fit)
+        for fit in sorted(feasible, key=lambda fit: -fit.score):
+            response.feasible.add(name=fit.name, score=fit.score, matched_terms=fit.matched_terms)
+        return response
+
+    def _read_old(
+        self, source: Source | None, new: Reading, subresource: str, settings: Settings
+    ) -> Reading:
+        if subresource not in ("", "status"):
+            raise RequestError(f'subresource: must be empty or "status", not {quote(subresource)}')
+        if source is None:
+            raise RequestError("old_object: is missing; a status update needs it")
+        # The old object is stored already, so its unknown fields are nobody's mistake.
+        lenient = replace(settings, field_validation=api.FIELD_VALIDATION_IGNORE)
+        old = read(source, "old_object", lenient, self._limits)
+        if old.faults:
+            entry = api.Violation()
+            describe(entry, old.faults[0], old, "")
+            where = f" (line {entry.line}, column {entry.column})" if entry.line else ""
+            raise RequestError(f"old_object: cannot be read{where}. {state(entry)}")
+        if new.kind and not new.unsupported:
+            if old.unsupported or not old.kind or old.kind.strategy is not new.kind.strategy:
+                found = f"a {old.kind}" if old.kind else "of a kind that is not judged"
+                raise RequestError(f"old_object: must be a {new.kind} too, but is {found}")
+            if subresource and not new.kind.strategy.validate_status:
+                raise RequestError(f"subresource: the status of a {new.kind} is not judged")
+        return old
+
+    def _conclude(
+        self,
+        verdict: api.Verdict,
+        new: Reading,
+        old: Reading | None,
+        operation: str,
+        settings: Settings,
+        most: int | None,
+    ) -> int:
+        most = min(most or self._limits.findings, self._limits.findings)
+        kind, violations, warnings = new.kind, new.faults, new.warnings
+        generation = _generation(new)
+        if new.message is not None:
+            assert kind and new.release
+            common = (new.release, settings.namespace, most + 1)
+            if old is None:
+                violations, advice = lifecycle.create(kind.strategy, new.message, *common)
+            else:
+                generation = generation or _generation(old)
+                subresource = "status" if operation == "status" else ""
+                violations, advice = lifecycle.update(
+                    kind.strategy, new.message, old.message, subresource, *common
+                )
+            warnings = [*warnings, *advice]
+        report(verdict, new, violations, warnings, settings.field_prefix, most)
+        if generation > 0:
+            verdict.condition.observed_generation = generation
+        if self._on_verdict:
+            self._on_verdict(kind.name if kind else "unknown", operation, verdict)
+        return len(violations) + len(warnings)
+
+
+def _generation(reading: Reading) -> int:
+    """As it was sent, even in an object that cannot be read as a whole."""
+    if reading.kind and not reading.kind.api_version:
+        return 0
+    if not isinstance(reading.sent, Document):
+        return getattr(reading.sent, "metadata").generation if reading.sent else 0  # noqa: B009
+    manifest = reading.sent.value
+    metadata = manifest.get("metadata") if isinstance(manifest, dict) else None
+    generation = metadata.get("generation") if isinstance(metadata, dict) else None
+    return generation if type(generation) is int and generation < 2**63 else 0

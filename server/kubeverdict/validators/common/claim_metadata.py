@@ -1,0 +1,31 @@
+"""The metadata that a ResourceClaimTemplate of any version gives its claims."""
+
+from collections.abc import Iterator
+
+from kubeverdict.findings import Rule, Violation
+from kubeverdict.findings.paths import renamed
+from kubeverdict.findings.reasons import FORBIDDEN
+from kubeverdict.k8s.meta.v1.meta_pb2 import ObjectMeta
+from kubeverdict.validators.common.labels import check_annotations, check_labels
+
+METADATA_FORBIDDEN = Rule(
+    "claim_template.metadata.forbidden",
+    FORBIDDEN,
+    "cannot be set for the claims of a template; keep only labels and annotations here",
+    "The metadata that a template gives its claims has only labels and annotations.",
+)
+
+
+def check_claim_metadata(metadata: ObjectMeta) -> Iterator[Violation]:
+    for field, value in metadata.ListFields():
+        match field.json_name:
+            case "labels":
+                yield from check_labels(value, "labels")
+            case "annotations":
+                yield from check_annotations(value, "annotations")
+            case "creationTimestamp" if not value.ByteSize():
+                pass  # Go writes this one even when it is unset.
+            case "uid":
+                yield METADATA_FORBIDDEN.at(renamed("uID", "uid"))
+            case name:
+                yield METADATA_FORBIDDEN.at(name)

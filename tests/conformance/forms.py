@@ -1,0 +1,69 @@
+"""One object in each of the forms that the API takes."""
+
+import json
+
+import yaml
+from google.protobuf import json_format
+
+from kubeverdict.decoding.document import Document
+from kubeverdict.decoding.mirror import read_mirror
+from kubeverdict.decoding.notes import Notes
+from kubeverdict.engine.kinds import FRAGMENTS, OBJECTS
+from kubeverdict.k8s.core.v1.node_pb2 import Node
+from kubeverdict.k8s.runtime.v1.envelope_pb2 import Envelope
+from kubeverdict.v1 import service_pb2 as api
+from tests.support import kube_object
+
+
+class _Dumper(yaml.CSafeDumper):
+    """Quotes every string, since kubectl reads more bare words as numbers than PyYAML does."""
+
+
+_Dumper.add_representer(
+    str, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", text, style='"')
+)
+
+
+def as_json(value, fragment=None):
+    return kube_object(json.dumps(value, ensure_ascii=False), fragment)
+
+
+def as_yaml(value, fragment=None):
+    return kube_object(yaml.dump(value, Dumper=_Dumper, sort_keys=False), fragment)
+
+
+def as_struct(value, fragment=None):
+    form = {"fragment": {"kind": fragment, "json": value}} if fragment else {"json": value}
+    return json_format.ParseDict(form, api.KubeObject())
+
+
+def as_typed(value, fragment=None):
+    """None for a value that has no typed spelling, since it does not decode."""
+    if value.get("kind") == "Node":
+        form, mirror = "node", Node
+    else:
+        kind = FRAGMENTS[fragment] if fragment else OBJECTS[value["apiVersion"], value["kind"]]
+        form, mirror = kind.form, kind.mirror
+    notes = Notes(mirror.DESCRIPTOR, "", 1, strays=True)
+    message = read_mirror(Document(value, 0), mirror, notes, whole=not fragment)
+    return None if message is None or notes.strays else api.KubeObject(**{form: message})
+
+
+def as_protobuf(value, fragment=None):
+    typed = as_typed(value, fragment)
+    if typed is None or fragment:
+        return typed
+    envelope = Envelope(
+        type_meta={"api_version": value["apiVersion"], "kind": value["kind"]},
+        raw=getattr(typed, typed.WhichOneof("form")).SerializeToString(),
+    )
+    return api.KubeObject(kubernetes_protobuf=b"k8s\0" + envelope.SerializeToString())
+
+
+FORMS = {
+    "json": as_json,
+    "yaml": as_yaml,
+    "struct": as_struct,
+    "typed": as_typed,
+    "protobuf": as_protobuf,
+}

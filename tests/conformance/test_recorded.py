@@ -1,0 +1,90 @@
+"""Parity: each recorded verdict, replayed in each form. README.md here says who decided them."""
+
+import pytest
+from google.protobuf.json_format import MessageToDict
+
+from kubeverdict.engine import Engine
+from kubeverdict.v1 import service_pb2 as api
+from tests.conformance.forms import FORMS
+from tests.support import ALPHA_GATES, CASES, judge, recorded
+
+SUITES = sorted(path.name.removesuffix(".jsonl.gz") for path in CASES.glob("*.jsonl.gz"))
+
+
+def causes(verdict):
+    return {(violation.field, violation.reason) for violation in verdict.violations}
+
+
+def check_verdict(case, verdict):
+    assert verdict.outcome == (api.OUTCOME_VALID if case["valid"] else api.OUTCOME_INVALID)
+    assert verdict.condition.status == str(case["valid"])
+    if case["valid"] or case.get("causes"):
+        assert causes(verdict) == {tuple(cause) for cause in case.get("causes", [])}
+    elif first := case.get("first"):
+        assert verdict.condition.reason == first["variant"]
+        rejection = verdict.violations[0].placement
+        (facts,) = MessageToDict(rejection, always_print_fields_with_no_presence=True).values()
+        assert first.items() <= (facts | {"variant": first["variant"]}).items()
+    else:
+        assert {violation.rule.split(".")[0] for violation in verdict.violations} == {"decode"}
+
+
+def check_warnings(case, verdict):
+    if wanted := case.get("should_warn"):
+        fields = [warning.field for warning in verdict.warnings]
+        assert any(f.startswith(wanted["field"]) or wanted["field"].startswith(f) for f in fields)
+    elif case.get("quiet"):
+        assert [w.rule for w in verdict.warnings if not w.rule.startswith("gate.")] == []
+
+
+def check_ranking(case, reply):
+    """kube-scheduler scales scores so that the best is 100, and scores nothing for a lone node."""
+    scores = {node.name: node.score for node in reply.feasible}
+    best = max(scores.values()) if len(scores) > 1 else 0
+    assert {name: best and 100 * score // best for name, score in scores.items()} == case[
+        "feasible"
+    ]
+    assert list(scores) == sorted(scores, key=lambda name: (-scores[name], name))
+    assert sum(bool(node.reasons) for node in reply.excluded) == len(case["nodes"]) - len(scores)
+
+
+def replay(case, form):
+    new = form(case["object"], case.get("fragment"))
+    if new is None:
+        assert case["causes"] == [] and not case["valid"]
+        return
+    if case["op"] == "rank":
+        request = api.RankNodesRequest(object=new, nodes=map(form, case["nodes"]))
+        reply = Engine().rank_nodes(request)
+        check_ranking(case, reply)
+        verdict = reply.verdict
+    else:
+        verdict = judge(
+            new,
+            form(case["old"]) if "old" in case else None,
+            subresource="status" if case["op"] == "status" else "",
+            feature_gates=ALPHA_GATES if case["profile"] == "1.34-gates" else {},
+        )
+    check_verdict(case, verdict)
+    check_warnings(case, verdict)
+
+
+def needs_exact_integers(value):
+    """A Struct holds doubles."""
+    if isinstance(value, dict | list):
+        return any(map(needs_exact_integers, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, int) and abs(value) > 2**53
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("suite", SUITES)
+def test_recorded_verdicts(suite, form):
+    failures = {}
+    for case in recorded(suite):
+        if form == "struct" and needs_exact_integers(case):
+            continue
+        try:
+            replay(case, FORMS[form])
+        except AssertionError as error:
+            failures[case["id"]] = str(error)
+    assert not failures, f"{len(failures)} failed, first {list(failures.items())[:3]}"
