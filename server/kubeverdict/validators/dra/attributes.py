@@ -70,9 +70,9 @@ def _check_name(field: str, name: str, valid_names: set[str]) -> list[Violation]
 
 def _check_value(attribute: DeviceAttribute) -> tuple[Violation, ...]:
     values = attribute.ListFields()
-    violations: tuple[Violation, ...] = ()
     if not values:
         return (VALUE_REQUIRED.at(),)
+    violations: tuple[Violation, ...] = ()
     if len(values) > 1:
         violations = (VALUE_SINGLE.at(fields=" and ".join(field.name for field, _ in values)),)
     for field, value in values:

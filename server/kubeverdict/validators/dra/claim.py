@@ -17,7 +17,7 @@ from kubeverdict.validators.common.walking import within
 from kubeverdict.validators.dra.allocation import check_allocation
 from kubeverdict.validators.dra.claim_spec import check_device_claim
 from kubeverdict.validators.dra.defaults import default_claim
-from kubeverdict.validators.dra.device_status import check_device_statuses
+from kubeverdict.validators.dra.device_status import check_device_statuses, drop_released_statuses
 from kubeverdict.validators.dra.gates import claim_uses, drop_gated_fields
 from kubeverdict.validators.dra.references import request_names
 from kubeverdict.validators.dra.reservations import check_reservations
@@ -38,6 +38,7 @@ def _prepare_status(claim: ResourceClaim, old: ResourceClaim, release: Release) 
     for field in _IGNORED_IN_STATUS_UPDATE:
         metadata.ClearField(field)
         getattr(metadata, field).MergeFrom(getattr(old_metadata, field))
+    drop_released_statuses(claim.status, old.status)  # First, while each shareID still counts.
     return drop_gated_fields(claim_uses, claim, old, release)
 
 
@@ -71,7 +72,7 @@ def _validate_status(claim: ResourceClaim, old: ResourceClaim, _: Release) -> It
     if status.reserved_for:
         yield from within("status", check_reservations(claim, old))
     if status.devices:
-        yield from within("status", check_device_statuses(status, old_status))
+        yield from within("status", check_device_statuses(status))
 
 
 def _warn(claim: ResourceClaim, old: ResourceClaim | None, release: Release) -> Iterator[Violation]:

@@ -56,7 +56,6 @@ REASON_LENGTH = most_bytes(
 )
 MESSAGE_LENGTH = most_bytes("condition.message.length", "A condition's message", 32 * 1024)
 
-_GO_ZERO_TIME = -62135596800  # 0001-01-01T00:00:00Z
 _is_reason = re.compile(r"[A-Za-z][A-Za-z0-9_,:]*+(?<![,:])").fullmatch
 
 
@@ -73,8 +72,7 @@ def _check_condition(condition: Condition) -> Iterator[Violation]:
         yield STATUS_KNOWN.at("status", status=status)
     if (generation := condition.observed_generation) < 0:
         yield GENERATION_NEGATIVE.at("observedGeneration", generation=generation)
-    time = condition.last_transition_time
-    if time.seconds in (0, _GO_ZERO_TIME) and not time.nanos:
+    if not condition.last_transition_time.ByteSize():  # Go writes an unset time as an empty one.
         yield TIME_REQUIRED.at("lastTransitionTime")
     if not (reason := condition.reason):
         yield REASON_REQUIRED.at("reason")

@@ -31,8 +31,9 @@ def _default_requests(devices: DeviceClaim) -> None:
     for request in devices.requests[:]:
         if request.HasField("exactly"):
             _default_demand(request.exactly)
-        for alternative in request.first_available[:]:
-            _default_demand(alternative)
+        if alternatives := request.first_available:
+            for alternative in alternatives[:]:
+                _default_demand(alternative)
 
 
 def _default_demand(demand: ExactDeviceRequest | DeviceSubRequest) -> None:

@@ -33,31 +33,35 @@ DEVICE_UNIQUE = Rule(
 
 _Identity = tuple[str, str, str, str]
 
+_GAP = AllocatedDeviceStatus(driver="\0released")
+"""Stands for a removed entry, so that pointers to the later ones keep the index as sent."""
 
-def check_device_statuses(
-    status: ResourceClaimStatus, old: ResourceClaimStatus
-) -> Iterator[Violation]:
+
+def drop_released_statuses(status: ResourceClaimStatus, old: ResourceClaimStatus) -> None:
+    """Storage removes the status of a device that this update takes out of the allocation."""
+    if (devices := status.devices) and (released := _allocated(old) - _allocated(status)):
+        for device in devices[:]:
+            if _identity(device) in released:
+                device.CopyFrom(_GAP)
+
+
+def check_device_statuses(status: ResourceClaimStatus) -> Iterator[Violation]:
     allocated = _allocated(status)
-    released = _allocated(old) - allocated
+    kept = [(index, device) for index, device in enumerate(status.devices[:]) if device != _GAP]
     first_use: dict[_Identity, int] = {}
-    skipped = 0
-    for index, device in enumerate(status.devices[:]):
-        identity = _identity(device)
-        if identity in released:  # kube-apiserver removes these, and renumbers the rest.
-            skipped += 1
-            continue
-        first = first_use.setdefault(identity, index)
-        for violation in _check_device(device, identity in allocated, first, index):
-            yield violation.under("devices", Respelt(f"[{index - skipped}]", (index,)))
+    for renumbered, (index, device) in enumerate(kept):
+        here, identity = Respelt(f"[{renumbered}]", (index,)), _identity(device)
+        if identity not in allocated:
+            yield DEVICE_ALLOCATED.at("devices", here, device=_name(device))
+        if (first := first_use.setdefault(identity, index)) != index:
+            yield DEVICE_UNIQUE.at(
+                "devices", here, renamed("deviceID"), device=_name(device), first=first
+            )
+        for violation in _check_device(device):
+            yield violation.under("devices", here)
 
 
-def _check_device(
-    device: AllocatedDeviceStatus, allocated: bool, first: int, index: int
-) -> Iterator[Violation]:
-    if not allocated:
-        yield DEVICE_ALLOCATED.at(device=_name(device))
-    if first != index:
-        yield DEVICE_UNIQUE.at(renamed("deviceID"), device=_name(device), first=first)
+def _check_device(device: AllocatedDeviceStatus) -> Iterator[Violation]:
     yield from check_driver_name(device.driver, "driver")
     yield from check_pool_name(device.pool, "pool")
     yield from DEVICE_FORMAT.check(device.device, "device")

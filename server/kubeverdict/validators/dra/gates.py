@@ -5,6 +5,7 @@ kube-apiserver 1.34 never drops a request's `tolerations` or a constraint's `dis
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from google.protobuf.message import Message
@@ -107,9 +108,8 @@ def if_closed(gate: str, release: Release) -> str:
 
 
 def claim_uses(claim: ResourceClaim, closed: Closed) -> Iterator[Use]:
-    yield from _request_uses(claim.spec.devices, closed, ("spec", "devices"))
-    if claim.HasField("status"):
-        yield from _status_uses(claim.status, closed)
+    uses = _request_uses(claim.spec.devices, closed, ("spec", "devices"))
+    return chain(uses, _status_uses(claim.status, closed)) if claim.HasField("status") else uses
 
 
 def claim_template_uses(template: ResourceClaimTemplate, closed: Closed) -> Iterator[Use]:
@@ -159,10 +159,11 @@ def _request_uses(devices: DeviceClaim, closed: Closed, root: Path) -> Iterator[
             if no_capacity and alternative.HasField("capacity"):
                 path = (*root, "requests", index, "firstAvailable", rank)
                 yield Use(CONSUMABLE_CAPACITY, alternative, "capacity", path)
-    for index, constraint in enumerate(devices.constraints[:]):
-        if no_capacity and constraint.HasField("distinct_attribute"):
-            path = (*root, "constraints", index)
-            yield Use(CONSUMABLE_CAPACITY, constraint, "distinct_attribute", path)
+    if no_capacity and (constraints := devices.constraints):
+        for index, constraint in enumerate(constraints[:]):
+            if constraint.HasField("distinct_attribute"):  # Never dropped, yet counts as use.
+                path = (*root, "constraints", index)
+                yield Use(CONSUMABLE_CAPACITY, constraint, "distinct_attribute", path)
 
 
 def _status_uses(status: ResourceClaimStatus, closed: Closed) -> Iterator[Use]:
@@ -179,8 +180,8 @@ def _status_uses(status: ResourceClaimStatus, closed: Closed) -> Iterator[Use]:
 
 
 def _uses(holder: Message, gates: Mapping[str, str], closed: Closed, *path: Step) -> list[Use]:
-    return [
-        Use(gates[field.name], holder, field.name, path)
-        for field, _ in holder.ListFields()
-        if gates.get(field.name) in closed
-    ]
+    uses = []
+    for field, _ in holder.ListFields():  # One call, where asking for each field takes many.
+        if (name := field.name) in gates and gates[name] in closed:
+            uses.append(Use(gates[name], holder, name, path))
+    return uses

@@ -30,22 +30,22 @@ DEVICES_OVER_LIMIT = WarningRule(
 LITERAL_INVALID = WarningRule(
     "selector.literal.invalid",
     INVALID,
-    "{function}({text!r}) will fail when it is evaluated, which aborts the allocation; "
-    "write {advice}",
+    "{function}({text!r}) at {where} will fail when it is evaluated, which aborts the "
+    "allocation; write {advice}",
     "A selector calls semver or quantity with a literal that does not parse.",
 )
 DOMAIN_HAS_NAME = WarningRule(
     "selector.domain.has_name",
     INVALID,
-    "the index {text!r} will find nothing, since it must be a domain alone; "
+    "the index {text!r} at {where} will find nothing, since it must be a domain alone; "
     "write [{domain!r}][{name!r}]",
     "A selector indexes device.attributes or device.capacity by a literal that holds '/'.",
 )
 DRIVER_UPPER_CASE = WarningRule(
     "driver.name.upper_case",
     INVALID,
-    "{value!r} has a capital, and drivers are compared exactly, so it will not match the "
-    "usual spelling; write {lowered!r} everywhere",
+    "{value!r} has a capital, and names are compared exactly, so a selector or configuration "
+    "will miss a driver spelt otherwise; write {lowered!r} everywhere",
     "The driver of a slice or of an opaque configuration has a capital letter.",
 )
 ADMIN_IN_DEFAULT = WarningRule(
@@ -91,10 +91,9 @@ def warn_about_selectors(
     multiple_allocations = CONSUMABLE_CAPACITY in release.gates
     for index, selector in enumerate(selectors[:]):
         judgement = load_judge()(selector.cel.expression, multiple_allocations=multiple_allocations)
-        if literals := judgement.literals:
-            for use, text in dict.fromkeys((literal.use, literal.text) for literal in literals):
-                if warning := _warn_about_literal(use, text):
-                    yield warning.under("selectors", index, "cel", "expression")
+        for use, text, where in judgement.literals:
+            if warning := _warn_about_literal(use, text, where):
+                yield warning.under("selectors", index, "cel", "expression")
 
 
 def warn_about_config(
@@ -110,14 +109,14 @@ def warn_about_driver(name: str, *path: Step) -> tuple[Violation, ...]:
     return () if name == lowered else (DRIVER_UPPER_CASE.at(*path, value=name, lowered=lowered),)
 
 
-def _warn_about_literal(use: str, text: str) -> Violation | None:
+def _warn_about_literal(use: str, text: str, where: str) -> Violation | None:
     if use == "domain" and "/" in text:
         domain, _, name = text.partition("/")
-        return DOMAIN_HAS_NAME.at(text=text, domain=domain, name=name)
+        return DOMAIN_HAS_NAME.at(text=text, where=where, domain=domain, name=name)
     if use == "semver" and not _is_cel_semver(text):
-        return LITERAL_INVALID.at(function=use, text=text, advice=_VERSION_ADVICE)
+        return LITERAL_INVALID.at(function=use, text=text, where=where, advice=_VERSION_ADVICE)
     if use == "quantity" and parse_quantity(text) is None:
-        return LITERAL_INVALID.at(function=use, text=text, advice=_QUANTITY_ADVICE)
+        return LITERAL_INVALID.at(function=use, text=text, where=where, advice=_QUANTITY_ADVICE)
     return None
 
 
