@@ -1,0 +1,36 @@
+"""The rules, warnings and ranking of Pods, workloads and their fragments. Private."""
+
+from kubeverdict.validators.pods.affinity import check_node_affinity
+from kubeverdict.validators.pods.ranking import Fit, fits
+from kubeverdict.validators.pods.strategies import (
+    AFFINITY,
+    CRON_JOB,
+    DAEMON_SET,
+    DEPLOYMENT,
+    JOB,
+    NODE_AFFINITY,
+    NODE_SELECTOR,
+    POD,
+    POD_SPEC,
+    POD_TEMPLATE_SPEC,
+    REPLICA_SET,
+    STATEFUL_SET,
+)
+
+__all__ = [
+    "AFFINITY",
+    "CRON_JOB",
+    "DAEMON_SET",
+    "DEPLOYMENT",
+    "JOB",
+    "NODE_AFFINITY",
+    "NODE_SELECTOR",
+    "POD",
+    "POD_SPEC",
+    "POD_TEMPLATE_SPEC",
+    "REPLICA_SET",
+    "STATEFUL_SET",
+    "Fit",
+    "check_node_affinity",
+    "fits",
+]

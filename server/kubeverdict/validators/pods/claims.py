@@ -1,0 +1,131 @@
+"""A pod's `resourceClaims`, and its containers' use of them."""
+
+from collections.abc import Iterator, Sequence
+
+from kubeverdict.findings import Rule, Violation
+from kubeverdict.findings.paths import renamed, unspelt
+from kubeverdict.findings.reasons import DUPLICATE, FORBIDDEN, INVALID, NOT_FOUND, REQUIRED
+from kubeverdict.k8s.core.v1.pod_pb2 import Container, PodResourceClaim, PodSpec, ResourceClaim
+from kubeverdict.validators.common.names import DNS_LABEL, SUBDOMAIN
+
+NAME_REQUIRED = Rule(
+    "pod.claim.name.required",
+    REQUIRED,
+    "is missing; give the claim a name by which containers can use it",
+    "Each entry of resourceClaims has a name.",
+)
+NAME_FORMAT = DNS_LABEL.rule("pod.claim.name.format", "The name of an entry of resourceClaims")
+NAME_UNIQUE = Rule(
+    "pod.claim.name.unique",
+    DUPLICATE,
+    "{name!r} already names claim {first}; rename one of them",
+    "The entries of resourceClaims have different names.",
+)
+SOURCE_REQUIRED = Rule(
+    "pod.claim.source.required",
+    INVALID,
+    "needs resourceClaimName, to share an existing claim, "
+    "or resourceClaimTemplateName, to give each Pod its own",
+    "An entry of resourceClaims names a claim or a template.",
+)
+SOURCE_SINGLE = Rule(
+    "pod.claim.source.single",
+    INVALID,
+    "has both resourceClaimName and resourceClaimTemplateName; keep one",
+    "An entry of resourceClaims does not name both a claim and a template.",
+)
+SOURCE_FORMAT = SUBDOMAIN.rule(
+    "pod.claim.source.format", "The name of the claim or template that a pod refers to"
+)
+USE_NAME_REQUIRED = Rule(
+    "container.claim.name.required",
+    REQUIRED,
+    "has no name; name an entry of the pod's resourceClaims",
+    "Each claim that a container uses is named.",
+)
+USE_KNOWN = Rule(
+    "container.claim.name.known",
+    NOT_FOUND,
+    "{name!r} is not in the pod's resourceClaims; add it there, or use a name that is",
+    "A container uses only claims that its pod lists.",
+)
+USE_UNIQUE = Rule(
+    "container.claim.unique",
+    DUPLICATE,
+    "overlaps an earlier use of {name!r}; list the whole claim once, or each request once",
+    "A container lists a whole claim once, or each of its requests once.",
+)
+USE_REQUEST_FORMAT = DNS_LABEL.rule(
+    "container.claim.request.format", "The request that a container uses"
+)
+USE_EPHEMERAL = Rule(
+    "container.claim.ephemeral",
+    FORBIDDEN,
+    "an ephemeral container cannot have resources; remove its claims",
+    "An ephemeral container uses no claims.",
+)
+
+
+def check_pod_claims(claims: Sequence[PodResourceClaim]) -> Iterator[Violation]:
+    """Paths start at the index."""
+    first_use: dict[str, int] = {}
+    for index, claim in enumerate(claims):
+        if not (name := claim.name):
+            yield NAME_REQUIRED.at(index, "name")
+        elif (first := first_use.setdefault(name, index)) != index:
+            yield NAME_UNIQUE.at(index, "name", name=name, first=first)
+        else:
+            yield from NAME_FORMAT.check(name, index, "name")
+        shared = claim.HasField("resource_claim_name")
+        templated = claim.HasField("resource_claim_template_name")
+        if shared == templated:
+            yield (SOURCE_SINGLE if shared else SOURCE_REQUIRED).at(index)
+        if shared:
+            yield from SOURCE_FORMAT.check(claim.resource_claim_name, index, "resourceClaimName")
+        if templated:
+            template = claim.resource_claim_template_name
+            yield from SOURCE_FORMAT.check(template, index, "resourceClaimTemplateName")
+
+
+def check_claim_uses(spec: PodSpec, known: set[str]) -> Iterator[Violation]:
+    """`known` holds the names in the pod's `resourceClaims`."""
+    for field, containers in (
+        ("containers", spec.containers[:]),
+        ("initContainers", spec.init_containers[:]),
+        ("ephemeralContainers", ephemeral_containers(spec)),
+    ):
+        for index, container in enumerate(containers):
+            if container.HasField("resources") and (uses := container.resources.claims[:]):
+                for violation in _check_uses(uses, known):
+                    yield violation.under(field, index, "resources", "claims")
+                if field == "ephemeralContainers":
+                    yield USE_EPHEMERAL.at(
+                        field, index, renamed("resources", "resources", "claims")
+                    )
+
+
+def ephemeral_containers(spec: PodSpec) -> list[Container]:
+    return [each.ephemeral_container_common for each in spec.ephemeral_containers[:]]
+
+
+def _check_uses(uses: Sequence[ResourceClaim], known: set[str]) -> Iterator[Violation]:
+    # Uses are told apart as "claim" or "claim/request", even where a bad name holds a '/'.
+    used: set[str] = set()
+    used_in_part: set[str] = set()
+    for index, use in enumerate(uses):
+        name, request = use.name, use.request
+        if not name:
+            yield USE_NAME_REQUIRED.at(index)
+            continue
+        if name in used:
+            yield USE_UNIQUE.at(index, name=name)
+        else:
+            if request:
+                yield from USE_REQUEST_FORMAT.check(request, index, "request")
+            full_name = f"{name}/{request}" if request else name
+            if full_name in used or full_name in used_in_part:
+                yield USE_UNIQUE.at(index, name=name)
+            used.add(full_name)
+            used_in_part.add(full_name.partition("/")[0])
+        if name not in known:
+            yield USE_KNOWN.at(index, unspelt("name"), name=name)

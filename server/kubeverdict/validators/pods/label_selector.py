@@ -1,0 +1,92 @@
+"""A LabelSelector: its rules, and which labels pass it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from kubeverdict.findings import Rule, Violation
+from kubeverdict.findings.reasons import FORBIDDEN, INVALID, REQUIRED
+from kubeverdict.k8s.meta.v1.meta_pb2 import LabelSelector, LabelSelectorRequirement
+from kubeverdict.validators.common.labels import check_labels
+from kubeverdict.validators.common.names import LABEL_VALUE, QUALIFIED_NAME
+from kubeverdict.validators.common.walking import each
+
+KEY_FORMAT = QUALIFIED_NAME.rule("label_selector.key.format", "The key of a label expression")
+VALUE_FORMAT = LABEL_VALUE.rule("label_selector.value.format", "A value in a label expression")
+OPERATOR_KNOWN = Rule(
+    "label_selector.operator.known",
+    INVALID,
+    "must be In, NotIn, Exists or DoesNotExist in a label selector, not {operator!r}",
+    "A label expression's operator is In, NotIn, Exists or DoesNotExist.",
+)
+VALUES_REQUIRED = Rule(
+    "label_selector.values.required",
+    REQUIRED,
+    "{operator} needs at least one value; add one, or use Exists or DoesNotExist",
+    "In a label selector, In and NotIn have values.",
+)
+VALUES_FORBIDDEN = Rule(
+    "label_selector.values.forbidden",
+    FORBIDDEN,
+    "{operator} takes no values; remove them, or use In or NotIn",
+    "In a label selector, Exists and DoesNotExist have no values.",
+)
+
+
+def check_label_selector(
+    selector: LabelSelector, *, label_values: bool = True
+) -> Iterator[Violation]:
+    """With `label_values`, each value of an expression must be one that a label could have."""
+    if labels := selector.match_labels:
+        yield from check_labels(labels, "matchLabels")
+    if expressions := selector.match_expressions:
+        yield from each("matchExpressions", expressions, _check_expression, label_values)
+
+
+def _check_expression(
+    expression: LabelSelectorRequirement, label_values: bool
+) -> Iterator[Violation]:
+    operator, values = expression.operator, expression.values
+    yield from KEY_FORMAT.check(expression.key, "key")
+    match operator:
+        case "In" | "NotIn":
+            if not values:
+                yield VALUES_REQUIRED.at("values", operator=operator)
+        case "Exists" | "DoesNotExist":
+            if values:
+                yield VALUES_FORBIDDEN.at("values", operator=operator)
+        case _:
+            yield OPERATOR_KNOWN.at("operator", operator=operator)
+    if label_values:
+        yield from each("values", values, VALUE_FORMAT.check)
+
+
+def is_empty(selector: LabelSelector) -> bool:
+    return not (selector.match_labels or selector.match_expressions)
+
+
+class Unmet(NamedTuple):
+    """A requirement that some labels fail. An entry of `matchLabels` reads as an `In`."""
+
+    key: str
+    operator: str
+    values: Sequence[str]
+
+    def __str__(self) -> str:
+        return describe(*self)
+
+
+def unmet(selector: LabelSelector, labels: Mapping[str, str]) -> list[Unmet]:
+    wanted = selector.match_labels
+    failed = [Unmet(key, "In", [wanted[key]]) for key in wanted if labels.get(key) != wanted[key]]
+    failed.sort()
+    for expression in selector.match_expressions[:]:
+        key, operator, values = expression.key, expression.operator, expression.values[:]
+        present = labels.get(key) in values if values else key in labels
+        if present != (operator in ("In", "Exists")):
+            failed.append(Unmet(key, operator, values))
+    return failed
+
+
+def describe(key: str, operator: str, values: Sequence[str]) -> str:
+    """A requirement as a message quotes it: `zone In (east, west)`."""
+    return f"{key} {operator} ({', '.join(values)})" if values else f"{key} {operator}"

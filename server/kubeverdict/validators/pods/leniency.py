@@ -1,0 +1,46 @@
+"""What an update may get wrong because the old object did.
+
+Some checks are younger than objects that clusters hold. One fault of such a kind in the old object
+turns that check off for the whole of the new one.
+"""
+
+from collections.abc import Callable, Iterable
+
+from kubeverdict.findings import Violation
+from kubeverdict.k8s.core.v1.pod_pb2 import Pod, PodTemplateSpec
+from kubeverdict.validators.common.node_selector import VALUE_FORMAT
+from kubeverdict.validators.common.release import Release
+from kubeverdict.validators.pods.affinity import (
+    check_node_affinity,
+    check_peer_selectors,
+    peer_terms,
+)
+from kubeverdict.validators.pods.annotations import DELETION_COST, is_deletion_cost
+from kubeverdict.validators.pods.context import Context
+from kubeverdict.validators.pods.label_selector import check_label_selector
+
+
+def leniently(
+    check: Callable[[Context], Iterable[Violation]], old: Pod | PodTemplateSpec, release: Release
+) -> Iterable[Violation]:
+    """What `check` finds in an update of `old`, which is read only if there is a fault."""
+    return check(context_after(old, release)) if any(check(Context(release))) else ()
+
+
+def context_after(old: Pod | PodTemplateSpec, release: Release) -> Context:
+    affinity = old.spec.affinity
+    return Context(
+        release,
+        node_values=all(
+            found.rule is not VALUE_FORMAT for found in check_node_affinity(affinity.node_affinity)
+        ),
+        peer_values=not any(
+            any(check_peer_selectors(term, label_values=True))
+            for term, _, _ in peer_terms(affinity)
+        ),
+        spread_selectors=not any(
+            any(check_label_selector(constraint.label_selector))
+            for constraint in old.spec.topology_spread_constraints
+        ),
+        deletion_cost=is_deletion_cost(old.metadata.annotations.get(DELETION_COST, "0")),
+    )

@@ -1,0 +1,33 @@
+"""A pod template."""
+
+from collections.abc import Iterator
+
+from kubeverdict.findings import Violation
+from kubeverdict.findings.paths import renamed
+from kubeverdict.k8s.core.v1.pod_pb2 import PodTemplateSpec
+from kubeverdict.validators.common.labels import check_annotations, check_labels
+from kubeverdict.validators.common.walking import within
+from kubeverdict.validators.pods.annotations import check_pod_annotations
+from kubeverdict.validators.pods.context import Context
+from kubeverdict.validators.pods.spec import EPHEMERAL_FORBIDDEN, check_spec
+
+# kube-apiserver leaves `metadata` out of these two paths.
+_LABELS = renamed("labels", "metadata", "labels")
+_ANNOTATIONS = renamed("annotations", "metadata", "annotations")
+
+
+def check_template(template: PodTemplateSpec, context: Context) -> Iterator[Violation]:
+    yield from check_template_metadata(template, context)
+    spec = template.spec
+    for violation in check_spec(spec, context):
+        yield violation.under("spec")
+    if spec.ephemeral_containers:
+        yield EPHEMERAL_FORBIDDEN.at("spec", "ephemeralContainers")
+
+
+def check_template_metadata(template: PodTemplateSpec, context: Context) -> Iterator[Violation]:
+    meta = template.metadata
+    yield from check_labels(meta.labels, _LABELS)
+    if annotations := meta.annotations:
+        yield from check_annotations(annotations, _ANNOTATIONS)
+        yield from within(_ANNOTATIONS, check_pod_annotations(annotations, template.spec, context))

@@ -1,0 +1,76 @@
+"""A pod's tolerations."""
+
+from collections.abc import Iterator
+
+from kubeverdict.findings import Rule, Violation
+from kubeverdict.findings.paths import renamed
+from kubeverdict.findings.reasons import INVALID, NOT_SUPPORTED
+from kubeverdict.k8s.core.v1.scheduling_pb2 import Toleration
+from kubeverdict.validators.common.names import LABEL_VALUE, QUALIFIED_NAME
+from kubeverdict.validators.common.release import Release
+
+KEY_FORMAT = QUALIFIED_NAME.rule("pod.toleration.key.format", "A toleration's key")
+VALUE_FORMAT = LABEL_VALUE.rule("pod.toleration.value.format", "A toleration's value")
+KEY_REQUIRED = Rule(
+    "pod.toleration.key.required",
+    INVALID,
+    "must be Exists when there is no key, which tolerates every taint; or name the taint's key",
+    "A toleration has a key, unless its operator is Exists.",
+)
+VALUE_FORBIDDEN = Rule(
+    "pod.toleration.value.forbidden",
+    INVALID,
+    "Exists takes no value, but {value!r} is given; remove the value, or use Equal",
+    "A toleration with Exists has no value.",
+)
+OPERATOR_KNOWN = Rule(
+    "pod.toleration.operator.known",
+    NOT_SUPPORTED,
+    "must be Equal or Exists, not {operator!r}",
+    "A toleration's operator is Equal or Exists.",
+)
+OPERATOR_NEWER = Rule(
+    "pod.toleration.operator.newer",
+    NOT_SUPPORTED,
+    "{operator} needs a Kubernetes newer than {version}, the version judged here; "
+    "use Equal or Exists",
+    "A toleration does not use Gt or Lt, which came after Kubernetes 1.34.",
+)
+EFFECT_KNOWN = Rule(
+    "pod.toleration.effect.known",
+    NOT_SUPPORTED,
+    "must be NoSchedule, PreferNoSchedule or NoExecute, not {effect!r}; omit it to cover all three",
+    "A toleration's effect is NoSchedule, PreferNoSchedule, NoExecute or empty.",
+)
+SECONDS_EFFECT = Rule(
+    "pod.toleration.seconds.effect",
+    INVALID,
+    "must be NoExecute when tolerationSeconds is set, not {effect!r}; "
+    "change it, or remove tolerationSeconds",
+    "Only a NoExecute toleration has tolerationSeconds.",
+)
+
+_VALUE = renamed("operator", "value")  # kube-apiserver reports a bad value on the operator.
+
+
+def check_toleration(toleration: Toleration, release: Release) -> Iterator[Violation]:
+    operator, value, effect = toleration.operator, toleration.value, toleration.effect
+    if key := toleration.key:
+        yield from KEY_FORMAT.check(key, "key")
+    elif operator != "Exists":
+        yield KEY_REQUIRED.at("operator")
+    match operator:
+        case "Exists":
+            if value:
+                yield VALUE_FORBIDDEN.at(_VALUE, value=value)
+        case "Equal" | "":
+            yield from VALUE_FORMAT.check(value, _VALUE)
+        case "Gt" | "Lt":
+            yield OPERATOR_NEWER.at("operator", operator=operator, version=release.version)
+        case _:
+            yield OPERATOR_KNOWN.at("operator", operator=operator)
+    if effect != "NoExecute":
+        if effect not in ("NoSchedule", "", "PreferNoSchedule"):
+            yield EFFECT_KNOWN.at("effect", effect=effect)
+        if toleration.HasField("toleration_seconds"):
+            yield SECONDS_EFFECT.at("effect", effect=effect)

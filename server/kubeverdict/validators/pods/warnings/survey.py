@@ -1,0 +1,16 @@
+"""What one walk over a pod spec is told, and what it learns on its way."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(slots=True)
+class Survey:
+    labels: Mapping[str, str] | None = None
+    """The pod's own labels; None where a fragment does not show them."""
+    replicated: bool = False
+    """The spec is a template's, so its selectors are likely to be about its own Pods."""
+    node_keys: set[str] = field(default_factory=set)
+    """The node labels that the spec has named so far."""
+    merges_labels: bool = False
+    """Some selector has matchLabelKeys."""
