@@ -31,7 +31,7 @@ SHARE_FORMAT = Rule(
 ATTRIBUTE_REQUIRED = Rule(
     "attribute.name.required",
     REQUIRED,
-    "{value!r} has an empty {part}; write a name such as gpu.example.com/model",
+    "has an empty {part}; write a name such as gpu.example.com/model",
     "The name of an attribute or capacity is not empty, nor is either side of its '/'.",
 )
 DOMAIN_LENGTH = Rule(
@@ -94,9 +94,9 @@ def check_attribute_name(name: str, *path: Step) -> Iterator[Violation]:
             yield DOMAIN_LENGTH.at(*path, length=length)
         yield from DOMAIN_FORMAT.check(domain, *path)
     elif slash:
-        yield ATTRIBUTE_REQUIRED.at(*path, value=name, part="domain")
+        yield ATTRIBUTE_REQUIRED.at(*path, part="domain")
     if not identifier:
-        yield ATTRIBUTE_REQUIRED.at(*path, value=name, part="name")
+        yield ATTRIBUTE_REQUIRED.at(*path, part="name")
         return
     if (length := byte_length(identifier)) > MAX_IDENTIFIER:
         yield IDENTIFIER_LENGTH.at(*path, length=length)

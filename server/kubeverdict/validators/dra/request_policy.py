@@ -86,7 +86,7 @@ STEP_OVER_CAPACITY = Rule(
 STEP_ZERO = Rule(
     "capacity.step.zero",
     INVALID,
-    "{step!r} counts as 0, by which kube-apiserver divides, and drops the connection; "
+    "{step!r} is 0 as a 64-bit integer, and kube-apiserver crashes when it divides by it; "
     "give a step from 1 to 2^63-1, or omit it",
     "A validRange's step is not 0 as a 64-bit integer. kube-apiserver crashes on one that is.",
 )
