@@ -30,6 +30,8 @@ def run(arguments: argparse.Namespace) -> int:
     except StartError as error:
         print(f"kubeverdict serve: {error}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
+    except KeyboardInterrupt:  # Before the server took over the signal.
+        pass
     return 0
 
 

@@ -100,9 +100,10 @@ class MethodMetrics:
         self._handled = {code: metrics.handled.labels(*labels, _CODES[code]) for code in _CODES}
         self._answered = self._handled[StatusCode.OK]
 
-    def count_answered(self, arrived: float) -> None:
+    def count_answered(self, arrived: float, met_bug: bool) -> None:
         self._sent.inc()
-        self._answered.inc()
+        # The caller of such a batch gets OK, but whoever watches for INTERNAL must see it.
+        (self._handled[StatusCode.INTERNAL] if met_bug else self._answered).inc()
         self._seconds.observe(monotonic() - arrived)
 
     def count_failed(self, code: StatusCode, arrived: float) -> None:

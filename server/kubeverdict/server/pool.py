@@ -1,7 +1,8 @@
 """The threads that serve calls, kept free for small calls whatever other callers do.
 
 A call holds its thread while its request arrives and while it is judged. So that a stalled upload
-or a large batch does not shut others out, `Pool.tend` starts spare threads in place of held ones.
+or a large batch does not shut others out, `Pool.tend` starts spare threads in place of held ones,
+and when it has no more to start, takes threads back.
 """
 
 from __future__ import annotations
@@ -22,10 +23,14 @@ from kubeverdict.server.executors import UNWATCHED, Executor
 
 TEND_SECONDS = 0.05
 """How often `Pool.tend` should run, and how long a call may take before its thread is held."""
-_CROWDED_UPLOAD_SECONDS = 0.5
+_CROWDED_SECONDS = 0.5
 _TURN_SECONDS = 0.01
 
 _Job = tuple[Callable[..., Any], tuple[Any, ...], float]
+
+
+class Displaced(Exception):
+    """Ends a long call, since such calls hold every thread while others wait."""
 
 
 class Pool(Executor):
@@ -56,13 +61,27 @@ class Pool(Executor):
         elif not self.jobs.empty():
             self._grow(wanted)
 
-        crowded = len(held) >= self._most and not self.jobs.empty()
-        patience = min(self._upload_timeout, _CROWDED_UPLOAD_SECONDS if crowded else math.inf)
+        crowded = sum(now - worker.began > _CROWDED_SECONDS for worker in held) >= self._most
+        if crowded and not self.jobs.empty():
+            self._make_room(held)
         for worker in held:
-            if (upload := worker.upload) and now - worker.began > patience:
-                worker.stalled = upload
-                upload.cancel()
-                self._stalled.warn(peer=upload.peer(), limit_seconds=patience)
+            if now - worker.began > self._upload_timeout:
+                self._cancel_upload(worker)
+
+    def _make_room(self, held: list[Worker]) -> None:
+        if uploading := [worker for worker in held if worker.upload]:
+            for worker in uploading:
+                self._cancel_upload(worker)
+        else:
+            # The older half carries on, so that long calls still get answers.
+            held.sort(key=lambda worker: worker.began)
+            for worker in held[(len(held) + 1) // 2 :]:
+                worker.displaced = worker.began
+
+    def _cancel_upload(self, worker: Worker) -> None:
+        if upload := worker.upload:
+            self._stalled.warn(peer=upload.peer(), seconds=round(monotonic() - worker.began, 1))
+            upload.cancel()
 
     def _grow(self, size: int) -> None:
         while self._size < size:
@@ -82,8 +101,10 @@ class Worker(threading.Thread):
         """When this thread took it up; never, while there is no call."""
         self.upload: ServicerContext | None = None
         """The call, while its request is on the way."""
-        self.stalled: ServicerContext | None = None
-        """The call, if the pool has cancelled it."""
+        self.displaced = -math.inf
+        """The `began` of a call that must give up its thread."""
+        self.met_bug = False
+        """Whether an item of the batch failed as INTERNAL."""
         self._context: ServicerContext | None = None
         self._turn_ends = 0.0
         self._has_turn = False
@@ -99,7 +120,7 @@ class Worker(threading.Thread):
             if self._has_turn:
                 self._end_turn()
             # An idle thread would keep the last call, and its buffers, alive.
-            self.upload = self.stalled = self._context = None
+            self.upload = self._context = None
             del job, run, arguments
         self._pool.workers.discard(self)
 
@@ -108,21 +129,26 @@ class Worker(threading.Thread):
         self.upload = self._context = context
         request = next(requests, None)
         self.upload = None
+        self.met_bug = False
         self._turn_ends = 0.0
         return request
 
     def checkpoint(self) -> None:
         """Stops work whose caller has gone, and makes long calls take turns."""
-        now = monotonic()
-        if now < self._turn_ends:
-            return
-        if self._turn_ends:
-            if self._has_turn:
-                self._end_turn()
-            self._pool.turns.wait()
-            self._has_turn = True
-            if self._context and not self._context.is_active():
-                raise Abandoned
+        if not self._turn_ends:
+            self._turn_ends = monotonic() + _TURN_SECONDS
+        elif monotonic() > self._turn_ends:
+            self.wait_for_turn()
+
+    def wait_for_turn(self) -> None:
+        if self._has_turn:
+            self._end_turn()
+        self._pool.turns.wait()
+        self._has_turn = True
+        if self._context and not self._context.is_active():
+            raise Abandoned
+        if self.displaced == self.began:
+            raise Displaced
         self._turn_ends = monotonic() + _TURN_SECONDS
 
     def _end_turn(self) -> None:

@@ -13,7 +13,7 @@ from kubeverdict.server.metrics import Metrics
 from kubeverdict.server.monitoring import Monitoring
 from kubeverdict.server.pool import TEND_SECONDS, Pool
 from kubeverdict.server.routing import Router
-from kubeverdict.server.service import SERVICE_NAME, ValidationService
+from kubeverdict.server.service import SERVICE_NAME, ValidationService, report_item_bug
 from kubeverdict.server.settings import Settings
 from kubeverdict.server.streams import Streams
 from kubeverdict.server.tls import Certificates
@@ -21,7 +21,10 @@ from kubeverdict.server.values import Address
 
 _MAX_WATCH_STREAMS = 1000
 _MAX_REFLECTION_STREAMS = 100
-_NEVER = 2**31 - 1
+_UNLIMITED = 2**31 - 1
+# What gRPC's core refuses for its size looks to a handler like a cancelled call. So the core lets
+# through this much more than the limit, for the handler to refuse and to count as what it is.
+_OVERSIZE_BYTES = 16 * 2**20
 
 
 class Server:
@@ -29,7 +32,7 @@ class Server:
 
     def __init__(self, settings: Settings) -> None:
         metrics = Metrics()
-        engine = Engine(_limits(settings), on_verdict=metrics.count_verdict, on_bug=logs.bug)
+        engine = Engine(_limits(settings), on_verdict=metrics.count_verdict, on_bug=report_item_bug)
         self.health = health.Health([SERVICE_NAME])
         self._calls = Pool(settings.threads, settings.max_threads, settings.upload_timeout)
         self._probes = Pool(1, settings.max_threads, settings.upload_timeout)
@@ -108,14 +111,17 @@ def _options(settings: Settings) -> list[tuple[str, int]]:
     return [
         # Otherwise a second server shares a taken port in silence.
         ("grpc.so_reuseport", 0),
-        ("grpc.max_receive_message_length", settings.max_message_bytes),
+        (
+            "grpc.max_receive_message_length",
+            min(settings.max_message_bytes + _OVERSIZE_BYTES, _UNLIMITED),
+        ),
         # Python cannot refuse as fast as callers can ask, so the excess is made to wait in them.
         ("grpc.max_concurrent_streams", settings.max_connection_calls),
         # With this on, a caller that keeps to that limit still loses calls in a burst.
         ("grpc.http.overload_protection", 0),
         # Small windows keep the requests of waiting calls in their callers.
         ("grpc.http2.bdp_probe", 0),
-        ("grpc.max_connection_age_ms", round(settings.max_connection_age * 1000) or _NEVER),
+        ("grpc.max_connection_age_ms", round(settings.max_connection_age * 1000) or _UNLIMITED),
         ("grpc.max_connection_age_grace_ms", 300_000),
         # Callers may ping this often, to notice a replica whose machine has died.
         ("grpc.http2.min_ping_interval_without_data_ms", 5000),

@@ -15,23 +15,21 @@ from grpc import ServicerContext, StatusCode
 from kubeverdict.engine import Abandoned, Engine, RequestError
 from kubeverdict.server import logs
 from kubeverdict.server.metrics import MethodMetrics, Metrics
-from kubeverdict.server.pool import Pool, Worker, current_worker
+from kubeverdict.server.pool import Displaced, Pool, Worker, current_worker
 from kubeverdict.server.routing import Route, refusal
 from kubeverdict.server.settings import Settings
 from kubeverdict.v1 import service_pb2 as api
 
 SERVICE_NAME = api.DESCRIPTOR.services_by_name["ValidationService"].full_name
 
-# Smaller requests are too small to matter to memory, and skip the accounting.
+# Larger requests are counted against a budget, and unpacked one at a time.
 _LARGE_BYTES = 256 * 1024
 # A caller gives up by its own clock, which runs a little ahead of the deadline that it sent.
 _DEADLINE_SLACK_SECONDS = 0.05
 
 
-class _Refused(Exception):
-    def __init__(self, code: StatusCode, details: str) -> None:
-        self.code = code
-        self.details = details
+class _NoRoom(Exception):
+    """The request is too large, by itself or with the others."""
 
 
 class ValidationService:
@@ -78,12 +76,13 @@ class ValidationService:
                     response = answer(data, worker)
                 else:
                     with self._room_for(len(data)):
+                        worker.wait_for_turn()
                         response = answer(data, worker)
             except Exception as error:
-                code, details = _status(error, name, worker, context)
+                code, details = self._status(error, name, context)
                 metrics.count_failed(code, worker.arrived)
                 context.abort(code, details)
-            metrics.count_answered(worker.arrived)
+            metrics.count_answered(worker.arrived, worker.met_bug)
             return response
 
         def count_refusal() -> None:
@@ -104,18 +103,14 @@ class ValidationService:
     def _room_for(self, size: int) -> Iterator[None]:
         """Bounds the memory of the large requests that are being worked on."""
         if size > (limit := self._settings.max_message_bytes):
-            raise _Refused(
-                StatusCode.RESOURCE_EXHAUSTED,
-                f"the message has {size} bytes, and the limit is {limit}",
-            )
+            raise _NoRoom(f"the message has {size} bytes, and the limit is {limit}")
         with self._working_lock:
             total, limit = self._working_bytes + size, self._settings.max_working_bytes
             if self._working_bytes and total > limit:
                 self._overloaded.warn(max_working_bytes=limit)
-                raise _Refused(
-                    StatusCode.RESOURCE_EXHAUSTED,
+                raise _NoRoom(
                     f"the server is overloaded: this call would make {total} bytes of large "
-                    f"requests in work, and the limit is {limit}; try again later",
+                    f"requests in work, and the limit is {limit}; try again later"
                 )
             self._working_bytes = total
         try:
@@ -124,22 +119,33 @@ class ValidationService:
             with self._working_lock:
                 self._working_bytes -= size
 
+    def _status(
+        self, error: Exception, method: str, context: ServicerContext
+    ) -> tuple[StatusCode, str]:
+        match error:
+            case RequestError():
+                return StatusCode.INVALID_ARGUMENT, str(error)
+            case _NoRoom():
+                return StatusCode.RESOURCE_EXHAUSTED, str(error)
+            case Displaced():
+                limit = self._settings.max_threads
+                self._overloaded.warn(max_threads=limit)
+                return StatusCode.RESOURCE_EXHAUSTED, (
+                    f"the server is overloaded: long calls hold {limit} threads, "
+                    f"and the limit is {limit}; try again later"
+                )
+            case Abandoned() | grpc.RpcError():
+                if context.time_remaining() < _DEADLINE_SLACK_SECONDS:
+                    return StatusCode.DEADLINE_EXCEEDED, "the deadline has passed"
+                return StatusCode.CANCELLED, "the call was cancelled"
+        logs.bug(error, method=method)
+        return StatusCode.INTERNAL, "a bug in kubeverdict; the server's log has the trace"
+
+
+def report_item_bug(error: Exception) -> None:
+    current_worker().met_bug = True
+    logs.bug(error, method="ValidateBatch")
+
 
 def _no_request(context: ServicerContext) -> Exception:
     return RequestError("the call has no request message") if context.is_active() else Abandoned()
-
-
-def _status(
-    error: Exception, method: str, worker: Worker, context: ServicerContext
-) -> tuple[StatusCode, str]:
-    match error:
-        case RequestError():
-            return StatusCode.INVALID_ARGUMENT, str(error)
-        case _Refused():
-            return error.code, error.details
-        case Abandoned() | grpc.RpcError():
-            if context.time_remaining() < _DEADLINE_SLACK_SECONDS:
-                return StatusCode.DEADLINE_EXCEEDED, "the deadline has passed"
-            return StatusCode.CANCELLED, "the call was cancelled"
-    logs.bug(error, method=method)
-    return StatusCode.INTERNAL, "a bug in kubeverdict; the server's log has the trace"
