@@ -1,0 +1,7 @@
+"""`python -m kubeverdict.cli`, which is `kubeverdict`."""
+
+import sys
+
+from kubeverdict.cli import main
+
+sys.exit(main())

@@ -1,0 +1,193 @@
+"""Every command and flag. Nothing heavy is imported here, so that --help is quick."""
+
+import argparse
+import sys
+from typing import Any, NoReturn
+
+from kubeverdict.cli import exits
+from kubeverdict.findings.wording import escape, quote
+from kubeverdict.server import command as serve
+from kubeverdict.server import values
+
+_EXIT_CODES = (
+    "Exits 0 if nothing is invalid, 1 if something is, 2 for wrong usage or a path that cannot "
+    "be read, and 3 for a fault of the server or of kubeverdict."
+)
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # An abbreviation that works today would break when a flag is added.
+        super().__init__(allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(exits.USAGE, f"{self.prog}: {escape(message)}\nSee '{self.prog} --help'.\n")
+
+
+class _ShowVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> NoReturn:
+        from importlib.metadata import version
+
+        sys.stdout.write(f"kubeverdict {version('kubeverdict')}\n")
+        parser.exit()
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="kubeverdict", description="kube-apiserver's verdict, without a cluster.")
+    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(title="commands", required=True)
+
+    def add(name: str, usage: str, summary: str, module: str = "") -> argparse.ArgumentParser:
+        command = commands.add_parser(
+            name,
+            help=summary,
+            usage=f"%(prog)s {usage}",
+            description=f"{summary[0].upper()}{summary[1:]}.",
+        )
+        command.set_defaults(module=module or f"kubeverdict.cli.{name}")
+        return command
+
+    _check(add("check", "PATH... [options]", "say whether Kubernetes would accept the manifests"))
+    _rank(add("rank", "PATH --nodes PATH [options]", "rank nodes for a Pod or a workload"))
+    _rules(add("rules", "[RULE] [options]", "list the rules and warnings, or explain one"))
+    schema = add("schema", "placement", "print a fragment's schema as YAML, ready for a CRD")
+    schema.add_argument("fragment", type=str.lower, choices=["placement"], help="the fragment")
+    serve.add_arguments(add("serve", "[options]", "serve the gRPC API", serve.__name__))
+    return parser
+
+
+def _check(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _EXIT_CODES
+    add = parser.add_argument
+    add("paths", metavar="PATH", nargs="+", help="a file, a folder, or - for standard input")
+    _output(parser, "text", "json", "sarif")
+    add("--fail-on-warnings", action="store_true", help="exit 1 for a warning too")
+    add(
+        "--ignore",
+        metavar="RULE",
+        type=_comma_separated,
+        action="extend",
+        default=[],
+        help="leave out this warning; may be repeated",
+    )
+    add(
+        "--exclude",
+        metavar="GLOB",
+        action="append",
+        default=[],
+        help="leave out the files and folders that match; may be repeated",
+    )
+    add(
+        "--skip-other-files",
+        action="store_true",
+        help="skip a named file that is no manifest, and pass if none is left (for hooks)",
+    )
+    add = parser.add_argument_group("updates").add_argument
+    add(
+        "--old",
+        metavar="PATH",
+        action="append",
+        default=[],
+        help="the objects as they are now; one that is found here is judged as an update",
+    )
+    add("--subresource", choices=["status"], default="", help="judge updates of the status")
+    _judging(parser)
+    _server(parser)
+
+
+def _rank(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _EXIT_CODES
+    add = parser.add_argument
+    add("path", metavar="PATH", help="a file, a folder, or - for standard input")
+    add("--nodes", metavar="PATH", required=True, help="Nodes, as from kubectl get nodes -o json")
+    _output(parser, "text", "json")
+    _judging(parser)
+    _server(parser)
+
+
+def _rules(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "rule", metavar="RULE", nargs="?", help="an id, or the start of some, such as decode"
+    )
+    _output(parser, "text", "json", "markdown")
+
+
+def _output(parser: argparse.ArgumentParser, *forms: str) -> None:
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="FORM",
+        choices=forms,
+        default=forms[0],
+        help=f"one of {', '.join(forms)} (default: {forms[0]})",
+    )
+
+
+def _judging(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("what the verdict depends on").add_argument
+    add(
+        "-n",
+        "--namespace",
+        metavar="NAME",
+        default="default",
+        help="for objects that name none (default: default)",
+    )
+    add(
+        "--kubernetes-version",
+        metavar="VERSION",
+        default="",
+        help="such as 1.34 (default: the newest that serves each object's apiVersion)",
+    )
+    add(
+        "--feature-gates",
+        metavar="GATES",
+        type=_gates,
+        action="extend",
+        default=[],
+        help="changes to the default gates, such as DRADeviceTaints=true,DRAAdminAccess=false",
+    )
+    add(
+        "--field-validation",
+        metavar="MODE",
+        type=str.lower,
+        choices=["strict", "warn", "ignore"],
+        default="strict",
+        help="strict, warn or ignore, for an unknown or repeated field (default: strict)",
+    )
+    add(
+        "--fragment",
+        metavar="KIND",
+        help="each document is a piece of an object, such as a Placement or a NodeAffinity",
+    )
+
+
+def _server(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("asking a server").add_argument
+    add("--server", metavar="ADDRESS", help="ask the server at HOST:PORT, not this process")
+    add("--timeout", metavar="TIME", type=_seconds, help="for each call (default: 10s)")
+    add("--tls", action="store_true", help="use TLS; each of the flags below implies it")
+    add("--tls-ca", metavar="FILE", help="who may sign its certificate (default: public CAs)")
+    add("--tls-cert", metavar="FILE", help="this client's certificate, for mutual TLS")
+    add("--tls-key", metavar="FILE", help="the private key of that certificate")
+    add("--tls-server-name", metavar="NAME", help="the name in its certificate, if not HOST")
+
+
+def _comma_separated(text: str) -> list[str]:
+    return [word for part in text.split(",") if (word := part.strip())]
+
+
+def _gates(text: str) -> list[tuple[str, bool]]:
+    gates = []
+    for setting in _comma_separated(text):
+        name, _, value = (part.strip() for part in setting.partition("="))
+        if value.lower() not in ("true", "false"):
+            raise argparse.ArgumentTypeError(f"write NAME=true or NAME=false, not {quote(setting)}")
+        gates.append((name, value.lower() == "true"))
+    return gates
+
+
+def _seconds(text: str) -> float:
+    try:
+        return values.duration(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"{error}, not {quote(text)}") from None

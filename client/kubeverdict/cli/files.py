@@ -1,0 +1,106 @@
+"""From paths to the bytes of files."""
+
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from kubeverdict.cli.exits import UsageError
+
+STDIN = "-"
+STDIN_NAME = "<stdin>"
+
+_EXTENSIONS = (".yaml", ".yml", ".json")
+_LARGEST_FILE = 2**30
+_CHUNK = 2**16
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    name: str
+    data: bytes
+    named: bool
+    """By the caller, and not found in a folder."""
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """Why something got no verdict. The run goes on, and ends as for wrong usage."""
+
+    file: str
+    message: str
+    line: int = 0
+    column: int = 0
+
+    def __str__(self) -> str:
+        position = f":{self.line}:{self.column}" if self.line else ""
+        return f"{self.file}{position}: {self.message}"
+
+
+def refuse_stdin_twice(*paths: str) -> None:
+    if paths.count(STDIN) > 1:
+        raise UsageError("standard input can be read only once; put the other input in a file")
+
+
+def read_files(paths: Iterable[str], exclude: Sequence[str] = ()) -> Iterator[File | Problem]:
+    """In the order given, and by name within a folder. Each file once, whatever links to it."""
+    pending = [(path, True) for path in paths][::-1]
+    seen: set[tuple[int, int]] = set()
+    while pending:
+        path, named = pending.pop()
+        try:
+            if path == STDIN:
+                path = STDIN_NAME
+                yield File(path, _read_stdin(), named)
+                continue
+            if _is_excluded(path, exclude):
+                continue
+            status = os.stat(path)  # noqa: PTH116 (a Path would take "" for ".")
+            if status.st_ino and (status.st_dev, status.st_ino) in seen:
+                continue
+            seen.add((status.st_dev, status.st_ino))
+            if stat.S_ISDIR(status.st_mode):
+                pending += [(child, False) for child in sorted(_children(path), reverse=True)]
+            elif named or stat.S_ISREG(status.st_mode):  # A pipe in a folder may never end.
+                with Path(path).open("rb") as stream:
+                    data = _join(iter(lambda: stream.read(_CHUNK), b""))
+                yield File(path, data, named)
+        except OSError as error:
+            cause = error.strerror or str(error)
+            yield Problem(path, f"cannot be read: {cause[:1].lower()}{cause[1:]}")
+
+
+def _children(folder: str) -> Iterator[str]:
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            hidden = entry.name.startswith(".") or entry.name == "node_modules"
+            # Unlike the entry's own is_dir, this one takes a loop of links for no folder.
+            if not hidden and (entry.name.lower().endswith(_EXTENSIONS) or Path(entry).is_dir()):
+                yield entry.path.removeprefix(f".{os.sep}") if entry.name != STDIN else entry.path
+
+
+def _is_excluded(path: str, patterns: Sequence[str]) -> bool:
+    """A pattern matches whole names anywhere in the path: `charts`, `*.json`, `a/*/b.yaml`."""
+    if not patterns:
+        return False
+    whole = f"/{Path(path).as_posix()}/"
+    return any(fnmatchcase(whole, f"*/{Path(pattern).as_posix()}/*") for pattern in patterns)
+
+
+def _read_stdin() -> bytes:
+    if sys.stdin is None:
+        raise OSError("it is closed")
+    # Buffered reads would ask a terminal for a second end of input.
+    return _join(iter(lambda: os.read(sys.stdin.fileno(), _CHUNK), b""))
+
+
+def _join(chunks: Iterator[bytes]) -> bytes:
+    kept, size = [], 0
+    for chunk in chunks:
+        if (size := size + len(chunk)) > _LARGEST_FILE:
+            raise OSError(f"it is over the limit of {_LARGEST_FILE:,} bytes")
+        kept.append(chunk)
+    return b"".join(kept)

@@ -1,0 +1,88 @@
+"""From the flags that `check` and `rank` share to whoever answers their questions."""
+
+from __future__ import annotations
+
+import gc
+import os
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from kubeverdict.cli.exits import ServerError, UsageError
+from kubeverdict.cli.local import LocalJudge
+from kubeverdict.engine import RequestError
+from kubeverdict.engine.kinds import FRAGMENTS
+from kubeverdict.findings.wording import either, escape, nearest, quote
+from kubeverdict.v1 import service_pb2 as api
+
+if TYPE_CHECKING:
+    from kubeverdict.cli.remote import RemoteJudge
+
+_TIMEOUT_SECONDS = 10.0
+_SERVER_FLAGS = ("timeout", "tls", "tls_ca", "tls_cert", "tls_key", "tls_server_name")
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000
+
+
+@contextmanager
+def open_judge(arguments: Namespace) -> Iterator[LocalJudge | RemoteJudge]:
+    # Parsed documents are trees, in which the collector would look for cycles in vain.
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    _check_fragment(arguments.fragment)
+    mode = arguments.field_validation.upper()
+    options = api.Options(
+        namespace=escape(arguments.namespace),
+        kubernetes_version=escape(arguments.kubernetes_version),
+        feature_gates={escape(name): is_open for name, is_open in arguments.feature_gates},
+        field_validation=api.FieldValidation.Value(f"FIELD_VALIDATION_{mode}"),
+    )
+    try:
+        local = LocalJudge(options)
+    except RequestError as error:
+        field, _, complaint = str(error).removeprefix("options.").partition(": ")
+        raise UsageError(f"{_flag(field)}: {complaint}") from None
+    if arguments.server is not None:
+        with _connect(arguments, options, local) as remote:
+            yield remote
+    elif needless := [name for name in _SERVER_FLAGS if getattr(arguments, name)]:
+        raise UsageError(f"{_flag(needless[0])} needs --server")
+    else:
+        yield local
+
+
+@contextmanager
+def _connect(
+    arguments: Namespace, options: api.Options, local: LocalJudge
+) -> Iterator[RemoteJudge]:
+    # gRPC's core would log each failed attempt, and reads this as it is imported.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    from kubeverdict.cli.remote import RemoteJudge
+    from kubeverdict.client import TLS, CallError, Client
+
+    tls = {name: getattr(arguments, f"tls_{name}") for name in ("ca", "cert", "key", "server_name")}
+    secure = arguments.tls or any(value is not None for value in tls.values())
+    timeout = _TIMEOUT_SECONDS if arguments.timeout is None else arguments.timeout
+    try:
+        client = Client(
+            escape(arguments.server), timeout=timeout, tls=TLS(**tls) if secure else None
+        )
+    except OSError as error:
+        raise UsageError(f"{error.filename}: cannot be read: {error.strerror}") from None
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+    try:
+        with client:
+            yield RemoteJudge(client, options, local)
+    except CallError as error:
+        raise ServerError(f"--server: {error}") from None
+
+
+def _check_fragment(kind: str | None) -> None:
+    if kind is not None and kind not in FRAGMENTS:
+        meant = nearest(kind, FRAGMENTS)
+        advice = f"did you mean {meant}?" if meant else f"use {either(FRAGMENTS)}"
+        raise UsageError(f"--fragment: {quote(kind)} is unknown; {advice}")
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")

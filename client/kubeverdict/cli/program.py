@@ -1,0 +1,73 @@
+"""Runs one command, and turns whatever stops it into a line of text and an exit code."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+
+from kubeverdict.cli import exits
+from kubeverdict.cli.arguments import build_parser
+from kubeverdict.cli.terminal import complain
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    _prepare_streams()
+    try:
+        code = _run(argv)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return exits.INTERRUPTED
+    except BrokenPipeError:
+        _abandon_output()
+        return exits.PIPE_CLOSED
+    except exits.Stop as stop:
+        complain(str(stop))
+        return stop.code
+    except OSError as error:  # Inputs report their own, so this is the output's: a full disk.
+        _abandon_output()
+        complain(f"cannot write the output: {error.strerror}")
+        return exits.FAULT
+    except MemoryError:
+        complain("out of memory; split the input into smaller files")
+        return exits.FAULT
+    except Exception as bug:
+        complain(f"a bug stopped the command; please report it: {_describe(bug)}")
+        return exits.FAULT
+    return code
+
+
+def _run(argv: Sequence[str] | None) -> int:
+    try:
+        arguments = build_parser().parse_args(argv)
+    except SystemExit as ending:  # How argparse ends, after --help too.
+        return int(ending.code or 0)
+    # Only now, so that no command pays for what another imports.
+    code: int = import_module(arguments.module).run(arguments)
+    return code
+
+
+def _prepare_streams() -> None:
+    """Printing must not fail for a closed stream, or for a character that the locale lacks."""
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream is None:
+            setattr(sys, name, io.StringIO())
+        elif isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def _abandon_output() -> None:
+    """Otherwise Python tries to flush it again as it exits, and complains."""
+    with suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _describe(bug: Exception) -> str:
+    import traceback
+
+    frame = traceback.extract_tb(bug.__traceback__)[-1]
+    where = "/".join(Path(frame.filename).parts[-2:])
+    return f"{type(bug).__name__} at {where}:{frame.lineno}: {str(bug)[:300]}"

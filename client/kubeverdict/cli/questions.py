@@ -1,0 +1,24 @@
+"""What is asked about each object, and what comes back."""
+
+from dataclasses import dataclass
+
+from kubeverdict.cli.manifests import Manifest
+from kubeverdict.v1 import service_pb2 as api
+
+
+@dataclass(slots=True)
+class Question:
+    new: Manifest
+    old: Manifest | None = None
+    subresource: str = ""
+
+    @property
+    def operation(self) -> str:
+        return self.subresource or ("update" if self.old else "create")
+
+
+@dataclass(slots=True)
+class Answer:
+    question: Question
+    verdict: api.Verdict
+    """Its lines and columns are those of the file."""

@@ -1,0 +1,80 @@
+"""Verdicts for scripts. Keys may be added here; none is ever renamed or removed."""
+
+import json
+from typing import Any
+
+from kubeverdict.cli.files import Problem
+from kubeverdict.cli.questions import Answer
+from kubeverdict.cli.tally import Tally
+from kubeverdict.findings.wording import escape
+from kubeverdict.v1 import service_pb2 as api
+
+_OUTCOMES = {api.OUTCOME_VALID: "valid", api.OUTCOME_INVALID: "invalid"}
+
+
+class JsonReport:
+    def __init__(self) -> None:
+        self._objects: list[dict[str, Any]] = []
+
+    def add(self, answer: Answer) -> str:
+        self._objects.append(object_entry(answer) | {"operation": answer.question.operation})
+        return ""
+
+    def finish(self, tally: Tally) -> str:
+        return to_json(
+            {
+                "objects": self._objects,
+                "skippedFiles": [escape(name) for name in tally.other_files],
+                "errors": [_problem_entry(problem) for problem in tally.problems],
+                "summary": {
+                    "valid": tally.valid,
+                    "invalid": tally.invalid,
+                    "skipped": tally.skipped.total(),
+                    "warnings": tally.warnings,
+                },
+            }
+        )
+
+
+def to_json(value: object) -> str:
+    """In ASCII, which reads the same in every locale."""
+    return json.dumps(value, indent=2)
+
+
+def object_entry(answer: Answer) -> dict[str, Any]:
+    manifest, verdict = answer.question.new, answer.verdict
+    return {
+        "file": escape(manifest.source.name),
+        "apiVersion": escape(manifest.api_version),
+        "kind": escape(manifest.kind),
+        "namespace": escape(manifest.namespace),
+        "name": escape(manifest.name),
+        "outcome": _OUTCOMES.get(verdict.outcome, "skipped"),
+        "message": escape(verdict.condition.message),
+        "kubernetesVersion": verdict.kubernetes_version,
+        "partial": verdict.partial,
+        "truncated": verdict.truncated,
+        "violations": [finding_entry(violation) for violation in verdict.violations],
+        "warnings": [finding_entry(warning) for warning in verdict.warnings],
+    }
+
+
+def finding_entry(finding: api.Violation) -> dict[str, Any]:
+    return {
+        "rule": finding.rule,
+        "reason": finding.reason,
+        "field": escape(finding.field),
+        "message": escape(finding.message),
+        "pointer": escape(finding.pointer),
+        "line": finding.line,
+        "column": finding.column,
+    }
+
+
+def _problem_entry(problem: Problem) -> dict[str, Any]:
+    return {
+        "file": escape(problem.file),
+        "message": escape(problem.message),
+        "line": problem.line,
+        "column": problem.column,
+    }

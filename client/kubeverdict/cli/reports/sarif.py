@@ -1,0 +1,84 @@
+"""Verdicts for code scanning, as SARIF 2.1.0."""
+
+import os
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from kubeverdict.cli.files import STDIN_NAME, Problem
+from kubeverdict.cli.questions import Answer
+from kubeverdict.cli.reports.json import to_json
+from kubeverdict.cli.tally import Tally
+from kubeverdict.engine.report import state
+from kubeverdict.findings.wording import escape
+
+_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
+
+
+class SarifReport:
+    def __init__(self) -> None:
+        self._results: list[dict[str, Any]] = []
+
+    def add(self, answer: Answer) -> str:
+        manifest, verdict = answer.question.new, answer.verdict
+        for level, findings in (("error", verdict.violations), ("warning", verdict.warnings)):
+            self._results += [
+                {
+                    "ruleId": finding.rule,
+                    "level": level,
+                    "message": _message(f"{manifest.title}: {state(finding)}".removeprefix(": ")),
+                    "locations": [_location(manifest.source.name, finding.line, finding.column)],
+                }
+                for finding in findings
+            ]
+        return ""
+
+    def finish(self, tally: Tally) -> str:
+        invocation = {
+            "executionSuccessful": not tally.problems,
+            "toolExecutionNotifications": [_notification(problem) for problem in tally.problems],
+        }
+        run = {
+            "tool": {"driver": _driver({result["ruleId"] for result in self._results})},
+            "invocations": [invocation],
+            "columnKind": "unicodeCodePoints",
+            "results": self._results,
+        }
+        return to_json({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
+
+
+def _driver(broken: set[str]) -> dict[str, Any]:
+    # Both are slow to load, and no other form of output needs them.
+    from importlib.metadata import version
+
+    from kubeverdict.engine.catalogue import all_rules
+
+    rules = [
+        {"id": rule.id, "shortDescription": _message(rule.summary)}
+        for rule in all_rules()
+        if rule.id in broken
+    ]
+    return {"name": "kubeverdict", "version": version("kubeverdict"), "rules": rules}
+
+
+def _notification(problem: Problem) -> dict[str, Any]:
+    return {
+        "level": "error",
+        "message": _message(str(problem)),
+        "locations": [_location(problem.file, problem.line, problem.column)],
+    }
+
+
+def _message(text: str) -> dict[str, str]:
+    """In SARIF, `{0}` is a placeholder and `[a](b)` is a link."""
+    return {"text": escape(text).replace("{", "{{").replace("}", "}}").replace("](", "] (")}
+
+
+def _location(file: str, line: int, column: int) -> dict[str, Any]:
+    region = {"region": {"startLine": line, "startColumn": max(column, 1)}} if line else {}
+    return {"physicalLocation": {"artifactLocation": {"uri": _uri(file)}, **region}}
+
+
+def _uri(file: str) -> str:
+    path = Path("stdin" if file == STDIN_NAME else file)
+    return path.as_uri() if path.is_absolute() else quote(os.fsencode(path.as_posix()))

@@ -1,0 +1,76 @@
+"""What depends on who is watching: colour, progress, and complaints."""
+
+import os
+import sys
+import time
+from contextlib import suppress
+from enum import StrEnum
+from typing import Self, TextIO
+
+from kubeverdict.findings.wording import escape
+
+_QUIET_SECONDS = 0.5
+_REDRAW_SECONDS = 0.1
+
+
+class Style(StrEnum):
+    BOLD = "1"
+    DIM = "2"
+    RED = "1;31"
+    GREEN = "1;32"
+    YELLOW = "1;33"
+    CYAN = "1;36"
+
+
+class Painter:
+    """Styles text for standard output, where that is a terminal and colour is welcome."""
+
+    def __init__(self) -> None:
+        self._colours = _is_terminal(sys.stdout) and not os.environ.get("NO_COLOR")
+
+    def __call__(self, text: str, style: Style) -> str:
+        return f"\x1b[{style}m{text}\x1b[0m" if self._colours and text else text
+
+
+class Progress:
+    """A count on the terminal's last line, once a run has gone on for a while."""
+
+    def __init__(self, activity: str) -> None:
+        self._activity = activity
+        self._watched = _is_terminal(sys.stderr)
+        self._due = time.monotonic() + _QUIET_SECONDS
+        self._count = 0
+        self._drawn = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.erase()
+
+    def advance(self) -> None:
+        self._count += 1
+        if self._watched and (now := time.monotonic()) >= self._due:
+            self._due, self._drawn = now + _REDRAW_SECONDS, True
+            # The cursor goes back, so that a pager or another program writes over the count.
+            print(f"\x1b[K{self._activity}: {self._count:,}", end="\r", file=sys.stderr, flush=True)
+
+    def erase(self) -> None:
+        if self._drawn:
+            self._drawn = False
+            print("\x1b[K", end="", file=sys.stderr, flush=True)
+
+
+def complain(message: str) -> None:
+    with suppress(OSError):
+        sys.stdout.flush()  # Keeps the order where both streams go to one log.
+    with suppress(OSError):
+        print(f"kubeverdict: {escape(message)}", file=sys.stderr)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _is_terminal(stream: TextIO) -> bool:
+    return stream.isatty() and os.environ.get("TERM") != "dumb"
