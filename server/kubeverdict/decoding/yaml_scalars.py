@@ -36,7 +36,8 @@ def resolve_plain(text: str) -> Scalar:
         return _WORDS[text]
     if text[0] not in "+-.0123456789":
         return text
-    digits = text.replace("_", "")
+    # After a leading point, Go drops only the underscores that stand between digits.
+    digits = re.sub(r"(?<=\d)_(?=\d)", "", text) if text[0] == "." else text.replace("_", "")
     if match := _INTEGER.fullmatch(digits):
         integer = int(digits, 8 if match[2] else 0)
         if -(2**63) <= integer < 2**64:

@@ -1,0 +1,165 @@
+"""Faulty requests, batches, and the nodes of a ranking."""
+
+import json
+
+import pytest
+
+from kubeverdict.engine import Abandoned, Engine, Limits, RequestError, lifecycle
+from kubeverdict.k8s.core.v1.node_pb2 import Node
+from kubeverdict.k8s.runtime.v1.envelope_pb2 import Envelope, ObjectList
+from kubeverdict.v1 import service_pb2 as api
+from tests.conformance.forms import FORMS
+from tests.support import judge, kube_object
+
+
+def named(api_version, kind, name="a", **fields):
+    return {"apiVersion": api_version, "kind": kind, "metadata": {"name": name}} | fields
+
+
+CLAIM = named("resource.k8s.io/v1", "ResourceClaim")
+CLASS = named("resource.k8s.io/v1", "DeviceClass")
+FAULTS = {
+    "no object": ({"value": api.KubeObject()}, "object: is missing"),
+    "an empty fragment": (
+        {"value": api.KubeObject(fragment={"kind": "Placement"})},
+        "object.fragment: is empty",
+    ),
+    "no old object": ({"old": api.KubeObject()}, "old_object: is missing"),
+    "an unreadable old object": ({"old": "a: [\n"}, r"old_object: cannot be read \(line 2"),
+    "another kind": ({"old": CLASS}, "old_object: must be a resource.k8s.io/v1 ResourceClaim"),
+    "a kind that is not judged": ({"old": named("v1", "Secret")}, "old_object: must be a"),
+    "an alpha claim": ({"old": CLAIM | {"apiVersion": "resource.k8s.io/v1alpha1"}}, "old_object"),
+    "a subresource": ({"old": CLAIM, "subresource": "scale"}, 'subresource: .* not "scale"'),
+    "no status": ({"value": CLASS, "old": CLASS, "subresource": "status"}, "subresource: "),
+    "a gate": ({"feature_gates": {"DRADeviceTaint": True}}, "did you mean DRADeviceTaints"),
+    "a version": ({"kubernetes_version": "1.35"}, "kubernetes_version: .* use 1.26 or 1.34"),
+    "a mode": ({"field_validation": 9}, "options.field_validation: "),
+    "a long prefix": ({"field_prefix": "a" * 2000}, "field_prefix: is 2,000 long, .* 1,024"),
+}
+
+
+@pytest.mark.parametrize(("asked", "words"), FAULTS.values(), ids=FAULTS)
+def test_faulty_requests(asked, words):
+    with pytest.raises(RequestError, match=words):
+        judge(**{"value": CLAIM} | asked)
+
+
+def test_the_old_object_may_have_another_version_and_unknown_fields():
+    old = CLAIM | {"apiVersion": "resource.k8s.io/v1beta1", "fromTheFuture": 1}
+    assert judge(CLAIM, old).outcome == api.OUTCOME_VALID
+
+
+def batch(*items):
+    return api.ValidateBatchRequest(items=items)
+
+
+def test_one_items_fault_fails_no_other():
+    claim, seen = kube_object(CLAIM), []
+    request = batch(
+        {"object": claim},
+        {},
+        {"object": kube_object("[")},
+        {"object": claim, "subresource": "status"},
+        {"object": claim, "old_object": claim, "subresource": "status"},
+        {"object": kube_object(named("v1", "Secret"))},
+    )
+    engine = Engine(on_verdict=lambda kind, operation, _: seen.append((kind, operation)))
+    results = engine.validate_batch(request).results
+    assert [(result.verdict.outcome, result.failure.code) for result in results] == [
+        (api.OUTCOME_VALID, 0),
+        (0, 3),
+        (api.OUTCOME_INVALID, 0),
+        (0, 3),
+        (api.OUTCOME_VALID, 0),
+        (api.OUTCOME_UNSUPPORTED, 0),
+    ]
+    unknown = ("unknown", "create")
+    assert seen == [("ResourceClaim", "create"), unknown, ("ResourceClaim", "status"), unknown]
+
+
+def test_a_bug_in_one_item_is_no_verdict(monkeypatch):
+    monkeypatch.setattr(lifecycle, "update", lambda *_: 1 / 0)
+    claim, bugs = kube_object(CLAIM), []
+    request = batch({"object": claim, "old_object": claim}, {"object": claim})
+    failed, judged = Engine(on_bug=bugs.append).validate_batch(request).results
+    assert (failed.failure.code, judged.verdict.outcome) == (13, api.OUTCOME_VALID)
+    assert [type(bug) for bug in bugs] == [ZeroDivisionError]
+
+
+def test_too_many_items():
+    with pytest.raises(RequestError, match="items: has 3, over the limit of 2"):
+        Engine(Limits(batch_items=2)).validate_batch(batch({}, {}, {}))
+
+
+def test_a_batch_full_of_findings_is_kept_short():
+    item = {"object": kube_object(CLAIM | {"metadata": {"name": "a", "finalizers": ["a"] * 50}})}
+    results = Engine(Limits(findings=50)).validate_batch(batch(*[item] * 22)).results
+    sizes = [(len(result.verdict.violations), result.verdict.truncated) for result in results]
+    assert sizes == [(50, False)] * 20 + [(10, True)] * 2
+
+
+def test_a_checkpoint_ends_a_batch():
+    seen = []
+
+    def checkpoint():
+        if seen:
+            raise Abandoned
+
+    engine = Engine(on_verdict=lambda *verdict: seen.append(verdict))
+    with pytest.raises(Abandoned):
+        engine.validate_batch(batch(*[{"object": kube_object(CLAIM)}] * 3), checkpoint)
+    assert len(seen) == 1
+
+
+def rank(*nodes, value=None, limits=None):
+    value = value or kube_object({}, "NodeAffinity")
+    request = api.RankNodesRequest(object=value, nodes=map(kube_object, nodes))
+    return Engine(limits).rank_nodes(request)
+
+
+def test_nodes_come_in_any_form_and_in_lists():
+    items = [Node(metadata={"name": "from-protobuf-list"}).SerializeToString()]
+    raw = ObjectList(items=items).SerializeToString()
+    envelope = Envelope(type_meta={"api_version": "v1", "kind": "NodeList"}, raw=raw)
+    reply = rank(
+        *(make(named("v1", "Node", form)) for form, make in FORMS.items()),
+        {"apiVersion": "v1", "kind": "List", "items": [named("v1", "Node", "list", status={})]},
+        {"apiVersion": "v1", "kind": "NodeList", "items": [{"metadata": {"name": "node-list"}}]},
+        api.KubeObject(kubernetes_protobuf=b"k8s\0" + envelope.SerializeToString()),
+    )
+    names = sorted([*FORMS, "list", "node-list", "from-protobuf-list"])
+    assert [node.name for node in reply.feasible] == names
+
+
+def test_a_list_of_nodes_may_pass_the_limit_on_one_object():
+    nodes = json.dumps({"kind": "NodeList", "items": [{"metadata": {"name": "a"}}] * 50})
+    assert len(rank(nodes, limits=Limits(object_bytes=100)).feasible) == 50
+    with pytest.raises(RequestError, match="nodes: has 50 nodes, over the limit of 49"):
+        rank(nodes, limits=Limits(nodes=49))
+
+
+@pytest.mark.parametrize(
+    ("node", "words"),
+    [
+        ("a: [", r"nodes\[0\]: is not valid YAML"),
+        (CLAIM, 'must be a v1 Node, or a list of them, not "ResourceClaim"'),
+        (named("v1", "Node", ""), "has no metadata.name"),
+        (named("v1", "Node", spec={"unschedulable": 1}), "spec.unschedulable must be true or"),
+        (api.KubeObject(), "must be a v1 Node"),
+    ],
+)
+def test_a_node_that_cannot_be_read(node, words):
+    with pytest.raises(RequestError, match=words):
+        rank(node)
+
+
+@pytest.mark.parametrize(
+    ("value", "outcome"),
+    [
+        (kube_object(CLAIM), api.OUTCOME_UNSUPPORTED),
+        (kube_object({"typo": 1}, "NodeAffinity"), api.OUTCOME_INVALID),
+    ],
+)
+def test_only_a_valid_object_ranks_nodes(value, outcome):
+    reply = rank(named("v1", "Node"), value=value)
+    assert (reply.verdict.outcome, len(reply.feasible), len(reply.excluded)) == (outcome, 0, 0)
