@@ -1,10 +1,10 @@
-"""Words for syntax and type errors: what is wrong, and what was probably meant."""
+"""Words for mistakes: what is wrong, and what was probably meant."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from kubeverdict.cel.declarations import DEVICE_FIELDS, STORED_FUNCTIONS
 from kubeverdict.cel.problems import quote
-from kubeverdict.cel.tree import Call, Name
+from kubeverdict.cel.tree import Call, Name, Node
 from kubeverdict.cel.types import ANY, BOOL, DEVICE, DYN, QUANTITY, SEMVER, Type
 
 _SHOWN_SIGNATURES = 4
@@ -162,3 +162,11 @@ def not_a_condition(type_: Type) -> str:
     if type_.name == "optional":
         hint = "add orValue(false) or hasValue()"
     return f"the result must be a bool, not {type_}; {hint}"
+
+
+def for_cost(culprit: Node, *, unbounded: bool) -> str:
+    if not unbounded:
+        return "nest fewer loops, or split the expression into several selectors"
+    if type(culprit) is Call and culprit.args[-1].type.name == "type":
+        return "a type has no known size, so write type(x) in [string] to compare it"
+    return "the size of a value here is unknown; use a literal or device.attributes['domain'].name"

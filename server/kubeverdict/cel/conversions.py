@@ -69,7 +69,7 @@ def _uint(number: float) -> int:
     return int(number)
 
 
-def _natural(digits: str) -> int:
+def read_digits(digits: str) -> int:
     """Python will not read thousands of digits, and the first 21 are out of any range here."""
     return int(digits.lstrip("0")[:21] or "0")
 
@@ -77,13 +77,13 @@ def _natural(digits: str) -> int:
 def _parse_int(text: str) -> int:
     if not re.fullmatch(r"[+-]?[0-9]+", text):
         raise ValueError("an int is written in decimal digits, such as '-42'")
-    return _int(-_natural(text[1:]) if text[0] == "-" else _natural(text.lstrip("+")))
+    return _int(-read_digits(text[1:]) if text[0] == "-" else read_digits(text.lstrip("+")))
 
 
 def _parse_uint(text: str) -> int:
     if not re.fullmatch(r"[0-9]+", text):
         raise ValueError("a uint is written in decimal digits, such as '42'")
-    return _uint(_natural(text))
+    return _uint(read_digits(text))
 
 
 def _parse_bool(text: str) -> bool:
@@ -114,8 +114,8 @@ def _parse_duration(text: str) -> int:
         raise ValueError("a duration is written like '1h30m', in the units h, m, s, ms, us and ns")
     total = 0
     for whole, fraction, unit in re.findall(_DURATION_PART, text):
-        part = _natural(whole) * _UNITS[unit]
-        part += int(_natural(fraction[:18]) * (_UNITS[unit] / 10 ** len(fraction[:18])))
+        part = read_digits(whole) * _UNITS[unit]
+        part += int(read_digits(fraction[:18]) * (_UNITS[unit] / 10 ** len(fraction[:18])))
         total = (total + part) % 2**64  # Go adds in a uint64, and checks afterwards.
         if max(part, total) > 2**63:
             raise ValueError("a duration can be about 292 years at most")

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
+from kubeverdict.cel import advice
 from kubeverdict.cel.macros import OLD_RESULT
 from kubeverdict.cel.prices import PRICES
 from kubeverdict.cel.problems import Fault, Refusal
@@ -39,17 +40,11 @@ def estimate(root: Node) -> tuple[int, Refusal | None]:
     cost = min(estimator.visit(root).cost, HUGE)
     if cost <= MAX_COST:
         return cost, None
-    if cost >= _UNBOUNDED:
-        reason = (
-            f"the estimated cost is unbounded, and the limit is {MAX_COST:,}: the size of a value "
-            "here is unknown; use literals, or read it as device.attributes['domain'].name"
-        )
-    else:
-        reason = (
-            f"the estimated cost is {cost:,}, and the limit is {MAX_COST:,}; "
-            "nest fewer loops, or split the expression into several selectors"
-        )
-    return cost, Refusal(Fault.COST, reason, (estimator.first_over_limit or root).at)
+    culprit = estimator.first_over_limit or root
+    figure = "unbounded" if cost >= _UNBOUNDED else f"{cost:,}"
+    hint = advice.for_cost(culprit, unbounded=cost >= _UNBOUNDED)
+    reason = f"the estimated cost is {figure}, and the limit is {MAX_COST:,}; {hint}"
+    return cost, Refusal(Fault.COST, reason, culprit.at)
 
 
 def _union(parts: list[Estimate]) -> Size:

@@ -34,7 +34,7 @@ class Inference:
         """Fills in the bound variables, and the others with `unknown` if that is given."""
         if not type_.generic:
             return type_
-        self._spend(2)
+        self._spend(3)
         if type_.params:
             return compound(type_.name, *[self.known(param, unknown) for param in type_.params])
         bound = self._bound.get(type_.name)

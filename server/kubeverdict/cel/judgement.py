@@ -18,7 +18,7 @@ from kubeverdict.cel.types import ANY, BOOL
 MAX_LENGTH = 10 * 1024  # In bytes of UTF-8.
 
 # CEL nests 250 levels deep, and a level can take two dozen frames once its macros are expanded.
-# Calls from Python to Python use no C stack, so the higher limit is safe on any thread.
+# These are calls from Python to Python, which take nothing from a thread's own stack.
 sys.setrecursionlimit(max(sys.getrecursionlimit(), 8000))
 
 

@@ -15,10 +15,12 @@ _QUOTED = r"""
             | '(?!'') (?: [^'\\\n\r]++ | \\. )*+ '  | '{3} (?: [^\\] | \\. )*? '{3}
             | "(?!"") (?: [^"\\\n\r]++ | \\. )*+ "  | "{3} (?: [^\\] | \\. )*? "{3} )
 """
+# Spaces and brackets come first for speed alone.
 # An open quote takes the rest of the text, or each later one would be scanned to the end as well.
 _TOKEN = re.compile(
-    rf"""(
-        {_QUOTED}
+    rf"""(?![ ])(
+        [()\[\],]
+      | {_QUOTED}
       | [A-Za-z_]\w*
       | 0x[0-9a-fA-F]+[uU]? | \d*\.\d+(?:[eE][+-]?\d+)? | \d+(?:[eE][+-]?\d+|[uU])?
       | [=!<>]= | && | \|\| | //[^\n]*

@@ -3,7 +3,7 @@
 import re
 
 from kubeverdict.cel.budget import Budget
-from kubeverdict.cel.conversions import TARGETS, Value, convert
+from kubeverdict.cel.conversions import TARGETS, Value, convert, read_digits
 from kubeverdict.cel.problems import Fault, Refusal, quote
 from kubeverdict.cel.tree import Call, Constant, List, Map, Node, text_of
 from kubeverdict.cel.types import DYN, Type, same
@@ -74,7 +74,9 @@ def _check_uniform(what: str, nodes: list[Node], optional: set[int], budget: Bud
                 raise Refusal(Fault.CRASH, reason, node.at)
             type_ = type_.params[0]
         first = first or type_
-        budget.spend(type_.size - 1)
+        if type_ is first:
+            continue
+        budget.spend(type_.size)
         if not same(first, type_):
             reason = (
                 f"the {what} must have one type, not {first} and {type_}; "
@@ -97,12 +99,8 @@ def _check_format(call: Call, budget: Budget) -> None:
 
 
 def _verb(clause: re.Match[str], at: int) -> str:
-    precision, verb = clause.groups()
-    if (
-        verb not in _VERB_TYPES
-        or precision == ""
-        or int((precision or "").lstrip("0")[:20] or 0) >= 2**63
-    ):
+    precision, verb = clause.groups("0")
+    if verb not in _VERB_TYPES or not precision or read_digits(precision) >= 2**63:
         reason = f"{quote(clause[0])} is not a format; use %s, %d, %.2f, %e, %x, %o, %b or %%"
         raise Refusal(Fault.LITERAL, reason, at)
     return verb

@@ -1,7 +1,6 @@
 """Turns tokens into a tree, by recursive descent."""
 
 from collections.abc import Iterator
-from string import ascii_letters, digits
 
 from kubeverdict.cel import advice
 from kubeverdict.cel.lexer import END, read_number, read_string, tokenize
@@ -22,8 +21,8 @@ _RESERVED = {
     "as", "break", "const", "continue", "else", "for", "function", "if", "import", "let", "loop",
     "namespace", "package", "return", "var", "void", "while",
 }  # fmt: skip
-_NAME_START = frozenset(ascii_letters + "_")
-_DIGITS = frozenset(digits)
+_NAME_START = frozenset("ABCDEFGHIJKLMNOPQRSTUVWXYZ_abcdefghijklmnopqrstuvwxyz")
+_DIGITS = frozenset("0123456789")
 
 # cel-go limits how often each rule of its grammar is open at once. A bracket opens every rule
 # again, and each of the others opens only its own.
