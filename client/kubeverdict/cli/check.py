@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Protocol
 
 from kubeverdict.cli import exits
-from kubeverdict.cli.files import STDIN, Problem, read_files, refuse_stdin_twice
+from kubeverdict.cli.files import Problem, name_of, read_files, refuse_stdin_twice
 from kubeverdict.cli.judges import open_judge
 from kubeverdict.cli.manifests import Manifest, OtherFile, read_manifests
 from kubeverdict.cli.pairing import OldObjects
@@ -13,7 +13,6 @@ from kubeverdict.cli.questions import Answer, Question
 from kubeverdict.cli.reports.json import JsonReport
 from kubeverdict.cli.reports.sarif import SarifReport
 from kubeverdict.cli.reports.text import TextReport
-from kubeverdict.cli.rules import find_rule
 from kubeverdict.cli.tally import Tally
 from kubeverdict.cli.terminal import Progress, complain, counted
 from kubeverdict.decoding.rules import REPEATED_FIELD, UNKNOWN_FIELD
@@ -65,8 +64,15 @@ def _check_usage(arguments: Namespace) -> None:
         raise exits.UsageError("--subresource needs --old, the objects as they are now")
     if arguments.fragment and arguments.old:
         raise exits.UsageError("--old does not go with --fragment: only its new value is judged")
-    softened = (UNKNOWN_FIELD, REPEATED_FIELD) if arguments.field_validation != "strict" else ()
-    for rule in map(find_rule, arguments.ignore):
+    if arguments.ignore:
+        _check_ignorable(arguments.ignore, strict=arguments.field_validation == "strict")
+
+
+def _check_ignorable(ids: list[str], *, strict: bool) -> None:
+    from kubeverdict.cli.rules import find_rules  # It loads every rule.
+
+    softened = () if strict else (UNKNOWN_FIELD, REPEATED_FIELD)
+    for rule in find_rules(ids):
         if not isinstance(rule, WarningRule) and rule not in softened:
             raise exits.UsageError(
                 f"--ignore is for warnings; Kubernetes refuses an object that breaks {rule.id}"
@@ -105,9 +111,10 @@ def _drop_warnings(verdict: api.Verdict, rules: list[str]) -> None:
 def _nothing_found(arguments: Namespace, tally: Tally) -> Problem:
     first, *rest = arguments.paths
     where = f" here or in {counted(len(rest), 'other path')}" if rest else ""
-    if first == STDIN:
-        return Problem("<stdin>", f"found no manifest{where}")
     if tally.other_files:
-        return Problem(first, f"found no manifest{where}; a manifest has apiVersion and kind")
-    left = " that --exclude leaves in" if arguments.exclude else ""
-    return Problem(first, f"found no .yaml, .yml or .json file with an object{where}{left}")
+        advice = "a manifest has an apiVersion and a kind"
+    elif arguments.exclude:
+        advice = "see whether --exclude leaves out too much"
+    else:
+        advice = "it is empty, or has no .yaml, .yml or .json file"
+    return Problem(name_of(first), f"found no manifest{where}; {advice}")

@@ -40,6 +40,10 @@ class Problem:
         return f"{self.file}{position}: {self.message}"
 
 
+def name_of(path: str) -> str:
+    return STDIN_NAME if path == STDIN else path
+
+
 def refuse_stdin_twice(*paths: str) -> None:
     if paths.count(STDIN) > 1:
         raise UsageError("standard input can be read only once; put the other input in a file")
@@ -53,8 +57,7 @@ def read_files(paths: Iterable[str], exclude: Sequence[str] = ()) -> Iterator[Fi
         path, named = pending.pop()
         try:
             if path == STDIN:
-                path = STDIN_NAME
-                yield File(path, _read_stdin(), named)
+                yield File(STDIN_NAME, _read_stdin(), named)
                 continue
             if _is_excluded(path, exclude):
                 continue
@@ -70,7 +73,7 @@ def read_files(paths: Iterable[str], exclude: Sequence[str] = ()) -> Iterator[Fi
                 yield File(path, data, named)
         except OSError as error:
             cause = error.strerror or str(error)
-            yield Problem(path, f"cannot be read: {cause[:1].lower()}{cause[1:]}")
+            yield Problem(name_of(path), f"cannot be read: {cause[:1].lower()}{cause[1:]}")
 
 
 def _children(folder: str) -> Iterator[str]:

@@ -22,3 +22,9 @@ class Answer:
     question: Question
     verdict: api.Verdict
     """Its lines and columns are those of the file."""
+
+
+@dataclass(slots=True)
+class Ranking:
+    manifest: Manifest
+    response: api.RankNodesResponse

@@ -1,7 +1,7 @@
 """Judging by a server, with the same answers as in this process."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
+from functools import cache
 
 import orjson
 from grpc import StatusCode
@@ -15,10 +15,10 @@ from kubeverdict.client import CallError, Client, Update, fragment
 from kubeverdict.decoding.document import Document
 from kubeverdict.findings.paths import Place
 from kubeverdict.k8s.core.v1.node_pb2 import Node
+from kubeverdict.k8s.meta.v1.meta_pb2 import ObjectMeta
 from kubeverdict.v1 import service_pb2 as api
 
-_Item = TypeVar("_Item")
-_Reply = TypeVar("_Reply")
+_Request = api.KubeObject | Update
 
 _MOST_ITEMS = 500
 _MOST_BYTES = 4 * 2**20
@@ -33,12 +33,8 @@ class RemoteJudge:
 
     def answer_all(self, items: Iterable[Question | Other]) -> Iterator[Answer | Problem | Other]:
         """Answers the questions, and keeps the rest in its place among them."""
-        prepared = (
-            (item, _request(item) if isinstance(item, Question) else None) for item in items
-        )
-        for batch in _batches(prepared, lambda pair: _size(pair[1])):
-            requests = [request for _, request in batch if request]
-            replies = iter(_halving(self._validate, requests) if requests else ())
+        for batch in _batches(items):
+            replies = iter(self._validate([request for _, request in batch if request]))
             for item, request in batch:
                 if not isinstance(item, Question):
                     yield item
@@ -50,28 +46,26 @@ class RemoteJudge:
     def rank(self, manifest: Manifest, nodes: Sequence[Node]) -> api.RankNodesResponse:
         if not (sent := _as_json(manifest)):
             return self._local.rank(manifest, nodes)
-
-        def ask(some: list[Node]) -> list[api.RankNodesResponse]:
-            return [self._client.rank_nodes(sent, some, options=self._options)]
-
-        # A node's fit depends on no other node, so any number of them can be ranked in parts.
-        parts = [part for batch in _batches(nodes, Node.ByteSize) for part in _halving(ask, batch)]
-        feasible = (node for part in parts for node in part.feasible)
-        excluded = (node for part in parts for node in part.excluded)
-        ranking = api.RankNodesResponse(
-            verdict=parts[0].verdict,
-            feasible=sorted(feasible, key=lambda node: (-node.score, node.name)),
-            excluded=sorted(excluded, key=lambda node: node.name),
-        )
+        text = sent.manifest or sent.fragment.manifest
+        is_named = cache(text.__contains__)
+        slim = [_slimmed(node, is_named) for node in nodes]
+        ranking = self._client.rank_nodes(sent, slim, options=self._options)
         reasons = [reason for node in ranking.excluded for reason in node.reasons]
         _locate([*ranking.verdict.violations, *ranking.verdict.warnings, *reasons], manifest)
         return ranking
 
-    def _validate(self, requests: list[api.KubeObject | Update]) -> list[api.Verdict | CallError]:
-        return self._client.validate_batch(requests, options=self._options)
+    def _validate(self, requests: list[_Request]) -> list[api.Verdict | CallError]:
+        try:
+            return self._client.validate_batch(requests, options=self._options) if requests else []
+        except CallError as error:
+            if error.code not in _TOO_MUCH or len(requests) == 1:
+                raise
+        # The server was given lower limits than the default ones.
+        middle = len(requests) // 2
+        return self._validate(requests[:middle]) + self._validate(requests[middle:])
 
     def _answer(
-        self, question: Question, request: api.KubeObject | Update, reply: api.Verdict | CallError
+        self, question: Question, request: _Request, reply: api.Verdict | CallError
     ) -> Answer | Problem:
         if isinstance(reply, api.Verdict) and reply.truncated:
             [reply] = self._validate([request])  # In a batch, verdicts are cut shorter than alone.
@@ -84,7 +78,7 @@ class RemoteJudge:
         raise ServerError(str(question.new.problem(f"the server gave no verdict: {reply}")))
 
 
-def _request(question: Question) -> api.KubeObject | Update | None:
+def _request(question: Question) -> _Request | None:
     new = _as_json(question.new)
     if not (new and question.old):
         return new
@@ -105,34 +99,33 @@ def _as_json(manifest: Manifest) -> api.KubeObject | None:
     return api.KubeObject(manifest=data.decode())
 
 
+def _slimmed(node: Node, is_named: Callable[[str], bool]) -> Node:
+    """All that ranking reads. A label that the object does not name cannot matter to it."""
+    labels = node.metadata.labels
+    named = {key: labels[key] for key in labels if is_named(key)}
+    return Node(metadata=ObjectMeta(name=node.metadata.name, labels=named), spec=node.spec)
+
+
 def _size(request: object) -> int:
     if isinstance(request, Update):
         return _size(request.object) + _size(request.old)
     return request.ByteSize() if isinstance(request, api.KubeObject) else 0
 
 
-def _batches(items: Iterable[_Item], size_of: Callable[[_Item], int]) -> Iterator[list[_Item]]:
-    batch: list[_Item] = []
+def _batches(
+    items: Iterable[Question | Other],
+) -> Iterator[list[tuple[Question | Other, _Request | None]]]:
+    batch: list[tuple[Question | Other, _Request | None]] = []
     total = 0
     for item in items:
-        size = size_of(item)
-        if len(batch) == _MOST_ITEMS or (batch and total + size > _MOST_BYTES):
+        request = _request(item) if isinstance(item, Question) else None
+        size = _size(request)
+        if len(batch) == _MOST_ITEMS or total + size > _MOST_BYTES:
             yield batch
             batch, total = [], 0
-        batch.append(item)
+        batch.append((item, request))
         total += size
     yield batch
-
-
-def _halving(call: Callable[[list[_Item]], list[_Reply]], items: list[_Item]) -> list[_Reply]:
-    """A server may have been given lower limits than the default ones."""
-    try:
-        return call(items)
-    except CallError as error:
-        if error.code not in _TOO_MUCH or len(items) < 2:
-            raise
-    middle = len(items) // 2
-    return _halving(call, items[:middle]) + _halving(call, items[middle:])
 
 
 def _locate(findings: Iterable[api.Violation], manifest: Manifest) -> None:

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from kubeverdict.cli.files import Problem
+from kubeverdict.cli.manifests import Manifest
 from kubeverdict.cli.questions import Answer
 from kubeverdict.cli.tally import Tally
 from kubeverdict.findings.wording import escape
@@ -17,7 +18,8 @@ class JsonReport:
         self._objects: list[dict[str, Any]] = []
 
     def add(self, answer: Answer) -> str:
-        self._objects.append(object_entry(answer) | {"operation": answer.question.operation})
+        entry = object_entry(answer.question.new, answer.verdict)
+        self._objects.append(entry | {"operation": answer.question.operation})
         return ""
 
     def finish(self, tally: Tally) -> str:
@@ -41,8 +43,7 @@ def to_json(value: object) -> str:
     return json.dumps(value, indent=2)
 
 
-def object_entry(answer: Answer) -> dict[str, Any]:
-    manifest, verdict = answer.question.new, answer.verdict
+def object_entry(manifest: Manifest, verdict: api.Verdict) -> dict[str, Any]:
     return {
         "file": escape(manifest.source.name),
         "apiVersion": escape(manifest.api_version),

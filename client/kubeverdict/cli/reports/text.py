@@ -7,6 +7,7 @@ from kubeverdict.cli.questions import Answer
 from kubeverdict.cli.reports.excerpt import excerpt
 from kubeverdict.cli.tally import Tally
 from kubeverdict.cli.terminal import Painter, Style, counted
+from kubeverdict.decoding.document import Position
 from kubeverdict.engine import KIND_NAMES
 from kubeverdict.engine.report import state
 from kubeverdict.findings.wording import escape, shorten
@@ -15,23 +16,16 @@ from kubeverdict.v1 import service_pb2 as api
 _STYLES = {"error": Style.RED, "warning": Style.YELLOW, "skipped": Style.CYAN, "note": Style.CYAN}
 _OWN_GROUPS = ("", "apps", "batch", "extensions")
 _MOST_LISTED = 5
+_LONGEST_KIND = 63
 
 
 class TextReport:
-    def __init__(self, *, compares: bool = False) -> None:
+    def __init__(self, *, compares: bool) -> None:
         self._compares = compares
         self._paint = Painter()
 
     def add(self, answer: Answer) -> str:
-        manifest, verdict = answer.question.new, answer.verdict
-        if verdict.violations or verdict.warnings:
-            return "\n".join(self._findings(manifest, verdict))
-        if verdict.outcome == api.OUTCOME_UNSUPPORTED and _would_expect_a_verdict(manifest):
-            return (
-                self._headline(manifest, *manifest.start, "skipped", verdict.condition.message)
-                + "\n"
-            )
-        return ""
+        return remarks(answer.question.new, answer.verdict, self._paint)
 
     def finish(self, tally: Tally) -> str:
         if tally.problems and not tally.objects:
@@ -39,57 +33,69 @@ class TextReport:
         notes = [self._paint(note, Style.DIM) for note in self._notes(tally)]
         return "\n".join([*notes, ", ".join(self._counts(tally))])
 
-    def _findings(self, manifest: Manifest, verdict: api.Verdict) -> Iterator[str]:
-        findings = [("error", violation) for violation in verdict.violations]
-        findings += [("warning", warning) for warning in verdict.warnings]
-        for level, finding in sorted(findings, key=lambda pair: (pair[1].line, pair[1].column)):
-            headline = self._headline(manifest, finding.line, finding.column, level, state(finding))
-            yield f"{headline} {self._paint(f'[{escape(finding.rule)}]', Style.DIM)}"
-            yield from self._source(manifest, finding, _STYLES[level])
-            yield ""
-        if verdict.truncated:
-            more = f"{manifest.title} has more findings than these; mend them and check again"
-            yield self._headline(manifest, *manifest.start, "note", more) + "\n"
-
-    def _headline(self, manifest: Manifest, line: int, column: int, level: str, text: str) -> str:
-        where = self._paint(f"{escape(manifest.source.name)}:{line}:{column}:", Style.BOLD)
-        return f"{where} {self._paint(f'{level}:', _STYLES[level])} {escape(text)}"
-
-    def _source(self, manifest: Manifest, finding: api.Violation, style: Style) -> Iterator[str]:
-        if line := manifest.source.line(finding.line):
-            shown, marker = excerpt(line, finding.column)
-            number = f"{finding.line:>5}"
-            owner = self._paint(f" in {manifest.title}" if manifest.title else "", Style.DIM)
-            yield f"{self._paint(f'{number} |', Style.DIM)} {shown}"
-            gutter = self._paint(" " * len(number) + " |", Style.DIM)
-            yield f"{gutter} {self._paint(marker, style)}{owner}"
-
     def _notes(self, tally: Tally) -> Iterator[str]:
         if tally.other_files:
             files = counted(len(tally.other_files), "file")
             yield f"Skipped {files} with no manifest: {_some_of(tally.other_files)}"
-        if tally.skipped:
-            kinds = [
-                f"{count:,} {shorten(kind, 63)}" for kind, count in tally.skipped.most_common()
-            ]
+        if skipped := tally.skipped.most_common():
+            kinds = [f"{count:,} {shorten(kind, _LONGEST_KIND)}" for kind, count in skipped]
             yield f"Skipped kinds or versions that are not judged: {_some_of(kinds)}"
         if self._compares:
             creates = counted(tally.valid + tally.invalid - tally.updates, "create")
             yield f"Judged {counted(tally.updates, 'update')} and {creates}"
 
     def _counts(self, tally: Tally) -> Iterator[str]:
-        def count(number: int, text: str, style: Style) -> str:
-            return self._paint(text, style) if number else text
+        def count(number: int, word: str, style: Style) -> str:
+            return self._paint(f"{number:,} {word}", style) if number else f"0 {word}"
 
-        share = "" if tally.partial == tally.valid else f"{tally.partial:,} "
-        partly = f" ({share}on scheduling fields only)" if tally.partial else ""
-        yield count(tally.valid, f"{tally.valid:,} valid", Style.GREEN) + partly
-        yield count(tally.invalid, f"{tally.invalid:,} invalid", Style.RED)
-        yield f"{tally.skipped.total():,} skipped"
+        share = "" if tally.partial == tally.valid else f"{tally.partial:,} on "
+        partly = f" ({share}scheduling fields only)" if tally.partial else ""
+        yield count(tally.valid, "valid", Style.GREEN) + partly
+        yield count(tally.invalid, "invalid", Style.RED)
+        yield count(tally.skipped.total(), "skipped", Style.CYAN)
         if tally.warnings:
             yield self._paint(counted(tally.warnings, "warning"), Style.YELLOW)
         if tally.problems:
-            yield self._paint(f"{len(tally.problems):,} could not be checked", Style.RED)
+            yield count(len(tally.problems), "could not be checked", Style.RED)
+
+
+def remarks(manifest: Manifest, verdict: api.Verdict, paint: Painter) -> str:
+    """All there is to say of one object, each paragraph with its line end. Mostly nothing."""
+    if verdict.violations or verdict.warnings:
+        return "\n".join(_findings(manifest, verdict, paint))
+    if verdict.outcome == api.OUTCOME_UNSUPPORTED and _would_expect_a_verdict(manifest):
+        why = verdict.condition.message
+        return _headline(manifest, manifest.start, "skipped", why, paint) + "\n"
+    return ""
+
+
+def _findings(manifest: Manifest, verdict: api.Verdict, paint: Painter) -> Iterator[str]:
+    findings = [("error", violation) for violation in verdict.violations]
+    findings += [("warning", warning) for warning in verdict.warnings]
+    for level, finding in sorted(findings, key=lambda pair: (pair[1].line, pair[1].column)):
+        headline = _headline(manifest, (finding.line, finding.column), level, state(finding), paint)
+        yield f"{headline} {paint(f'[{escape(finding.rule)}]', Style.DIM)}"
+        yield from _source(manifest, finding, _STYLES[level], paint)
+        yield ""
+    if verdict.truncated:
+        more = f"{manifest.title} has more findings than these; mend them and check again"
+        yield _headline(manifest, manifest.start, "note", more, paint) + "\n"
+
+
+def _headline(manifest: Manifest, at: Position, level: str, text: str, paint: Painter) -> str:
+    where = paint(f"{escape(manifest.source.name)}:{at[0]}:{at[1]}:", Style.BOLD)
+    return f"{where} {paint(f'{level}:', _STYLES[level])} {escape(text)}"
+
+
+def _source(
+    manifest: Manifest, finding: api.Violation, style: Style, paint: Painter
+) -> Iterator[str]:
+    if line := manifest.source.line(finding.line):
+        shown, marker = excerpt(line, finding.column)
+        number = f"{finding.line:>5}"
+        owner = paint(f" in {manifest.title}" if manifest.title else "", Style.DIM)
+        yield f"{paint(f'{number} |', Style.DIM)} {shown}"
+        yield f"{paint(' ' * len(number) + ' |', Style.DIM)} {paint(marker, style)}{owner}"
 
 
 def _would_expect_a_verdict(manifest: Manifest) -> bool:

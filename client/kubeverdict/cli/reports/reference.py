@@ -1,0 +1,112 @@
+"""The rules as a reference: on a terminal, as JSON, and as the page in docs/."""
+
+import re
+from collections.abc import Iterator
+from string import Formatter
+
+from kubeverdict.cli.reports.json import to_json
+from kubeverdict.cli.terminal import Painter, Style
+from kubeverdict.findings import Rule
+from kubeverdict.findings.rule import WarningRule
+
+_WARNINGS, _RANKING, _OTHERS = "Warnings", "Why a node is excluded", "Other rules"
+# By the first word of a rule's id.
+_FAMILIES = {
+    "Reading the input": "decode",
+    "Every object": "annotation label metadata update",
+    "Pods and workloads": "affinity container cron_job job label_keys label_selector peer pod "
+    "spread stateful_set workload",
+    "Node selectors": "node_selector",
+    "Placement": "placement",
+    "Claims, templates and device classes": "claim_template config constraint device_class driver "
+    "opaque request selector",
+    "The status of a claim": "allocation condition device_status network reservation",
+    "Resource slices and devices": "attribute binding capacity counter counter_set device pool "
+    "slice",
+    "resource.k8s.io/v1alpha1": "classic",
+    _RANKING: "rank",
+}
+_TOPICS = {family: topic for topic, families in _FAMILIES.items() for family in families.split()}
+_MEANINGS = {
+    "violation": ("Requires", "Kubernetes refuses an object that breaks it"),
+    "warning": ("Fires when", "the object is accepted, but will not do what its author meant"),
+    "exclusion": ("Requires", "`rank` excludes a node that breaks it"),
+}
+_PREFACE = """\
+# Rules
+
+Every finding names one of these ids, and an id never changes meaning. A violation makes an object
+invalid, and its reason is the one that kube-apiserver gives. A warning never changes the outcome.
+`kubeverdict rules ID` shows a rule with its message.
+
+This page is the output of `kubeverdict rules --output markdown`; do not edit it.
+"""
+
+
+def explain(rule: Rule) -> str:
+    paint, kind = Painter(), _type_of(rule)
+    heading, meaning = _MEANINGS[kind]
+    rows = {
+        "Type": f"{kind}: {meaning}",
+        heading: rule.summary,
+        "Message": _message(rule),
+        "Reason": rule.reason,
+    }
+    if kind == "warning":
+        rows["To silence"] = f"kubeverdict check --ignore {rule.id}"
+    lines = [f"  {paint(f'{name:<10}', Style.DIM)}  {text}" for name, text in rows.items()]
+    return "\n".join([paint(rule.id, Style.BOLD), *lines])
+
+
+def as_text(rules: list[Rule]) -> str:
+    paint, widest = Painter(), max(len(rule.id) for rule in rules)
+    sections = [
+        [paint(topic, Style.BOLD), *(f"  {rule.id:<{widest}}  {rule.summary}" for rule in members)]
+        for topic, members in _by_topic(rules)
+    ]
+    return "\n\n".join(map("\n".join, sections))
+
+
+def as_json(rules: list[Rule]) -> str:
+    entries = [
+        {"id": rule.id, "type": _type_of(rule), "reason": rule.reason, "summary": rule.summary}
+        for rule in rules
+    ]
+    return to_json({"rules": entries})
+
+
+def as_markdown(rules: list[Rule]) -> str:
+    topics = dict(_by_topic(rules))
+    lines = [_PREFACE, *(f"- [{topic}](#{_anchor(topic)})" for topic in topics)]
+    for topic, members in topics.items():
+        heading = _MEANINGS[_type_of(members[0])][0]
+        lines += ["", f"## {topic}", "", f"| Id | {heading} | Reason |", "| --- | --- | --- |"]
+        for rule in members:
+            summary = re.sub(r"([|<*\[])", r"\\\1", rule.summary)
+            lines.append(f"| `{rule.id}` | {summary} | {rule.reason} |")
+    return "\n".join(lines)
+
+
+def _by_topic(rules: list[Rule]) -> Iterator[tuple[str, list[Rule]]]:
+    for topic in (_WARNINGS, *_FAMILIES, _OTHERS):
+        if members := [rule for rule in rules if _topic_of(rule) == topic]:
+            yield topic, members
+
+
+def _topic_of(rule: Rule) -> str:
+    if isinstance(rule, WarningRule):
+        return _WARNINGS
+    return _TOPICS.get(rule.id.partition(".")[0], _OTHERS)
+
+
+def _type_of(rule: Rule) -> str:
+    return {_WARNINGS: "warning", _RANKING: "exclusion"}.get(_topic_of(rule), "violation")
+
+
+def _message(rule: Rule) -> str:
+    parts = Formatter().parse(rule.template)
+    return "<field>: " + "".join(text + (f"<{fact}>" if fact else "") for text, fact, _, _ in parts)
+
+
+def _anchor(heading: str) -> str:
+    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
