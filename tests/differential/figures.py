@@ -1,0 +1,82 @@
+"""What a run adds up to, and the bars that it has to clear."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from kubeverdict.engine.catalogue import all_rules
+from kubeverdict.findings.rule import WarningRule
+from tests.differential.comparison import Comparison
+from tests.differential.known import UNREACHABLE
+
+FULL_RUN = 50_000
+"""A shorter run need not fire every rule."""
+_LEAST_VALID = 0.2
+_MOST_KNOWN = 0.001
+_NOT_OF_THESE_KINDS = ("classic.", "placement.", "rank.")
+
+
+@dataclass
+class Figures:
+    operations: Counter[str] = field(default_factory=Counter)
+    valid: int = 0
+    known: Counter[str] = field(default_factory=Counter)
+    disagreements: int = 0
+    pods: int = 0
+    pods_refused: int = 0
+    fired: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def cases(self):
+        return self.operations.total()
+
+    def add(self, found: Comparison, known: str | None):
+        self.operations[found.case.operation] += 1
+        self.valid += found.theirs["valid"]
+        if known:
+            self.known[known] += 1
+        elif found.differences:
+            self.disagreements += 1
+        if found.pod:
+            self.pods += 1
+            self.pods_refused += not found.pod["valid"]
+        self.fired.update({violation.rule for violation in found.ours.violations})
+
+    def failures(self) -> list[str]:
+        full = self.cases >= FULL_RUN
+        bars = {
+            "there are disagreements": self.disagreements,
+            "under a fifth of the cases are valid": self.valid < _LEAST_VALID * self.cases,
+            "known differences reach 0.1%": full and self.known.total() >= _MOST_KNOWN * self.cases,
+            "some rules never fired": full and self._silent_rules(),
+        }
+        return [failure for failure, failed in bars.items() if failed]
+
+    def __str__(self):
+        rules, silent = _rules(), self._silent_rules()
+        lines = {
+            "Cases": f"{self.cases:,} ({_listed(self.operations)})",
+            "Valid": f"{self.valid:,} ({self.valid / self.cases:.1%})",
+            "Disagreements": f"{self.disagreements:,}",
+            "Known differences": f"{self.known.total()} ({self.known.total() / self.cases:.3%}): "
+            + _listed(self.known),
+            "Pods refused": f"{self.pods_refused:,} of {self.pods:,} made from accepted templates",
+            "Rules fired": f"{len(rules & self.fired.keys())} of {len(rules)}",
+            "Out of reach": " ".join(sorted(UNREACHABLE.keys() - self.fired.keys())),
+            "Never fired": " ".join(silent) or "none",
+        }
+        return "\n".join(f"{name:<19}{text}" for name, text in lines.items())
+
+    def _silent_rules(self):
+        return sorted(_rules() - self.fired.keys() - UNREACHABLE.keys())
+
+
+def _rules():
+    return {
+        rule.id
+        for rule in all_rules()
+        if not isinstance(rule, WarningRule) and not rule.id.startswith(_NOT_OF_THESE_KINDS)
+    }
+
+
+def _listed(counts):
+    return ", ".join(f"{count:,} {name}" for name, count in counts.most_common()) or "none"

@@ -1,0 +1,94 @@
+"""The table of what is tried: each kind, version and fragment, and how often."""
+
+from dataclasses import dataclass
+
+from tests.differential import claims, meta, pods, slices
+from tests.differential.expressions import expression
+from tests.differential.shapes import Holder, Leaf, List, Shape, Struct
+
+
+@dataclass(frozen=True)
+class Subject:
+    weight: float
+    fresh: Struct
+    stored: Struct | None = None
+    """What an update may change. None where there are only creates."""
+    fragment: str | None = None
+    """kubeverdict is asked about this piece alone, and kube-apiserver about the whole."""
+    path: tuple[str, ...] = ()
+    """To the fragment."""
+
+
+def _header(api_version, kind):
+    return {"apiVersion": api_version, "kind": kind}
+
+
+def _dra(weight, version, kind, **parts):
+    header = _header(f"resource.k8s.io/{version}", kind)
+    fresh, stored = (
+        Struct(kept={"metadata": meta.metadata(stored=stored)}, always=parts, fixed=header)
+        for stored in (False, True)
+    )
+    return Subject(weight, fresh, stored)
+
+
+def _scheduled(weight, api_version, kind, spec, **pod_metadata):
+    fresh, stored = (
+        Struct(
+            kept={"metadata": meta.metadata(stored=stored, **pod_metadata), "spec": spec},
+            fixed=_header(api_version, kind),
+        )
+        for stored in (False, True)
+    )
+    return Subject(weight, fresh, stored)
+
+
+def _batch(kind, spec, /, **updatable):
+    """An update is judged as its new value, so it changes only what is free to change."""
+    fresh = _scheduled(0, "batch/v1", kind, spec).fresh
+    metadata = Struct(maybe={"labels": meta.LABELS})
+    return Subject(3, fresh, Struct(kept={"metadata": metadata, **updatable}))
+
+
+def _fragment(fragment: str, shape: Shape, kind: str, path: str):
+    steps = tuple(path.split("."))
+    for step in reversed(steps[1:]):
+        beside = {"containers": [{"name": "c0", "image": "image"}]} if step == "affinity" else {}
+        shape = Holder(kept={step: shape}, fixed=beside)
+    header = _header("v1", kind) | {"metadata": {"name": "thing"}}
+    return Subject(1.5, Holder(kept={steps[0]: shape}, fixed=header), None, fragment, steps)
+
+
+def _selector_alone():
+    selector = Struct(kept={"cel": Struct(kept={"expression": Leaf(expression)})})
+    spec = Struct(kept={"selectors": List(selector, most=1, kept=True)})
+    header = _header("resource.k8s.io/v1", "DeviceClass") | {"metadata": {"name": "thing"}}
+    return Subject(10, Struct(kept={"spec": spec}, fixed=header))
+
+
+_NODE_AFFINITY = "spec.affinity.nodeAffinity"
+SUBJECTS = (
+    *(
+        subject
+        for v in ("v1", "v1beta2", "v1beta1")
+        for subject in (
+            _dra(7, v, "ResourceClaim", spec=claims.claim_spec(v), status=claims.CLAIM_STATUS),
+            _dra(2, v, "ResourceClaimTemplate", spec=claims.claim_template_spec(v)),
+            _dra(1.5, v, "DeviceClass", spec=claims.CLASS_SPEC),
+            _dra(6, v, "ResourceSlice", spec=slices.slice_spec(v)),
+        )
+    ),
+    _selector_alone(),
+    _scheduled(15, "v1", "Pod", pods.pod_spec(), labels=pods.LABELS, annotations=pods.ANNOTATIONS),
+    *(
+        _scheduled(3, "apps/v1", kind, pods.APPS_SPEC)
+        for kind in ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet")
+    ),
+    _batch("Job", pods.JOB_SPEC),
+    _batch("CronJob", pods.CRON_JOB_SPEC, spec=pods.CRON_JOB_SPEC),
+    _fragment("NodeSelector", pods.NODE_SELECTOR, "Pod", f"{_NODE_AFFINITY}.{pods.REQUIRED}"),
+    _fragment("NodeAffinity", pods.NODE_AFFINITY, "Pod", _NODE_AFFINITY),
+    _fragment("Affinity", pods.AFFINITY, "Pod", "spec.affinity"),
+    _fragment("PodSpec", pods.pod_spec(), "Pod", "spec"),
+    _fragment("PodTemplateSpec", pods.template(), "PodTemplate", "template"),
+)
