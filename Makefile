@@ -1,19 +1,51 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PROTOS := $(shell find proto -name '*.proto')
+# What lint, e2e, differential and bench need from conda-forge; `make tools` puts it in .tools.
+TOOLS := buf docker-compose etcd grpcurl jq kubernetes-client=1.34.3 kubernetes-server=1.34.3 kustomize
+export PATH := $(PATH):$(CURDIR)/.tools/bin
 
-.PHONY: install run test
+.PHONY: install run test lint e2e differential bench soak fuzz tools
 
-install: .venv/installed
+install: .venv/has-test
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
 
 # Installing also generates the stubs, so a changed proto installs again.
-.venv/installed: pyproject.toml hatch_build.py $(PROTOS)
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[test]'
-	touch $@
+.venv/has-%: pyproject.toml hatch_build.py $(PROTOS) | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	@touch $@
 
 run: install
 	$(BIN)/kubeverdict serve
 
 test: install
 	$(BIN)/pytest -q
+
+lint: install .venv/has-lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	buf lint
+	buf format --diff --exit-code
+	buf breaking --against proto/released.binpb
+
+e2e: install
+	$(BIN)/pytest -q tests/e2e
+
+differential: install
+	$(BIN)/python -m tests.differential $(ARGS)
+
+bench: install
+	$(BIN)/python -m bench $(ARGS)
+
+soak: install
+	$(BIN)/python -m bench.soak $(ARGS)
+
+fuzz: install .venv/has-fuzz
+	$(BIN)/python -m tests.fuzz text -max_total_time=120 $(ARGS)
+	$(BIN)/python -m tests.fuzz bytes -max_total_time=120 $(ARGS)
+
+tools:
+	micromamba create --yes --quiet --prefix $(CURDIR)/.tools --channel conda-forge $(TOOLS)

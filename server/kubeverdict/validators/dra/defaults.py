@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from kubeverdict.k8s.meta.v1.meta_pb2 import ObjectMeta
 from kubeverdict.k8s.resource.v1.claim_pb2 import (
     DeviceClaim,
     DeviceSubRequest,
@@ -18,7 +17,6 @@ NO_COUNT = -(2**63)
 
 
 def default_claim(claim: ResourceClaim) -> None:
-    _note_namespace(claim.metadata)
     _default_requests(claim.spec.devices)
     if claim.HasField("status"):
         for result in claim.status.allocation.devices.results[:]:
@@ -26,17 +24,7 @@ def default_claim(claim: ResourceClaim) -> None:
 
 
 def default_claim_template(template: ResourceClaimTemplate) -> None:
-    _note_namespace(template.metadata)
     _default_requests(template.spec.spec.devices)
-
-
-def namespace_as_written(metadata: ObjectMeta) -> str:
-    """Of a defaulted claim or template, even after the engine has filled one in."""
-    return metadata.self_link
-
-
-def _note_namespace(metadata: ObjectMeta) -> None:
-    metadata.self_link = metadata.namespace  # Storage discards selfLink, so it is free to use.
 
 
 def _default_requests(devices: DeviceClaim) -> None:

@@ -17,7 +17,6 @@ from kubeverdict.quantity import parse_quantity
 from kubeverdict.validators.common.names import lower
 from kubeverdict.validators.common.release import CONSUMABLE_CAPACITY, Release
 from kubeverdict.validators.dra.allocation import RESULTS_LIMIT
-from kubeverdict.validators.dra.defaults import namespace_as_written
 from kubeverdict.validators.dra.names import is_semver
 from kubeverdict.validators.dra.selectors import load_judge
 
@@ -72,7 +71,7 @@ def warn_about_claim(
             for warning in warn_about_selectors(exactly.selectors, release):
                 yield warning.under("requests", index, "exactly")
             # Only a create looks at the namespace's labels.
-            if exactly.admin_access and created and namespace_as_written(metadata) == "default":
+            if exactly.admin_access and created and metadata.namespace == "default":
                 yield ADMIN_IN_DEFAULT.at("requests", index, "exactly", "adminAccess")
             continue
         alternatives = request.first_available[:]

@@ -1,0 +1,22 @@
+"""Measures kubeverdict against its peers, and exits with 1 if a target does not hold."""
+
+import argparse
+import sys
+
+from bench import command, hostile, scaling, service, table
+
+parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+parser.add_argument("--part", choices=("service", "scaling", "command", "hostile"))
+parser.add_argument("--only", default="", help="the service workloads whose name holds this text")
+parser.add_argument("--rounds", type=int, default=5)
+arguments = parser.parse_args()
+parts = {
+    "service": service.run(arguments.rounds, arguments.only),
+    "scaling": scaling.run(arguments.rounds),
+    "command": command.run(arguments.rounds),
+    "hostile": hostile.run(),
+}
+targets = [target for name in parts if arguments.part in (None, name) for target in parts[name]]
+rows = [(*target[:3], "yes" if target.holds else "NO") for target in targets]
+table.show("Targets", ["Figure", "Measured", "Target", "Holds"], rows)
+sys.exit(not all(target.holds for target in targets))
