@@ -1,0 +1,7 @@
+# Serves gRPC over TLS, with the kubernetes.io/tls Secret named kubeverdict-tls.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - ../base
+patches:
+  - path: deployment.yaml

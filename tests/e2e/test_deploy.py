@@ -1,0 +1,129 @@
+"""The manifests in deploy/kubernetes, before a real kube-apiserver and before kubeverdict."""
+
+import re
+import subprocess
+from functools import cache
+from importlib.metadata import version
+from unittest.mock import patch
+
+import grpc
+import pytest
+import yaml
+
+from kubeverdict.server.settings import FLAGS
+from kubeverdict.v1 import service_pb2 as api
+from kubeverdict.v1.service_pb2_grpc import ValidationServiceStub
+from tests import apiserver
+from tests.server.certificates import Authority
+from tests.server.running import PATIENCE, ROOT, eventually
+from tests.support import judge, kube_object
+
+NAMESPACE = "restricted"
+each_kustomization = pytest.mark.parametrize("name", ["base", "tls"])
+
+
+@cache
+def build(name):
+    """The objects of a kustomization, by kind."""
+    text = subprocess.check_output(["kustomize", "build", ROOT / "deploy/kubernetes" / name])
+    return {found["kind"]: found for found in yaml.safe_load_all(text)}
+
+
+def template(name):
+    return build(name)["Deployment"]["spec"]["template"]
+
+
+def container(name):
+    [only] = template(name)["spec"]["containers"]
+    return only
+
+
+def placed(obj):
+    return obj | {"metadata": obj["metadata"] | {"name": "kubeverdict", "namespace": NAMESPACE}}
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    """With admission on. No controller runs, so nothing would make the default service account."""
+    with patch.object(apiserver, "_NO_ADMISSION", "ServiceAccount"), apiserver.start() as cluster:
+        labels = {"pod-security.kubernetes.io/enforce": "restricted"}
+        metadata = {"name": NAMESPACE, "labels": labels}
+        cluster.store({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata})
+        yield cluster
+
+
+@each_kustomization
+def test_kube_apiserver_accepts_every_object(cluster, name):
+    verdicts = {kind: cluster.create(placed(obj)) for kind, obj in build(name).items()}
+    kinds = ["Deployment", "Service", "HorizontalPodAutoscaler", "PodDisruptionBudget"]
+    assert verdicts == {kind: {"code": 201, "valid": True, "causes": []} for kind in kinds}
+
+
+@each_kustomization
+def test_the_pod_meets_the_restricted_level(cluster, name):
+    # The level is enforced on Pods only, never on the Deployment that makes them.
+    pod = placed({"apiVersion": "v1", "kind": "Pod"} | template(name))
+    verdict = cluster.create(pod)
+    assert verdict["valid"], verdict
+    lax = pod | {"spec": pod["spec"] | {"securityContext": {}}}
+    assert "violates PodSecurity" in cluster.create(lax)["message"]
+
+
+@each_kustomization
+def test_kubeverdict_has_nothing_to_say_about_its_own_deployment(name):
+    verdict = judge(build(name)["Deployment"])
+    assert (verdict.outcome, list(verdict.warnings)) == (api.OUTCOME_VALID, []), verdict
+
+
+def test_the_objects_find_each_other():
+    specs = {kind: obj["spec"] for kind, obj in build("base").items()}
+    labels = template("base")["metadata"]["labels"]
+    assert specs["Service"]["selector"] == labels
+    assert specs["PodDisruptionBudget"]["selector"] == {"matchLabels": labels}
+    target = specs["HorizontalPodAutoscaler"]["scaleTargetRef"]
+    assert target["name"] == build("base")[target["kind"]]["metadata"]["name"]
+
+
+def test_the_manifests_fit_the_servers_defaults():
+    default = {name: flag.read(flag.default) for name, flag in FLAGS.items() if flag.default}
+    ports = {"grpc": default["listen"].port, "metrics": default["metrics_listen"].port}
+    assert {port["name"]: port["containerPort"] for port in container("base")["ports"]} == ports
+    assert {
+        port["name"]: port["port"] for port in build("base")["Service"]["spec"]["ports"]
+    } == ports
+    grace = template("base")["spec"]["terminationGracePeriodSeconds"]
+    assert grace > default["shutdown_delay"] + default["drain_timeout"]
+    assert container("base")["image"] == f"kubeverdict:{version('kubeverdict')}"
+
+
+def test_the_probes_pass_under_tls(start_server, tmp_path):
+    authority = Authority(tmp_path)
+    authority.issue("tls")  # Writes tls.crt and tls.key, which is what the Secret holds.
+    [mount] = container("tls")["volumeMounts"]
+    env = {
+        variable["name"]: variable["value"].replace(mount["mountPath"], str(tmp_path))
+        for variable in container("tls")["env"]
+    }
+    server = start_server(env=env)
+
+    stub = server.stub(grpc.ssl_channel_credentials(authority.cert.read_bytes()))
+    request = api.ValidateRequest(object=kube_object(build("tls")["Deployment"]))
+    assert stub.Validate(request, timeout=PATIENCE).verdict.outcome == api.OUTCOME_VALID
+    for probe in ("readinessProbe", "livenessProbe"):
+        get = container("tls")[probe]["httpGet"]
+        assert (get["port"], server.get(get["path"])[0]) == ("metrics", 200)
+
+
+def test_the_documented_service_config_spreads_calls(start_server):
+    page = (ROOT / "docs/operations.md").read_text()
+    [config] = re.findall(r"```json\n(.*?)```", page, re.DOTALL)
+    replicas = [start_server(), start_server()]
+    target = "ipv4:" + ",".join(replica.address for replica in replicas)
+    request = api.ValidateRequest(object=kube_object(build("base")["Deployment"]))
+
+    def all_were_called():
+        ValidationServiceStub(channel).Validate(request, timeout=PATIENCE)
+        return all(replica.metric("grpc_server_started_total") for replica in replicas)
+
+    with grpc.insecure_channel(target, [("grpc.service_config", config)]) as channel:
+        eventually(all_were_called)
