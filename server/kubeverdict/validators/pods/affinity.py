@@ -82,7 +82,7 @@ def check_peer_selectors(term: PodAffinityTerm, *, label_values: bool) -> Iterat
 
 
 def _check_peer_term(term: PodAffinityTerm, context: Context) -> Iterator[Violation]:
-    yield from check_peer_selectors(term, label_values=context.peer_values)
+    yield from check_peer_selectors(term, label_values=context.selector_values)
     for index, namespace in enumerate(term.namespaces[:]):
         for violation in NAMESPACE_FORMAT.check(namespace):
             yield violation.under(renamed("namespace", "namespaces", index))

@@ -11,7 +11,7 @@ from kubeverdict.findings.reasons import FORBIDDEN, INVALID
 from kubeverdict.k8s.core.v1.pod_pb2 import PodSpec
 from kubeverdict.k8s.core.v1.scheduling_pb2 import Toleration
 from kubeverdict.validators.common.release import Release
-from kubeverdict.validators.pods.claims import ephemeral_containers
+from kubeverdict.validators.pods.claims import containers_of
 from kubeverdict.validators.pods.context import Context
 from kubeverdict.validators.pods.integers import parse_integer
 from kubeverdict.validators.pods.tolerations import check_toleration
@@ -117,8 +117,7 @@ def _is_app_armor_profile(value: str) -> bool:
 
 
 def _container_names(spec: PodSpec) -> set[str]:
-    containers = [*spec.containers, *spec.init_containers, *ephemeral_containers(spec)]
-    return {container.name for container in containers}
+    return {container.name for _, containers in containers_of(spec) for container in containers}
 
 
 def _check_tolerations(text: str, release: Release) -> Iterator[Violation]:

@@ -24,8 +24,13 @@ from kubeverdict.validators.common.metadata import (
 from kubeverdict.validators.common.names import DNS_LABEL
 from kubeverdict.validators.common.release import Release
 from kubeverdict.validators.pods.context import Context
-from kubeverdict.validators.pods.label_selector import check_label_selector, is_empty, unmet
-from kubeverdict.validators.pods.leniency import context_after, leniently
+from kubeverdict.validators.pods.label_selector import (
+    check_label_selector,
+    has_bad_value,
+    is_empty,
+    unmet,
+)
+from kubeverdict.validators.pods.leniency import context_after
 from kubeverdict.validators.pods.template import check_template, check_template_metadata
 
 STATEFUL_SET_NAME = DNS_LABEL.rule("stateful_set.name.format", "A StatefulSet's name")
@@ -82,7 +87,11 @@ def check_workload_update(
 ) -> Iterator[Violation]:
     spec, old_spec = workload.spec, old.spec
     yield from check_metadata_update(workload.metadata, old.metadata)
-    yield from leniently(lambda context: _check_spec(spec, context), old_spec.template, release)
+    if any(_check_spec(spec, Context(release))):
+        context = context_after(old_spec.template, release)
+        if isinstance(old, DaemonSet) and has_bad_value(old_spec.selector):
+            context = context._replace(selector_values=False)
+        yield from _check_spec(spec, context)
     yield from check_immutable(spec.selector, old_spec.selector, "spec", "selector")
 
 
@@ -109,7 +118,7 @@ def _check_spec(spec: _Spec, context: Context, *, pod_spec: bool = True) -> Iter
     elif is_empty(selector):
         yield SELECTOR_EMPTY.at("spec", "selector")
     elif any(check_label_selector(selector)):
-        label_values = context.peer_values or not is_daemon_set
+        label_values = context.selector_values or not is_daemon_set
         for violation in check_label_selector(selector, label_values=label_values):
             yield violation.under("spec", "selector")
         if not is_daemon_set:

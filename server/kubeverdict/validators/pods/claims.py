@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from kubeverdict.findings import Rule, Violation
-from kubeverdict.findings.paths import renamed, unspelt
+from kubeverdict.findings.paths import unspelt
 from kubeverdict.findings.reasons import DUPLICATE, FORBIDDEN, INVALID, NOT_FOUND, REQUIRED
 from kubeverdict.k8s.core.v1.pod_pb2 import Container, PodResourceClaim, PodSpec, ResourceClaim
 from kubeverdict.validators.common.names import DNS_LABEL, SUBDOMAIN
@@ -89,23 +89,23 @@ def check_pod_claims(claims: Sequence[PodResourceClaim]) -> Iterator[Violation]:
 
 def check_claim_uses(spec: PodSpec, known: set[str]) -> Iterator[Violation]:
     """`known` holds the names in the pod's `resourceClaims`."""
-    for field, containers in (
-        ("containers", spec.containers[:]),
-        ("initContainers", spec.init_containers[:]),
-        ("ephemeralContainers", ephemeral_containers(spec)),
-    ):
+    for field, containers in containers_of(spec):
         for index, container in enumerate(containers):
-            if container.HasField("resources") and (uses := container.resources.claims[:]):
-                for violation in _check_uses(uses, known):
+            if uses := container.resources.claims:
+                for violation in _check_uses(uses[:], known):
                     yield violation.under(field, index, "resources", "claims")
                 if field == "ephemeralContainers":
-                    yield USE_EPHEMERAL.at(
-                        field, index, renamed("resources", "resources", "claims")
-                    )
+                    yield USE_EPHEMERAL.at(field, index, "resources", unspelt("claims"))
 
 
-def ephemeral_containers(spec: PodSpec) -> list[Container]:
-    return [each.ephemeral_container_common for each in spec.ephemeral_containers[:]]
+def containers_of(spec: PodSpec) -> list[tuple[str, list[Container]]]:
+    """The containers of each sort that there is, under the name of their field."""
+    sorts = [("containers", spec.containers[:])]
+    if init := spec.init_containers:
+        sorts.append(("initContainers", init[:]))
+    if ephemeral := spec.ephemeral_containers:
+        sorts.append(("ephemeralContainers", [e.ephemeral_container_common for e in ephemeral]))
+    return sorts
 
 
 def _check_uses(uses: Sequence[ResourceClaim], known: set[str]) -> Iterator[Violation]:

@@ -15,6 +15,6 @@ class Context(NamedTuple):
 
     # Checks that are younger than some stored objects. `leniency` turns them off for an update.
     node_values: bool = True
-    peer_values: bool = True
+    selector_values: bool = True
     spread_selectors: bool = True
     deletion_cost: bool = True

@@ -87,15 +87,23 @@ def check_label_keys(term: Term, labels: Mapping[str, str]) -> Iterator[Violatio
                 yield CONFLICT.at("matchLabelKeys", index, key=key)
 
 
+def could_overlap(term: Term) -> bool:
+    """Whether some labels, merged in, would have a key of `matchLabelKeys` tested twice."""
+    keys, selector = term.match_label_keys[:], term.label_selector
+    untested = set(keys).difference(
+        selector.match_labels, [each.key for each in selector.match_expressions[:]]
+    )
+    return len(untested) < len(keys)
+
+
 def _mismatch_keys(term: Term) -> Sequence[str]:
     return term.mismatch_label_keys[:] if isinstance(term, PodAffinityTerm) else ()
 
 
 def _check_merged(merged: list[Merged], first_index: int) -> Iterator[Violation]:
     for index, added in enumerate(merged, first_index):
-        for found in KEY_FORMAT.check(added.key, "key") + MERGED_VALUE.check(
-            added.value, "values", 0
-        ):
+        faults = KEY_FORMAT.check(added.key, "key") + MERGED_VALUE.check(added.value, "values", 0)
+        for found in faults:
             spelling = f"labelSelector.matchExpressions[{index}].{found.field}"
             yield found.rule.at(renamed(spelling, added.field, added.position), **found.facts)
 

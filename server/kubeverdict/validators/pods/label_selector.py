@@ -60,6 +60,11 @@ def _check_expression(
         yield from each("values", values, VALUE_FORMAT.check)
 
 
+def has_bad_value(selector: LabelSelector) -> bool:
+    values = (value for each in selector.match_expressions for value in each.values)
+    return not all(map(LABEL_VALUE.matches, values))
+
+
 def is_empty(selector: LabelSelector) -> bool:
     return not (selector.match_labels or selector.match_expressions)
 
@@ -76,9 +81,10 @@ class Unmet(NamedTuple):
 
 
 def unmet(selector: LabelSelector, labels: Mapping[str, str]) -> list[Unmet]:
-    wanted = selector.match_labels
-    failed = [Unmet(key, "In", [wanted[key]]) for key in wanted if labels.get(key) != wanted[key]]
-    failed.sort()
+    wanted, failed = selector.match_labels, []
+    for key in sorted(wanted):
+        if labels.get(key) != wanted[key]:
+            failed.append(Unmet(key, "In", [wanted[key]]))
     for expression in selector.match_expressions[:]:
         key, operator, values = expression.key, expression.operator, expression.values[:]
         present = labels.get(key) in values if values else key in labels

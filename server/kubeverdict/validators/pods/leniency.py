@@ -4,9 +4,6 @@ Some checks are younger than objects that clusters hold. One fault of such a kin
 turns that check off for the whole of the new one.
 """
 
-from collections.abc import Callable, Iterable
-
-from kubeverdict.findings import Violation
 from kubeverdict.k8s.core.v1.pod_pb2 import Pod, PodTemplateSpec
 from kubeverdict.validators.common.node_selector import VALUE_FORMAT
 from kubeverdict.validators.common.release import Release
@@ -20,27 +17,20 @@ from kubeverdict.validators.pods.context import Context
 from kubeverdict.validators.pods.label_selector import check_label_selector
 
 
-def leniently(
-    check: Callable[[Context], Iterable[Violation]], old: Pod | PodTemplateSpec, release: Release
-) -> Iterable[Violation]:
-    """What `check` finds in an update of `old`, which is read only if there is a fault."""
-    return check(context_after(old, release)) if any(check(Context(release))) else ()
-
-
 def context_after(old: Pod | PodTemplateSpec, release: Release) -> Context:
-    affinity = old.spec.affinity
+    """Walks all of `old`, so it is worth asking only once there is a fault to excuse."""
+    affinity, constraints = old.spec.affinity, old.spec.topology_spread_constraints
     return Context(
         release,
         node_values=all(
             found.rule is not VALUE_FORMAT for found in check_node_affinity(affinity.node_affinity)
         ),
-        peer_values=not any(
+        selector_values=not any(
             any(check_peer_selectors(term, label_values=True))
             for term, _, _ in peer_terms(affinity)
         ),
         spread_selectors=not any(
-            any(check_label_selector(constraint.label_selector))
-            for constraint in old.spec.topology_spread_constraints
+            any(check_label_selector(constraint.label_selector)) for constraint in constraints
         ),
         deletion_cost=is_deletion_cost(old.metadata.annotations.get(DELETION_COST, "0")),
     )

@@ -18,7 +18,7 @@ from kubeverdict.validators.pods.annotations import (
     check_pod_annotations,
 )
 from kubeverdict.validators.pods.context import Context
-from kubeverdict.validators.pods.leniency import leniently
+from kubeverdict.validators.pods.leniency import context_after
 from kubeverdict.validators.pods.pod_changes import check_spec_changes, stored_spec
 from kubeverdict.validators.pods.spec import check_new_pod_spec, check_spec
 
@@ -43,7 +43,8 @@ def check_pod_update(pod: Pod, old: Pod, release: Release) -> Iterator[Violation
     yield from check_metadata_update(meta, old_meta)
     yield from check_names(meta, namespaced=True)
     yield from check_annotations_kept(meta.annotations, old_meta.annotations)
-    yield from leniently(lambda context: _check_body(pod, check_spec, context), old, release)
+    if any(_check_body(pod, check_spec, Context(release))):
+        yield from _check_body(pod, check_spec, context_after(old, release))
     yield from check_spec_changes(pod.spec, stored_spec(old))
 
 

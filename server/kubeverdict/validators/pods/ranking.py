@@ -37,13 +37,13 @@ NODE_SELECTOR = Rule(
 EXPRESSION = Rule(
     "rank.node_affinity.label",
     FORBIDDEN,
-    "needs {requirement}, but on this node the label is {actual}",
+    "needs {requirement!r}, but on this node the label is {actual}",
     "A node's labels meet all the expressions of some required term.",
 )
 FIELD = Rule(
     "rank.node_affinity.name",
     FORBIDDEN,
-    "needs {requirement}, but this node's name is {actual}",
+    "needs {requirement!r}, but this node's name is {actual}",
     "A node's name meets all the matchFields of some required term.",
 )
 TERM_EMPTY = Rule(

@@ -57,10 +57,12 @@ def check_spec(spec: PodSpec, context: Context) -> Iterator[Violation]:
         yield from within("schedulingGates", _check_gates(gates[:]))
     if priority_class := spec.priority_class_name:
         yield from PRIORITY_CLASS_FORMAT.check(priority_class, "priorityClassName")
-    claims = spec.resource_claims[:]
-    if claims and not context.mirror:  # A mirror Pod's claims are refused as a whole.
-        yield from within("resourceClaims", check_pod_claims(claims))
-    yield from check_claim_uses(spec, {claim.name for claim in claims})
+    names: set[str] = set()
+    if claims := spec.resource_claims[:]:
+        names.update([claim.name for claim in claims])
+        if not context.mirror:  # A mirror Pod's claims are refused as a whole.
+            yield from within("resourceClaims", check_pod_claims(claims))
+    yield from check_claim_uses(spec, names)
 
 
 def check_new_pod_spec(spec: PodSpec, context: Context) -> Iterator[Violation]:

@@ -61,7 +61,7 @@ def warn_node_affinity(
         for warning in warn_required_terms(required, node_selector, survey):
             yield warning.under(HARD)
     for index, term in enumerate(affinity.preferred_during_scheduling_ignored_during_execution[:]):
-        for warning in _warn_term(term.preference, survey, _SCORING_FAILS):
+        for warning in _warn_term(term.preference, survey, required=False):
             yield warning.under(SOFT, index, "preference")
 
 
@@ -73,7 +73,7 @@ def warn_required_terms(
         is_live = bool(term.match_expressions or term.match_fields)
         if not is_live:
             yield EMPTY.at("nodeSelectorTerms", index)
-        for warning in _warn_term(term, survey, _MATCHES_NOTHING):
+        for warning in _warn_term(term, survey, required=True):
             is_live &= warning.rule not in (NOT_INTEGER, NOT_LABEL, CONTRADICTION)
             yield warning.under("nodeSelectorTerms", index)
         if is_live:
@@ -86,11 +86,15 @@ def warn_required_terms(
             yield SELECTOR_CONTRADICTION.at("nodeSelectorTerms", requirement=first, value=value)
 
 
-def _warn_term(term: NodeSelectorTerm, survey: Survey, effect: str) -> Iterator[Violation]:
-    keys = [expression.key for expression in term.match_expressions[:]]
-    for index, key in enumerate(keys):
+def _warn_term(term: NodeSelectorTerm, survey: Survey, *, required: bool) -> Iterator[Violation]:
+    keys, compares = [], False
+    for index, expression in enumerate(term.match_expressions[:]):
+        keys.append(key := expression.key)
+        compares |= expression.operator in ("Gt", "Lt")
         yield from warn_node_key(key, survey, "matchExpressions", index, "key")
-    if unparsable := unparsable_values(term):
+    # A required term's values have been held to the format of labels already.
+    if (compares or not required) and (unparsable := unparsable_values(term)):
+        effect = _MATCHES_NOTHING if required else _SCORING_FAILS
         for path, value, is_bound in unparsable:
             yield (NOT_INTEGER if is_bound else NOT_LABEL).at(*path, value=value, effect=effect)
     elif len(set(keys)) < len(keys) or len(term.match_fields) > 1:

@@ -47,7 +47,7 @@ def warn_templated(owner: Templated, old: Templated | None, release: Release) ->
     found = conclude(_warn_spec(spec, survey, is_new=True), survey)
     found = [warning.under("spec") for warning in found]
     # Only these can make a Pod fare worse than its template; an update may have been excused.
-    if survey.merges_labels or spec.node_name or meta.finalizers or old is not None:
+    if survey.merge_matters or spec.node_name or meta.finalizers or old is not None:
         found += warn_refused_pods(template, added_labels(owner), release)
     if isinstance(owner, Deployment) and spec.HasField("affinity"):
         found += warn_rollout(owner.spec)

@@ -11,6 +11,7 @@ from kubeverdict.k8s.core.v1.scheduling_pb2 import (
     TopologySpreadConstraint,
 )
 from kubeverdict.validators.pods.affinity import peer_terms
+from kubeverdict.validators.pods.label_keys import could_overlap
 from kubeverdict.validators.pods.label_selector import Unmet, is_empty, unmet
 from kubeverdict.validators.pods.warnings.node_labels import warn_node_key
 from kubeverdict.validators.pods.warnings.survey import Survey
@@ -56,7 +57,7 @@ def warn_constraint(constraint: TopologySpreadConstraint, survey: Survey) -> Ite
     yield from warn_node_key(constraint.topology_key, survey, "topologyKey")
     selector, labels = constraint.label_selector, survey.labels
     if label_keys := constraint.match_label_keys:
-        survey.merges_labels = True
+        survey.merge_matters |= could_overlap(constraint)
     if not constraint.HasField("label_selector"):
         yield SPREAD_MISSING.at("labelSelector")
     elif is_empty(selector):
@@ -76,7 +77,7 @@ def warn_peer_terms(affinity: Affinity, survey: Survey) -> Iterator[Violation]:
         for warning in warn_node_key(term.topology_key, survey, "topologyKey"):
             yield warning.under(*path)
         if term.match_label_keys:
-            survey.merges_labels = True
+            survey.merge_matters |= could_overlap(term)
         repels = path[0] == "podAntiAffinity"
         if not term.HasField("label_selector"):
             effect = "is never met" if weight is None and not repels else "does nothing"

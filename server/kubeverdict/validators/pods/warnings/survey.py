@@ -12,5 +12,5 @@ class Survey:
     """The spec is a template's, so its selectors are likely to be about its own Pods."""
     node_keys: set[str] = field(default_factory=set)
     """The node labels that the spec has named so far."""
-    merges_labels: bool = False
-    """Some selector has matchLabelKeys."""
+    merge_matters: bool = False
+    """Merging a Pod's labels into some selector could make it invalid."""
