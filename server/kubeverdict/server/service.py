@@ -14,7 +14,7 @@ from grpc import ServicerContext, StatusCode
 
 from kubeverdict.engine import Abandoned, Engine, RequestError
 from kubeverdict.server import logs
-from kubeverdict.server.metrics import MethodMetrics, Metrics
+from kubeverdict.server.metrics import Metrics
 from kubeverdict.server.pool import Displaced, Pool, Worker, current_worker
 from kubeverdict.server.routing import Route, refusal
 from kubeverdict.server.settings import Settings
@@ -53,7 +53,7 @@ class ValidationService:
         return {f"/{SERVICE_NAME}/{name}": self._route(name, *methods[name]) for name in methods}
 
     def _route(self, name: str, request_type: type[Message], ask: Callable[..., Message]) -> Route:
-        metrics = MethodMetrics(self._metrics, SERVICE_NAME, name)
+        counts = self._metrics.method(SERVICE_NAME, name)
         waiting, max_waiting = self._pool.jobs.qsize, self._settings.max_waiting_calls
         small_bytes = min(_LARGE_BYTES, self._settings.max_message_bytes)
 
@@ -66,12 +66,12 @@ class ValidationService:
 
         def handle(requests: Iterator[bytes], context: ServicerContext) -> bytes:
             worker = current_worker()
-            metrics.count_started()
+            counts.started += 1
             try:
                 data = worker.receive(requests, context)
                 if data is None:
                     raise _no_request(context)
-                metrics.count_received()
+                counts.received += 1
                 if len(data) <= small_bytes:
                     response = answer(data, worker)
                 else:
@@ -80,14 +80,14 @@ class ValidationService:
                         response = answer(data, worker)
             except Exception as error:
                 code, details = self._status(error, name, context)
-                metrics.count_failed(code, worker.arrived)
+                counts.count_failed(code, worker.arrived)
                 context.abort(code, details)
-            metrics.count_answered(worker.arrived, worker.met_bug)
+            counts.count_answered(worker.arrived, worker.met_bug)
             return response
 
         def count_refusal() -> None:
-            metrics.count_started()
-            metrics.count_failed(StatusCode.RESOURCE_EXHAUSTED, monotonic())
+            counts.started += 1
+            counts.count_failed(StatusCode.RESOURCE_EXHAUSTED, monotonic())
             self._overloaded.warn(max_waiting_calls=max_waiting)
 
         # As a stream of bytes, which unary callers cannot tell apart: grpcio then leaves the read
