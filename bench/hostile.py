@@ -19,8 +19,8 @@ _MOST_BYTES = 2**30
 _CLAIM = compact(objects.claim())
 
 
-def _with_finalizers(count: int) -> str:
-    return _CLAIM.replace('"labels"', f'"finalizers":[{",".join(["0"] * count)}],"labels"')
+def _with_finalizers(item: str, count: int) -> str:
+    return _CLAIM.replace('"labels"', f'"finalizers":[{",".join([item] * count)}],"labels"')
 
 
 def _with_selectors(expression: str, count: int) -> str:
@@ -40,9 +40,9 @@ _REQUESTS: dict[str, Callable[[], list[str]]] = {
         compact(objects.resource_slice(1)).replace("80Gi", "9" * 1_000_000 + "e-2000000000")
     ],
     "3 MB of flat YAML": lambda: [f"apiVersion: v1\nkind: Pod\nspec: [{'1,' * 1_500_000}]"],
-    "A million wrong types": lambda: [_with_finalizers(1_000_000)],
-    "A million violations": lambda: [_with_finalizers(1_000_000).replace("0,", '"",')],
-    "1,000 items of 1,000 violations": lambda: [_with_finalizers(1000).replace("0,", '"",')] * 1000,
+    "A million wrong types": lambda: [_with_finalizers("0", 1_000_000)],
+    "A million violations": lambda: [_with_finalizers('""', 1_000_000)],
+    "1,000 items of 1,000 violations": lambda: [_with_finalizers('""', 1000)] * 1000,
     "A CEL type that doubles": lambda: [_with_selectors("[1]" + ".map(x,{x:x})" * 40, 32)],
     "3 MB of distinct CEL": lambda: [_with_selectors("true" + "&&1<2" * 2000, 300)],
 }

@@ -45,7 +45,8 @@ _DIMENSIONS: dict[str, tuple[int, Callable[[int], Call]]] = {
 
 
 def run(rounds: int) -> Iterator[table.Target]:
-    rows, growths, millis = [], [], {}
+    growths: list[float] = []
+    rows, millis = [], {}
     for name, (count, prepare) in _DIMENSIONS.items():
         calls = prepare(count), prepare(10 * count)
         turns = [[_millis(call) for call in calls] for _ in range(2 * rounds)]

@@ -111,6 +111,19 @@ def test_a_checkpoint_ends_a_batch():
     assert len(seen) == 1
 
 
+def test_a_checkpoint_ends_the_work_on_one_objects_selectors():
+    selectors = [{"cel": {"expression": "true"}}] * 10
+    item, visits = {"object": kube_object(CLASS | {"spec": {"selectors": selectors}})}, []
+
+    def checkpoint():
+        visits.append(1)
+        if len(visits) == 5:
+            raise Abandoned
+
+    with pytest.raises(Abandoned):
+        Engine(on_bug=pytest.fail).validate_batch(batch(item), checkpoint)
+
+
 def rank(*nodes, value=None, limits=None):
     value = value or kube_object({}, "NodeAffinity")
     request = api.RankNodesRequest(object=value, nodes=map(kube_object, nodes))

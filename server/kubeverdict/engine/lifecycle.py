@@ -21,12 +21,14 @@ def create(
     strategy: Strategy[Any], new: Any, release: Release, namespace: str, most: int
 ) -> Judgement:
     """Changes `new`. Each list stops at `most` findings."""
-    named = strategy.scope is not Scope.FRAGMENT
+    meta = None if strategy.scope is Scope.FRAGMENT else new.metadata
+    namespace_as_sent = meta.namespace if meta else ""
     _complete(strategy, new, namespace)
     dropped = _all(strategy.prepare(new, None, release), most) if strategy.prepare else []
     violations = list(islice(strategy.validate(new, release), most))
-    if named and not violations:
-        violations += check_prefix_in_url(new.metadata)
+    if meta and not violations:
+        violations += check_prefix_in_url(meta)
+        meta.namespace = namespace_as_sent
     if violations:
         return violations, []
     if strategy.warn:

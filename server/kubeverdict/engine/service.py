@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import Any
 
 from kubeverdict.decoding.document import Document
 from kubeverdict.engine import lifecycle
-from kubeverdict.engine.errors import RequestError
+from kubeverdict.engine.errors import Abandoned, RequestError
 from kubeverdict.engine.kinds import KINDS
 from kubeverdict.engine.limits import Limits
 from kubeverdict.engine.nodes import read_nodes
@@ -16,11 +17,10 @@ from kubeverdict.findings.wording import either, quote
 from kubeverdict.k8s.core.v1.node_pb2 import Node
 from kubeverdict.v1 import service_pb2 as api
 from kubeverdict.validators import pods
+from kubeverdict.validators.common.pacing import CHECKPOINT, Checkpoint, carry_on
 
 OPERATIONS = ("create", "update", "status", "rank")
 
-Checkpoint = Callable[[], None]
-"""Called now and then in long work. It raises Abandoned to end that work."""
 Source = api.KubeObject | Parsed
 
 _INVALID_ARGUMENT, _INTERNAL = 3, 13  # gRPC's codes, for the items of a batch.
@@ -28,10 +28,6 @@ _INVALID_ARGUMENT, _INTERNAL = 3, 13  # gRPC's codes, for the items of a batch.
 _FULL_VERDICTS_IN_BATCH = 20
 _FINDINGS_IN_SHORT_VERDICT = 10
 _RANKABLE = either(kind.name for kind in KINDS if kind.rankable)
-
-
-def _carry_on() -> None:
-    pass
 
 
 class Engine:
@@ -52,17 +48,17 @@ class Engine:
         self._on_verdict, self._on_bug = on_verdict, on_bug
 
     def validate(
-        self, request: api.ValidateRequest, checkpoint: Checkpoint = _carry_on
+        self, request: api.ValidateRequest, checkpoint: Checkpoint = carry_on
     ) -> api.ValidateResponse:
-        settings = settings_of(request.options) if request.HasField("options") else DEFAULT_SETTINGS
+        settings = _begin(request, checkpoint)
         response = api.ValidateResponse()
         self.judge(response.verdict, request.object, None, "", settings)
         return response
 
     def validate_update(
-        self, request: api.ValidateUpdateRequest, checkpoint: Checkpoint = _carry_on
+        self, request: api.ValidateUpdateRequest, checkpoint: Checkpoint = carry_on
     ) -> api.ValidateUpdateResponse:
-        settings = settings_of(request.options) if request.HasField("options") else DEFAULT_SETTINGS
+        settings = _begin(request, checkpoint)
         response = api.ValidateUpdateResponse()
         self.judge(
             response.verdict, request.object, request.old_object, request.subresource, settings
@@ -70,9 +66,9 @@ class Engine:
         return response
 
     def validate_batch(
-        self, request: api.ValidateBatchRequest, checkpoint: Checkpoint = _carry_on
+        self, request: api.ValidateBatchRequest, checkpoint: Checkpoint = carry_on
     ) -> api.ValidateBatchResponse:
-        settings, limits = settings_of(request.options), self._limits
+        settings, limits = _begin(request, checkpoint), self._limits
         if (count := len(request.items)) > limits.batch_items:
             raise RequestError(f"items: has {count:,}, over the limit of {limits.batch_items:,}")
         response = api.ValidateBatchResponse()
@@ -89,16 +85,16 @@ class Engine:
             except RequestError as error:
                 result.failure.code, result.failure.message = _INVALID_ARGUMENT, str(error)
             except Exception as error:
-                if not self._on_bug:
+                if isinstance(error, Abandoned) or not self._on_bug:
                     raise
                 self._on_bug(error)
                 result.failure.code, result.failure.message = _INTERNAL, "a bug in kubeverdict"
         return response
 
     def rank_nodes(
-        self, request: api.RankNodesRequest, checkpoint: Checkpoint = _carry_on
+        self, request: api.RankNodesRequest, checkpoint: Checkpoint = carry_on
     ) -> api.RankNodesResponse:
-        settings = settings_of(request.options)
+        settings = _begin(request, checkpoint)
         nodes = read_nodes(request.nodes, self._limits, checkpoint)
         return self.rank(request.object, nodes, settings, checkpoint)
 
@@ -123,7 +119,7 @@ class Engine:
         source: Source,
         nodes: Iterable[Node],
         settings: Settings,
-        checkpoint: Checkpoint = _carry_on,
+        checkpoint: Checkpoint = carry_on,
     ) -> api.RankNodesResponse:
         reading = read(source, "object", settings, self._limits)
         if reading.kind and not reading.kind.rankable:
@@ -199,6 +195,11 @@ class Engine:
         if self._on_verdict:
             self._on_verdict(kind.name if kind else "unknown", operation, verdict)
         return len(violations) + len(warnings)
+
+
+def _begin(request: Any, checkpoint: Checkpoint) -> Settings:
+    CHECKPOINT.set(checkpoint)
+    return settings_of(request.options) if request.HasField("options") else DEFAULT_SETTINGS
 
 
 def _generation(reading: Reading) -> int:

@@ -44,7 +44,7 @@ class Strategy(Generic[M]):
     validate_status: Callable[[M, M, Release], Findings] | None = None
     """None where the status is not judged."""
     warn: Callable[[M, M | None, Release], Findings] | None = None
-    """Runs on a valid object, except in a status update."""
+    """Runs on a valid object, except in a status update. On a create, its namespace is as sent."""
 
 
 def keep(field: str, new: M, old: M | None) -> None:

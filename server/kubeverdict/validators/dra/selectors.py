@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import FORBIDDEN, INTERNAL, INVALID, REQUIRED
 from kubeverdict.k8s.resource.v1.claim_pb2 import DeviceSelector
+from kubeverdict.validators.common.pacing import CHECKPOINT
 from kubeverdict.validators.common.release import CONSUMABLE_CAPACITY, Release
 from kubeverdict.validators.dra.limits import most_bytes, most_items
 
@@ -79,14 +80,15 @@ _RULES = {
 }
 
 
-class Judge(Protocol):
-    def __call__(
-        self, expression: str, *, multiple_allocations: bool, stored: bool = False
-    ) -> Judgement: ...
+def compile_selector(
+    expression: str, multiple_allocations: bool, stored: bool = False
+) -> Judgement:
+    CHECKPOINT.get()()
+    return _load_judge()(expression, multiple_allocations=multiple_allocations, stored=stored)
 
 
 @cache
-def load_judge() -> Judge:
+def _load_judge() -> Callable[..., Judgement]:
     """The CEL front end, which objects without a selector should not pay for loading."""
     from kubeverdict.cel import judge
 
@@ -114,13 +116,12 @@ def _check_expression(
 ) -> tuple[Violation, ...]:
     if too_long := EXPRESSION_LENGTH.check(expression):
         return too_long
-    judge = load_judge()
-    problem = judge(expression, multiple_allocations=multiple_allocations).problem
+    problem = compile_selector(expression, multiple_allocations).problem
     if problem is None:  # Then the wider environment has none either.
         return ()
     first = _violation(problem)
     if stored:
-        problem = judge(expression, multiple_allocations=multiple_allocations, stored=True).problem
+        problem = compile_selector(expression, multiple_allocations, stored=True).problem
         if problem and (second := _violation(problem)).rule.reason != first.rule.reason:
             return first, second
     return (first,)

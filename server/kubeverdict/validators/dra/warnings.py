@@ -18,7 +18,7 @@ from kubeverdict.validators.common.names import lower
 from kubeverdict.validators.common.release import CONSUMABLE_CAPACITY, Release
 from kubeverdict.validators.dra.allocation import RESULTS_LIMIT
 from kubeverdict.validators.dra.names import is_semver
-from kubeverdict.validators.dra.selectors import load_judge
+from kubeverdict.validators.dra.selectors import compile_selector
 
 DEVICES_OVER_LIMIT = WarningRule(
     "claim.devices.over_limit",
@@ -90,7 +90,7 @@ def warn_about_selectors(
 ) -> Iterator[Violation]:
     multiple_allocations = CONSUMABLE_CAPACITY in release.gates
     for index, selector in enumerate(selectors[:]):
-        judgement = load_judge()(selector.cel.expression, multiple_allocations=multiple_allocations)
+        judgement = compile_selector(selector.cel.expression, multiple_allocations)
         for use, text, where in judgement.literals:
             if warning := _warn_about_literal(use, text, where):
                 yield warning.under("selectors", index, "cel", "expression")
