@@ -1,6 +1,7 @@
 """The fields and reasons are those of kube-apiserver 1.34.3.
 
-Where it would refuse to create the old object, that was written straight to its etcd.
+Each old object is taken as stored, unless it is "first written". For the excused faults, which
+kube-apiserver would not create, objects like these were written straight to its etcd.
 """
 
 import pytest

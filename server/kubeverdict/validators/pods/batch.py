@@ -29,7 +29,7 @@ NAME_AS_HOST = Rule(
     "job.name.hostname",
     INVALID,
     "an Indexed Job's Pods get host names up to {host!r}, which {fault}; "
-    f"choose a name that leaves that a DNS label, of {DNS_LABEL.advice}",
+    f"rename the Job so that each has {DNS_LABEL.advice}",
     "An Indexed Job's name, with its last index, is a DNS label.",
 )
 LABEL_RESERVED = Rule(
