@@ -35,7 +35,7 @@ class _ShowVersion(argparse.Action):
 def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="kubeverdict", description="kube-apiserver's verdict, without a cluster.")
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
-    commands = parser.add_subparsers(title="commands", required=True)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
     def add(name: str, usage: str, summary: str, module: str = "") -> argparse.ArgumentParser:
         command = commands.add_parser(

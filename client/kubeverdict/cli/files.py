@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from io import FileIO
 from pathlib import Path
 
 from kubeverdict.cli.exits import UsageError
@@ -68,8 +69,8 @@ def read_files(paths: Iterable[str], exclude: Sequence[str] = ()) -> Iterator[Fi
             if stat.S_ISDIR(status.st_mode):
                 pending += [(child, False) for child in sorted(_children(path), reverse=True)]
             elif named or stat.S_ISREG(status.st_mode):  # A pipe in a folder may never end.
-                with Path(path).open("rb") as stream:
-                    data = _join(iter(lambda: stream.read(_CHUNK), b""))
+                with FileIO(path) as stream:
+                    data = _read_all(stream.fileno())
                 yield File(path, data, named)
         except OSError as error:
             cause = error.strerror or str(error)
@@ -96,14 +97,14 @@ def _is_excluded(path: str, patterns: Sequence[str]) -> bool:
 def _read_stdin() -> bytes:
     if sys.stdin is None:
         raise OSError("it is closed")
-    # Buffered reads would ask a terminal for a second end of input.
-    return _join(iter(lambda: os.read(sys.stdin.fileno(), _CHUNK), b""))
+    return _read_all(sys.stdin.fileno())
 
 
-def _join(chunks: Iterator[bytes]) -> bytes:
-    kept, size = [], 0
-    for chunk in chunks:
+def _read_all(descriptor: int) -> bytes:
+    """Bounded, since a device may have no end."""
+    chunks, size = [], 0
+    while chunk := os.read(descriptor, _CHUNK):
         if (size := size + len(chunk)) > _LARGEST_FILE:
             raise OSError(f"it is over the limit of {_LARGEST_FILE:,} bytes")
-        kept.append(chunk)
-    return b"".join(kept)
+        chunks.append(chunk)
+    return b"".join(chunks)

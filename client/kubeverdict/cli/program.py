@@ -41,7 +41,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(argv: Sequence[str] | None) -> int:
     try:
-        arguments = build_parser().parse_args(argv)
+        words = sys.argv[1:] if argv is None else argv
+        arguments = build_parser().parse_args(words or ["--help"])
     except SystemExit as ending:  # How argparse ends, after --help too.
         return int(ending.code or 0)
     # Only now, so that no command pays for what another imports.

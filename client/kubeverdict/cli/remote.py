@@ -13,6 +13,7 @@ from kubeverdict.cli.manifests import LIMITS, Manifest
 from kubeverdict.cli.questions import Answer, Question
 from kubeverdict.client import CallError, Client, Update, fragment
 from kubeverdict.decoding.document import Document
+from kubeverdict.engine.kinds import OBJECTS
 from kubeverdict.findings.paths import Place
 from kubeverdict.k8s.core.v1.node_pb2 import Node
 from kubeverdict.k8s.meta.v1.meta_pb2 import ObjectMeta
@@ -87,7 +88,9 @@ def _request(question: Question) -> _Request | None:
 
 
 def _as_json(manifest: Manifest) -> api.KubeObject | None:
-    """None if its fault is in the text itself, and would not survive the trip."""
+    """None for what is judged here: a fault in the text itself would not survive the trip."""
+    if not manifest.fragment and (manifest.api_version, manifest.kind) not in OBJECTS:
+        return None  # It gets no verdict anyway, and may be a Secret.
     document = manifest.document
     if not isinstance(document, Document) or not isinstance(document.value, dict):
         return None

@@ -1,0 +1,139 @@
+"""A short cut through YAML in which every line stands alone, as in most manifests.
+
+Such lines recur from one manifest to the next, so each is read once, and only the indentation is
+followed here. Anything else goes to the full reader, as does every question about a position.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+from kubeverdict.decoding.document import Document, Position
+from kubeverdict.decoding.json_text import read_json
+from kubeverdict.decoding.rules import Unreadable
+from kubeverdict.decoding.text import read_stream
+from kubeverdict.decoding.yaml_scalars import resolve_plain
+from kubeverdict.decoding.yaml_text import read_yaml, split_yaml
+from kubeverdict.findings.paths import Place
+
+_LONGEST_DOCUMENT = 2**16
+_DEEPEST_IN_LINE = 16
+_BLANK = re.compile(r"(?:--- |---\Z)? *(?:#.*)?")
+# The bounds on indentation keep the nesting far below its limit.
+_ENTRY = re.compile(r"( {0,40})(- {1,8})?(?:([A-Za-z][\w./-]{0,316}):(?: +|\Z))?(.*)")
+_WORD = re.compile(r"\w[\w./:@-]*(?<!:)")
+_QUOTED = re.compile(r'"[^"\\]*"')
+_BELOW = object()
+"""The value of a key whose line ends after the colon."""
+
+_Entry = tuple[int, int, str | None, Any]
+"""A line's indentation, the width of its dash or 0, its key if it has one, and its value."""
+
+
+class _NotPlain(Exception):
+    pass
+
+
+def read_documents(text: str, growth: int, depth: int) -> Iterator[Document | Unreadable]:
+    """The same as `read_stream`, only sooner."""
+    if text.startswith("{"):
+        try:  # To look for a second value in a cluster's nodes takes longer than to read them.
+            yield read_json(text, len(text.encode()), depth)
+        except Unreadable:
+            yield from read_stream(text, growth, depth)
+        return
+    for part, line in split_yaml(text):
+        try:
+            if value := _build(part):
+                yield Document(value, len(part), (), _Locator(part, line, depth))
+        except (_NotPlain, Unreadable, ValueError):
+            yield from (_lowered(each, line - 1) for each in read_stream(part, growth, depth))
+
+
+def _build(text: str) -> dict[str, Any]:
+    if len(text) > _LONGEST_DOCUMENT:
+        raise _NotPlain
+    root: dict[str, Any] = {}
+    holder: Any = root
+    level, open_key = 0, None
+    outer: list[tuple[Any, int]] = []
+    for indent, dash, key, value in filter(None, map(_entry, text.split("\n"))):
+        if open_key and (indent > level or (dash and indent == level)):
+            outer.append((holder, level))
+            holder[open_key] = [] if dash else {}
+            holder, level = holder[open_key], indent
+        open_key = None
+        while indent < level or (not dash and type(holder) is list):
+            holder, level = outer.pop()
+        if indent != level or (dash and type(holder) is dict):
+            raise _NotPlain
+        if key is None:
+            holder.append(value)
+            continue
+        if dash:
+            outer.append((holder, level))
+            holder.append({})
+            holder, level = holder[-1], level + dash
+        if key in holder:
+            raise _NotPlain
+        if value is _BELOW:
+            open_key, value = key, None
+        holder[key] = value
+    return root
+
+
+@lru_cache(maxsize=4096)
+def _entry(line: str) -> _Entry | None:
+    if not (line.isascii() and line.isprintable()):
+        raise _NotPlain
+    if _BLANK.fullmatch(line):
+        return None
+    match = _ENTRY.fullmatch(line)
+    assert match
+    indent, dash, key, rest = match.groups("")
+    value = _value(rest)
+    if not (resolve_plain(key) == key if key else dash and value is not _BELOW):
+        raise _NotPlain
+    return len(indent), len(dash), key or None, value
+
+
+def _value(text: str) -> Any:
+    if _WORD.fullmatch(text):
+        return resolve_plain(text)
+    if _QUOTED.fullmatch(text):
+        return text[1:-1]
+    initial = text.lstrip()[:1]
+    if initial in ("", "#"):
+        return _BELOW
+    if initial in "|>&!":  # Each of these speaks of the lines below it.
+        raise _NotPlain
+    alone = read_yaml(f"key: {text}", size=0, largest=0, depth=_DEEPEST_IN_LINE)
+    if not alone or alone.repeats:
+        raise _NotPlain
+    return alone.value["key"]
+
+
+class _Locator:
+    __slots__ = ("_depth", "_in_full", "_line", "_text")
+
+    def __init__(self, text: str, line: int, depth: int) -> None:
+        self._text, self._line, self._depth = text, line, depth
+        self._in_full: Document | None = None
+
+    def __call__(self, place: Place) -> Position:
+        self._in_full = self._in_full or read_yaml(self._text, 0, 0, self._depth, self._line)
+        assert self._in_full
+        return self._in_full.position(place)
+
+
+def _lowered(found: Document | Unreadable, lines: int) -> Document | Unreadable:
+    """What was read from a part of a file, with the positions that it has in the whole."""
+    if isinstance(found, Unreadable):
+        return Unreadable(found.violation, found.line + lines, found.column)
+
+    def locate(place: Place) -> Position:
+        line, column = found.position(place)
+        return line + lines, column
+
+    return Document(found.value, found.size, found.repeats, locate)

@@ -1,0 +1,132 @@
+"""Which files are read, and files as people save them."""
+
+import os
+
+import pytest
+
+from tests.cli.manifests import BAD_COUNT, as_json, claim, stream
+
+BAD = claim(count=-1)
+OTHER_FILES = {
+    "Chart.yaml": "apiVersion: v2\nname: web\nversion: 1.0.0\n",
+    "comments.yaml": "# Nothing yet.\n",
+    "empty.yaml": "",
+    "kustomization.yaml": "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n",
+    "package.json": '{"name": "web"}',
+    "patch.yaml": "- {op: remove, path: /spec}\n",
+    "tsconfig.json": '{\n  // Strict.\n  "strict": true /* ... */\n}',
+    "values.yaml": "kind: DaemonSet\nreplicas: 2\n",
+}
+SAVED = {
+    "byte order mark": BAD.encode("utf-8-sig"),
+    "CRLF": BAD.replace("\n", "\r\n"),
+    "CR": BAD.replace("\n", "\r"),
+    "CRLF twice": BAD.replace("\n", "\r\r\n"),
+    "no last line end": BAD.rstrip(),
+    "PowerShell": BAD.replace("\n", "\r\n").encode("utf-16"),
+    "UTF-32": BAD.encode("utf-32"),
+    **{name: BAD.encode(name) for name in ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")},
+    "joined with marks": "\ufeff" + BAD + "\ufeff---\n\ufeff" + claim("other"),
+    "comments": BAD.replace("\n", "  # é\n"),
+    "merge key": BAD.replace("{name: gpu}", "{<<: &base {name: gpu}, labels: *base}"),
+}
+
+
+@pytest.mark.parametrize("content", SAVED.values(), ids=SAVED)
+def test_saved_files_get_the_same_verdict(check, content):
+    assert check({"CLAIM.YML": content}).violations == [BAD_COUNT]
+
+
+@pytest.mark.parametrize(
+    ("content", "line", "cause"),
+    [
+        (BAD.replace("  devices", "\tdevices"), 6, "a tab indents this line"),
+        (claim(count="{{ .Values.count }}"), 11, "unrendered template"),
+        (("# Hi.\n# café\n" + BAD).encode("latin-1"), 2, "not valid UTF-8: the byte 0xE9"),
+        (BAD.encode("utf-16")[:-1], 11, "not valid UTF-16"),
+        (b"\x1f\x8b\x08\x00\x00\x00", 1, "binary file"),
+        (b"k8s\x00\n\x02v1", 1, "binary file"),
+    ],
+)
+def test_a_spoilt_file_names_the_cause_and_spoils_no_other(check, content, line, cause):
+    run = check({"a.yaml": content, "b.yaml": claim()})
+    assert (run.code, run.outcomes) == (1, [("", "invalid"), ("gpu", "valid")])
+    [violation] = run.json["objects"][0]["violations"]
+    assert violation["line"] == line
+    assert cause in violation["message"]
+
+
+def test_other_files_in_a_folder_are_skipped_and_counted(check):
+    run = check(OTHER_FILES | {"sub/claim.json": as_json(claim()), "notes.txt": "kind: Pod"})
+    assert (run.code, run.outcomes) == (0, [("gpu", "valid")])
+    assert run.json["skippedFiles"] == list(OTHER_FILES)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "kind: Pod\n",
+        "kind: Pod\nmetadata: {name: a}\n",
+        "apiVersion: v1\nspec: {}\n",
+        "apiversion: v1\nkind: Pod\n",
+        "- {apiVersion: v1, kind: Pod}\n",
+        stream("stray: true\n", claim()),
+    ],
+)
+def test_a_faulty_header_does_not_hide_a_manifest(check, text):
+    assert check({"a.yaml": text}).json["summary"]["invalid"] == 1
+
+
+def test_a_named_file_is_judged_unless_a_hook_named_it(cli):
+    assert cli("check", "values.yaml", files=OTHER_FILES).code == 1
+    assert cli("check", "--skip-other-files", *OTHER_FILES).code == 0
+    assert cli("check", "claim.txt", files={"claim.txt": BAD}).code == 1
+
+
+@pytest.mark.parametrize(
+    "files", [{}, OTHER_FILES, {".git/a.yaml": BAD, "node_modules/a.yaml": BAD}]
+)
+def test_finding_nothing_fails(cli, files):
+    run = cli("check", ".", files=files)
+    assert (run.code, run.out) == (2, "")
+    assert "found no manifest" in run.err
+
+
+@pytest.mark.parametrize(
+    ("pattern", "left"),
+    [
+        ("charts", ["a.yaml", "b.json"]),
+        ("./charts/", ["a.yaml", "b.json"]),
+        ("*.json", ["a.yaml", "charts/web/a.yaml"]),
+        ("a.yaml", ["b.json"]),
+        ("charts/*/a.yaml", ["a.yaml", "b.json"]),
+        ("chart", ["a.yaml", "b.json", "charts/web/a.yaml"]),
+    ],
+)
+def test_exclude(check, pattern, left):
+    files = {"a.yaml": claim(), "b.json": as_json(claim()), "charts/web/a.yaml": claim()}
+    assert [each["file"] for each in check(files, "--exclude", pattern).json["objects"]] == left
+
+
+def test_an_unreadable_path_does_not_stop_the_rest(cli):
+    run = cli("check", "absent.yaml", "a.yaml", files={"a.yaml": BAD})
+    assert (run.code, run.last_line) == (2, "0 valid, 1 invalid, 0 skipped, 1 could not be checked")
+    assert run.err == "kubeverdict: absent.yaml: cannot be read: no such file or directory\n"
+
+
+def test_links_and_pipes_in_a_folder(check, tmp_path):
+    (tmp_path / "again").symlink_to(".")
+    (tmp_path / "loop").symlink_to("loop")
+    (tmp_path / "loop.yaml").symlink_to("loop.yaml")
+    (tmp_path / "same.yaml").symlink_to("a.yaml")
+    os.mkfifo(tmp_path / "pipe.yaml")
+    run = check({"a.yaml": claim()})
+    assert (run.code, run.outcomes) == (2, [("gpu", "valid")])
+    assert [error["file"] for error in run.json["errors"]] == ["loop.yaml"]
+
+
+def test_a_file_without_end(cli, monkeypatch):
+    monkeypatch.setattr("kubeverdict.cli.files._LARGEST_FILE", 100)
+    run = cli("check", "a.yaml", files={"a.yaml": claim()})
+    assert run.code == 2
+    assert "over the limit of 100 bytes" in run.err

@@ -1,0 +1,117 @@
+"""The three forms of output."""
+
+import pytest
+from sarif_pydantic import Sarif
+
+from kubeverdict.cli.reports.excerpt import excerpt
+from tests.cli.manifests import DEPLOYMENT, SERVICE, claim, stream
+
+HOSTILE_NAME = "a\x1b[2J\n\u202e.yaml"
+HOSTILE = claim(r'"\e[2J\u202e"') + '"\\e]0;title\\a": "\u202e"\n' + "---\nkind: \x1b[2J\n"
+
+
+def test_text_reads_like_a_compiler(cli):
+    files = {"a.yaml": stream(claim(count=-1), SERVICE), "values.yaml": "a: 1\n"}
+    headline, *rest = cli("check", ".", files=files).out.splitlines()
+    assert headline.startswith("a.yaml:11:9: error: spec.devices.requests[0].exactly.count: must")
+    assert headline.endswith(" [request.count.positive]")
+    assert rest == [
+        "   11 |         count: -1",
+        "      |         ^^^^^ in ResourceClaim gpu",
+        "",
+        "Skipped 1 file with no manifest: values.yaml",
+        "Skipped kinds or versions that are not judged: 1 Service",
+        "0 valid, 1 invalid, 1 skipped",
+    ]
+
+
+def test_text_says_why_an_old_claim_is_skipped(cli):
+    run = cli("check", ".", files={"a.yaml": claim(version="v1alpha2")})
+    assert run.out.startswith("a.yaml:1:1: skipped: ")
+    assert "Migrate to resource.k8s.io/v1" in run.out
+
+
+@pytest.mark.parametrize(
+    ("line", "column", "shown", "marker"),
+    [
+        ('  "a b": 1', 3, '  "a b": 1', "  ^^^^^"),
+        ("\ta: 1", 1, "\\ta: 1", "^"),
+        ("{名前: 1, b: 2}", 9, "{名前: 1, b: 2}", " " * 10 + "^"),
+        ("a: [", 9, "a: [", "    ^"),
+        (" " * 500 + "ab:" + "x" * 500, 501, f"...{'ab:':>33}{'x' * 67}...", " " * 33 + "^^"),
+    ],
+)
+def test_excerpt(line, column, shown, marker):
+    assert excerpt(line, column) == (shown, marker)
+
+
+def test_json(check):
+    run = check({"a.yaml": claim(count=-1, namespace="shop")})
+    [entry] = run.json["objects"]
+    assert entry["violations"][0].pop("message") in entry.pop("message")
+    assert entry == {
+        "file": "a.yaml",
+        "apiVersion": "resource.k8s.io/v1",
+        "kind": "ResourceClaim",
+        "namespace": "shop",
+        "name": "gpu",
+        "operation": "create",
+        "outcome": "invalid",
+        "kubernetesVersion": "1.34",
+        "partial": False,
+        "truncated": False,
+        "violations": [
+            {
+                "rule": "request.count.positive",
+                "reason": "FieldValueInvalid",
+                "field": "spec.devices.requests[0].exactly.count",
+                "pointer": "/spec/devices/requests/0/exactly/count",
+                "line": 11,
+                "column": 9,
+            }
+        ],
+        "warnings": [],
+    }
+    assert run.json["summary"] == {"valid": 0, "invalid": 1, "skipped": 0, "warnings": 0}
+
+
+def test_sarif_is_read_back(cli):
+    files = {"my claims/a#1.yaml": claim(count=-1), "web.yaml": DEPLOYMENT}
+    log = Sarif.model_validate_json(cli("check", ".", "absent", "-o", "sarif", files=files).out)
+    [run] = log.runs
+    places = [result.locations[0].physical_location for result in run.results]
+    assert (log.version, run.tool.driver.name) == ("2.1.0", "kubeverdict")
+    assert [(result.rule_id, result.level) for result in run.results] == [
+        ("request.count.positive", "error"),
+        ("spread.selector.missing", "warning"),
+    ]
+    assert [(p.artifact_location.uri, p.region.start_line) for p in places] == [
+        ("my%20claims/a%231.yaml", 11),
+        ("web.yaml", 18),
+    ]
+    assert [rule.id for rule in run.tool.driver.rules] == [each.rule_id for each in run.results]
+    assert not run.invocations[0].execution_successful
+
+
+def test_sarif_makes_no_link_or_placeholder_of_a_name(cli):
+    run = cli("check", ".", "-o", "sarif", files={"a.yaml": claim('"[a](b){0}"')})
+    assert run.json["runs"][0]["results"][0]["message"]["text"].startswith(
+        "ResourceClaim [a] (b){{0}}: "
+    )
+
+
+@pytest.mark.parametrize("form", ["text", "json", "sarif"])
+def test_a_callers_text_stays_text(cli, form):
+    run = cli("check", ".", "absent\x1b\udce9", "-o", form, files={HOSTILE_NAME: HOSTILE})
+    texts = run.out.splitlines() if form == "text" else list(strings_in(run.json))
+    assert run.code == 2
+    assert all(text.isprintable() for text in [*texts, run.err.removesuffix("\n")])
+    assert any("\\x1b]0;title" in text for text in texts)
+
+
+def strings_in(value):
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from strings_in(item)

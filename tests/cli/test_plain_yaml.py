@@ -1,0 +1,74 @@
+"""The short cut through YAML reads exactly what the full reader does."""
+
+import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kubeverdict.cli import plain_yaml
+from kubeverdict.decoding.rules import Unreadable
+from kubeverdict.decoding.text import read_stream
+from tests.cli.manifests import DEPLOYMENT, claim
+from tests.support import recorded
+
+KEYS = ["a: ", "b: ", "c: ", "d:", "a:", "", "y: ", "1: ", "<<: ", '"a": ', "? ", "a :", "e:  "]
+VALUES = [
+    *["x", "x y", "x # c", "x#c", "x:", "x: y", "x:y", "x ", "é", "\t", "", " ", "# c", "#"],
+    *["1", "010", "1e3", "1_0", "0x1F", "1.0", "no", "null", "~", ".inf", "-1", "-", "- x", "?"],
+    *['"1"', '"a\\n"', '"a # b"', '"a', 'a"', "'a'", "'a", '""', '"a" b', "%x", "@x", "`x"],
+    *["[]", "{}", "[a, b]", "{a: 1}", "{a: 1, a: 2}", "[a,", "]", "[&n a, *n]", "[&n a]", "*n"],
+    *["|", ">-", "&n", "&n x", "!!str 1", "!!map", "{{ x }}", "---", "...", "--- a", "%YAML 1.1"],
+]
+lines = st.tuples(
+    st.sampled_from(["", "", "  ", "  ", "    ", " ", "   "]),
+    st.sampled_from(["", "", "", "- ", "- ", "-   ", "-"]),
+    st.sampled_from(KEYS[:5]) | st.sampled_from(KEYS),
+    st.sampled_from(["", "x"]) | st.sampled_from(VALUES),
+).map("".join)
+
+
+def places(value, place=()):
+    yield place
+    if isinstance(value, dict | list):
+        for step in value if isinstance(value, dict) else range(len(value)):
+            yield from places(value[step], (*place, step))
+
+
+def summary(found):
+    if isinstance(found, Unreadable):
+        return found.violation.message, found.line, found.column
+    positions = [found.position(place) for place in places(found.value)]
+    return repr(found.value), found.size, list(found.repeats), positions
+
+
+def assert_alike(text):
+    quick, full = (read(text, 1000, 128) for read in (plain_yaml.read_documents, read_stream))
+    assert list(map(summary, quick)) == list(map(summary, full))
+
+
+@settings(max_examples=300, deadline=None, derandomize=True, database=None)
+@given(st.lists(lines, max_size=5))
+def test_any_lines(some):
+    assert_alike("\n".join(["top:", *some]))
+
+
+@pytest.mark.parametrize(
+    "layout", ["a: X", "a:\n- X", "a:\n- b: X\n  # c\n  c: d", "a: X\n  b", "X"]
+)
+def test_every_value(layout):
+    for value in VALUES:
+        assert_alike(f"first: 1\n---\n{layout.replace('X', value)}\n")
+
+
+def test_recorded_objects():
+    assert_alike(yaml.safe_dump_all(case["object"] for case in recorded("reports")))
+
+
+def test_ordinary_manifests_take_the_short_cut(monkeypatch):
+    monkeypatch.delattr(plain_yaml, "read_stream")
+    [document] = plain_yaml.read_documents(DEPLOYMENT, 0, 128)
+    assert document.value == yaml.safe_load(DEPLOYMENT)
+
+
+def test_a_manifest_that_does_not():
+    assert_alike(claim() + "note: |\n  a: b\n")

@@ -1,0 +1,98 @@
+"""`--server` changes where objects are judged, and nothing that is printed."""
+
+import json
+import socket
+
+import pytest
+import yaml
+
+from tests.cli.manifests import DEPLOYMENT, EXAMPLES, SERVICE, as_json, as_list, claim, stream
+from tests.server.certificates import Authority
+from tests.support import recorded
+
+ODD_KEYS = '{name: a, labels: {"0": "!", "a/b~c": "!"}}'
+FILES = {
+    "new/a.yaml": stream(claim("a", 2), claim("b", -1), SERVICE, claim("c", version="v1alpha2")),
+    "new/b.json": as_json(as_list(claim("d", -1), DEPLOYMENT)),
+    "new/broken.yaml": stream("a: [\n", claim("e") + "kind: ResourceClaim\n", "text\n", claim("f")),
+    "new/keys.yaml": claim().replace("{name: gpu}", ODD_KEYS),
+    "new/values.yaml": "a: 1\n",
+    "old/a.yaml": stream(claim("a"), claim("f", "two")),
+}
+
+
+def assert_alike(cli, server, *words, files=None):
+    here = cli(*words, files=files)
+    assert cli(*words, "--server", server.address) == here
+    return here
+
+
+@pytest.mark.parametrize("form", ["text", "json", "sarif"])
+def test_check(cli, server, form):
+    assert assert_alike(cli, server, "check", "new", "--old", "old", "-o", form, files=FILES).out
+
+
+def test_options_reach_the_server(cli, server):
+    flags = ["-n", "_", "--field-validation", "warn", "--feature-gates", "DRAAdminAccess=false"]
+    assert assert_alike(cli, server, "check", "new", *flags, files=FILES).code == 1
+
+
+def test_fragment(cli, server):
+    files = {"a.yaml": "spread:\n- {topologyKey: zone, maxSkew: 0}\n"}
+    assert assert_alike(cli, server, "check", ".", "--fragment", "Placement", files=files).code == 1
+
+
+def test_recorded_objects_in_several_batches(cli, server):
+    cases = recorded("dra")[:400] + recorded("scheduling")[:200]
+    files = {"a.yaml": yaml.dump_all((case["object"] for case in cases), Dumper=yaml.CSafeDumper)}
+    assert len(assert_alike(cli, server, "check", ".", "-o", "json", files=files).outcomes) == 600
+
+
+def test_a_server_with_lower_limits(cli, start_server):
+    server = start_server("--max-batch-items", "3", "--max-message-bytes", "2KiB")
+    files = {"a.yaml": stream(*(claim(f"c{count}", count) for count in range(-5, 15)))}
+    assert assert_alike(cli, server, "check", ".", files=files).code == 1
+
+
+@pytest.mark.parametrize("form", ["text", "json"])
+def test_rank(cli, server, form):
+    words = ["rank", EXAMPLES / "deployment.yaml", "--nodes", EXAMPLES / "nodes.yaml", "-o", form]
+    assert assert_alike(cli, server, *words).code == 0
+
+
+def test_rank_sends_only_what_ranking_reads(cli, start_server):
+    ballast = {f"example.com/feature-{number}": "true" for number in range(50)}
+    metadata = {"labels": ballast | {"example.com/gpu": "large"}, "annotations": ballast}
+    nodes = [{"metadata": metadata | {"name": f"n{n}"}, "status": ballast} for n in range(100)]
+    files = {"n.json": json.dumps({"apiVersion": "v1", "kind": "NodeList", "items": nodes})}
+    server = start_server("--max-message-bytes", "8KiB")
+    words = ["rank", EXAMPLES / "deployment.yaml", "--nodes", "n.json"]
+    assert assert_alike(cli, server, *words, files=files).last_line.endswith("100 of 100 nodes")
+
+
+def test_mutual_tls(cli, start_server, tmp_path):
+    authority = Authority(tmp_path)
+    identity, client = authority.issue(hosts=["verdict.test"]), authority.issue("client")
+    server = start_server(*identity.flags, "--tls-client-ca", authority.cert)
+    words = ["check", EXAMPLES / "claim.yaml", "--server", server.address]
+    words += ["--tls-ca", authority.cert, "--tls-server-name", "verdict.test"]
+    assert cli(*words, "--tls-cert", client.cert, "--tls-key", client.key).code == 0
+    assert cli(*words, "--timeout", "200ms").code == 3
+    assert cli(*words, "--tls-cert", client.cert).code == 2
+    assert cli(*words, "--tls-cert", "absent", "--tls-key", "absent").code == 2
+
+
+def test_no_server(cli):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        run = cli("check", EXAMPLES / "claim.yaml", "--server", address, "--timeout", "100ms")
+    assert (run.code, run.out) == (3, "")
+    assert f"no answer from {address}" in run.err
+
+
+def test_a_kind_that_is_not_judged_is_not_sent(cli, start_server):
+    server = start_server()
+    files = {"a.yaml": stream("apiVersion: v1\nkind: Secret\n", claim())}
+    assert_alike(cli, server, "check", ".", files=files)
+    assert server.metric("kubeverdict_verdicts_total") == 1

@@ -1,0 +1,46 @@
+"""Other people's manifests: `check` rejects those that a real kube-apiserver did."""
+
+import gzip
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import ROOT
+
+SHARED = ROOT.parent / "shared"
+SAMPLES = SHARED / "samples"
+LOWER_CASE = "intel-resource-drivers-for-kubernetes/pod-inline-aligned-gpus.yaml"
+
+pytestmark = pytest.mark.skipif(not SAMPLES.is_dir(), reason="the samples are not at hand")
+
+
+@pytest.fixture(scope="module")
+def objects():
+    command = [sys.executable, "-m", "kubeverdict.cli", "check", ".", "--output", "json"]
+    ended = subprocess.run(command, cwd=SAMPLES, capture_output=True)
+    assert (ended.returncode, ended.stderr) == (1, b"")
+    return json.loads(ended.stdout)["objects"]
+
+
+def test_exactly_the_invalid_objects_are_rejected(objects):
+    lines = gzip.decompress(
+        (SHARED / "conformance/cases/public.jsonl.gz").read_bytes()
+    ).splitlines()
+    expected = [(LOWER_CASE, "Pod", "test-inline-claim")] + [
+        (case["id"].partition("#")[0], case["object"]["kind"], case["object"]["metadata"]["name"])
+        for case in map(json.loads, lines)
+        if not case["valid"]
+    ]
+    rejected = [(o["file"], o["kind"], o["name"]) for o in objects if o["outcome"] == "invalid"]
+    assert sorted(rejected) == sorted(expected)
+
+
+def test_each_finding_points_at_its_key_or_item(objects):
+    for entry in objects:
+        lines = (SAMPLES / entry["file"]).read_text(encoding="utf-8").splitlines()
+        for finding in entry["violations"] + entry["warnings"]:
+            line, at = lines[finding["line"] - 1], finding["column"] - 1
+            step = finding["pointer"].rpartition("/")[2]
+            assert line[:at].strip() == "-" if step.isdigit() else line[at:].startswith(f"{step}:")
