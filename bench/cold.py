@@ -5,6 +5,7 @@ import runpy
 from kubeverdict.cel import judge
 from kubeverdict.server.metrics import Metrics
 from kubeverdict.v1.service_pb2 import Verdict
+from kubeverdict.validators.dra import warnings
 
 count_verdict = Metrics.count_verdict
 
@@ -12,6 +13,7 @@ count_verdict = Metrics.count_verdict
 def count_and_forget(self: Metrics, kind: str, operation: str, verdict: Verdict) -> None:
     count_verdict(self, kind, operation, verdict)
     judge.cache_clear()
+    warnings._warn_about_expression.cache_clear()
 
 
 Metrics.count_verdict = count_and_forget  # type: ignore[method-assign]

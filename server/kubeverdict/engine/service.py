@@ -1,7 +1,6 @@
 """The four calls of the API, as plain functions from a request to its response."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from typing import Any
 
 from kubeverdict.decoding.document import Document
@@ -150,7 +149,7 @@ class Engine:
         if source is None:
             raise RequestError("old_object: is missing; a status update needs it")
         # The old object is stored already, so its unknown fields are nobody's mistake.
-        lenient = replace(settings, field_validation=api.FIELD_VALIDATION_IGNORE)
+        lenient = settings._replace(field_validation=api.FIELD_VALIDATION_IGNORE)
         old = read(source, "old_object", lenient, self._limits)
         if old.faults:
             entry = api.Violation()

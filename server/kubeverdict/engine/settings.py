@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import NamedTuple
 
 from kubeverdict.engine.errors import RequestError
 from kubeverdict.findings.wording import either, nearest, quote
@@ -11,11 +12,11 @@ from kubeverdict.validators.common.release import GATES, RELEASES, Release
 
 _LONGEST_PREFIX = 1024
 _VERSION = re.compile(r"v?(\d+\.\d+)(\.\d+([-+][-+.\w]*)?)?", re.ASCII)
+_MODES = frozenset(api.FieldValidation.values())
 _RELEASES = {release.version: release for release in RELEASES}
 
 
-@dataclass(frozen=True, slots=True)
-class Settings:
+class Settings(NamedTuple):
     namespace: str
     field_validation: int
     field_prefix: str
@@ -27,7 +28,7 @@ class Settings:
 
 def settings_of(options: api.Options) -> Settings:
     """Raises RequestError."""
-    if options.field_validation not in api.FieldValidation.DESCRIPTOR.values_by_number:
+    if options.field_validation not in _MODES:
         modes = either(api.FieldValidation.keys()[1:])
         raise RequestError(f"options.field_validation: use {modes}, not {options.field_validation}")
     if (length := len(options.field_prefix)) > _LONGEST_PREFIX:
@@ -39,7 +40,7 @@ def settings_of(options: api.Options) -> Settings:
         options.field_validation or api.FIELD_VALIDATION_STRICT,
         options.field_prefix.removesuffix("."),
         _version(options.kubernetes_version),
-        _releases(options.feature_gates),
+        _releases(frozenset(gates.items())) if (gates := options.feature_gates) else _RELEASES,
     )
 
 
@@ -54,17 +55,17 @@ def _version(asked: str) -> str:
     )
 
 
-def _releases(changes: Mapping[str, bool]) -> Mapping[str, Release]:
-    if not changes:
-        return _RELEASES
-    for name in sorted(changes):
+@lru_cache(maxsize=64)
+def _releases(changes: frozenset[tuple[str, bool]]) -> Mapping[str, Release]:
+    for name, _ in sorted(changes):
         if name not in GATES:
             meant = nearest(name, GATES)
             advice = f"did you mean {meant}?" if meant else f"use {either(GATES)}"
             raise RequestError(f"options.feature_gates: {quote(name)} is unknown; {advice}")
-    opened = {name for name in changes if changes[name]}
+    opened = {name for name, is_open in changes if is_open}
+    closed = {name for name, is_open in changes if not is_open}
     return {
-        version: replace(release, gates=release.gates.difference(changes) | opened)
+        version: Release(version, (release.gates | opened) - closed)
         for version, release in _RELEASES.items()
     }
 

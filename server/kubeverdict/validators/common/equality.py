@@ -80,6 +80,6 @@ def _canonical_json(raw: Any) -> object:
 _EMBEDDED = ("device_configuration", "ephemeral_container_common")
 _MEANINGS = {
     "google.protobuf.StringValue": lambda quantity: parse_quantity(quantity.value or "0"),
-    "google.protobuf.Timestamp": lambda time: time.seconds,
+    "google.protobuf.Timestamp": lambda time: (time.seconds, bool(time.ByteSize())),
     "google.protobuf.BytesValue": _canonical_json,
 }

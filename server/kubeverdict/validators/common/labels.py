@@ -24,8 +24,10 @@ ANNOTATIONS_SIZE = Rule(
 
 def check_labels(labels: Mapping[str, str], field: Step) -> Iterator[Violation]:
     for key in sorted(labels):  # A protobuf map has no stable order.
-        for violation in LABEL_KEY_FORMAT.check(key) + LABEL_VALUE_FORMAT.check(labels[key]):
-            yield violation.under(field, unspelt(key))
+        value = labels[key]
+        if not (QUALIFIED_NAME.matches(key) and LABEL_VALUE.matches(value)):
+            yield from LABEL_KEY_FORMAT.check(key, field, unspelt(key))
+            yield from LABEL_VALUE_FORMAT.check(value, field, unspelt(key))
 
 
 def check_annotations(annotations: Mapping[str, str], field: Step) -> Iterator[Violation]:

@@ -1,6 +1,7 @@
 """Valid claims, classes and slices that will not do what their authors meant."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from kubeverdict.findings import Violation
 from kubeverdict.findings.paths import Step
@@ -90,10 +91,8 @@ def warn_about_selectors(
 ) -> Iterator[Violation]:
     multiple_allocations = CONSUMABLE_CAPACITY in release.gates
     for index, selector in enumerate(selectors[:]):
-        judgement = compile_selector(selector.cel.expression, multiple_allocations)
-        for use, text, where in judgement.literals:
-            if warning := _warn_about_literal(use, text, where):
-                yield warning.under("selectors", index, "cel", "expression")
+        for warning in _warn_about_expression(selector.cel.expression, multiple_allocations):
+            yield warning.under("selectors", index, "cel", "expression")
 
 
 def warn_about_config(
@@ -107,6 +106,13 @@ def warn_about_config(
 def warn_about_driver(name: str, *path: Step) -> tuple[Violation, ...]:
     lowered = lower(name)
     return () if name == lowered else (DRIVER_UPPER_CASE.at(*path, value=name, lowered=lowered),)
+
+
+@lru_cache(maxsize=512)
+def _warn_about_expression(expression: str, multiple_allocations: bool) -> tuple[Violation, ...]:
+    """The last step of compiling it, and kept like the others."""
+    literals = compile_selector(expression, multiple_allocations).literals
+    return tuple(filter(None, (_warn_about_literal(*literal) for literal in literals)))
 
 
 def _warn_about_literal(use: str, text: str, where: str) -> Violation | None:
