@@ -14,7 +14,7 @@ import ssl
 import subprocess
 import tempfile
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -41,6 +41,7 @@ _NO_ADMISSION = (
     "NamespaceLifecycle,ServiceAccount,Priority,DefaultTolerationSeconds,LimitRanger,"
     "ResourceQuota,PodSecurity,RuntimeClass,TaintNodesByCondition"
 )
+_FRUGAL = ("--enable-priority-and-fairness=false", "--watch-cache=false")
 _SECONDS_TO_START = 120
 
 
@@ -145,9 +146,12 @@ def start(
     profile: str | Collection[str] = "1.34",
     *,
     beside: ApiServer | None = None,
-    flags: Sequence[str] = (),
+    frugal: bool = False,
 ) -> Iterator[ApiServer]:
-    """`profile` is one of PROFILES, or the open gates. `beside` is a server whose etcd to share."""
+    """`profile` is one of PROFILES, or the open gates. `beside` is a server whose etcd to share.
+
+    `frugal` saves time in ways that change no verdict, and is not how a cluster runs.
+    """
     gates = PROFILES[profile] if isinstance(profile, str) else profile
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -157,7 +161,9 @@ def start(
         else:
             etcd = f"http://127.0.0.1:{_free_port()}"
             etcd_pid = stack.enter_context(_running(_etcd(folder, etcd), folder / "etcd.log")).pid
-        command = [*_kube_apiserver(folder, etcd, port, token, gates), *flags]
+        command = _kube_apiserver(folder, etcd, port, token, gates)
+        if frugal:
+            command = ["env", "GOGC=600", "GOMAXPROCS=1", *command, *_FRUGAL]
         process = stack.enter_context(_running(command, folder / "kube.log"))
         server = stack.enter_context(closing(ApiServer(port, token, (process.pid, etcd_pid), etcd)))
         _wait_until_ready(server, process, folder / "kube.log")

@@ -11,7 +11,7 @@ from tests.differential.subjects import SUBJECTS, Subject
 
 ROUND = 10
 """Cases in a round. Its updates share an old object, since storing one is slow."""
-_CHANGES = (0, 1, 1, 1, 1, 1, 1, 2, 2, 2, 3, 4, 6)
+_CHANGES = (0, 1, 1, 1, 1, 1, 2, 2, 2, 3, 3, 4, 6)
 _RICHNESS = (0.15, 0.35, 0.6)
 _STATUS_STAGES = ("allocation", "reservedFor", "devices")
 
@@ -31,11 +31,9 @@ class Case:
 
 def round_of_cases(rng: Random, cluster: Cluster) -> Iterator[Case]:
     (subject,) = rng.choices(SUBJECTS, [subject.weight for subject in SUBJECTS])
-    has_status = "status" in subject.fresh.fields
-    if subject.stored and rng.random() < (0.65 if has_status else 0.35):
-        return _updates(
-            rng, subject, cluster, "status" if has_status and rng.random() < 0.7 else ""
-        )
+    if subject.stored and rng.random() < subject.updates:
+        of_status = "status" in subject.fresh.fields and rng.random() < 0.8
+        return _updates(rng, subject, cluster, "status" if of_status else "")
     return (_create(rng, subject) for _ in range(ROUND))
 
 
@@ -76,7 +74,7 @@ def _past(rng, subject, whole):
 
 def _changed(rng, shape, value, focus):
     parts = list(shape.fields)
-    weights = [12 if part == focus else 2 if part == "metadata" else 1 for part in parts]
+    weights = [12 if part == focus else 3 if part == "metadata" else 1 for part in parts]
     for part in rng.choices(parts, weights, k=rng.choice(_CHANGES)):
         value = shape.change_field(rng, value, part)
     return value

@@ -30,9 +30,19 @@ _ODD_EXPRESSIONS = (
     *("", " ", "1", "device.driver", "device.attributes['d'].a", "device.allowMultipleAllocations"),
     *("true".ljust(10 * 1024), "true".ljust(10 * 1024 + 1), "'" + "é" * 5120 + "' == ''"),
 )
+_CRASHES_THE_SERVER = "{?1: device.attributes['d'].a} == {}"
+
+
+def _odd_expression(rng):
+    roll = rng.random()
+    if roll < 0.005:
+        return _CRASHES_THE_SERVER
+    return expression(rng) if roll < 0.6 else rng.choice(_ODD_EXPRESSIONS)
+
+
 _EXPRESSION = Leaf(
     ("true", "device.driver == 'gpu.example.com'", "device.attributes['example.com'].size > 1"),
-    lambda rng: expression(rng) if rng.random() < 0.6 else rng.choice(_ODD_EXPRESSIONS),
+    _odd_expression,
 )
 _SELECTORS = List(Struct(always={"cel": Struct(always={"expression": _EXPRESSION})}), 32, most=1)
 _OPAQUE = {"opaque": Struct(always={"driver": DRIVER, "parameters": JSON_OBJECT})}
@@ -88,6 +98,13 @@ _CONSTRAINT = Struct(
 )
 
 
+def _misname_throughout(rng, devices):
+    """A reference is judged for its own form only if it resolves."""
+    if rng.random() < 0.005:
+        devices["requests"][0]["name"] = "R0"
+        devices["constraints"] = [{"requests": ["R0"], "matchAttribute": "example.com/numa"}]
+
+
 def claim_spec(version):
     devices = Struct(
         always={"requests": List(_FLAT_REQUEST if version == "v1beta1" else _REQUEST, 32)},
@@ -95,6 +112,7 @@ def claim_spec(version):
             "constraints": List(_CONSTRAINT, 32),
             "config": List(Struct(always=_OPAQUE, maybe={"requests": _REFERENCES}), 32),
         },
+        tidy=_misname_throughout,
     )
     return Struct(always={"devices": devices})
 
@@ -125,7 +143,7 @@ _ALLOCATION = Struct(
             always={"results": List(_RESULT, 32)}, maybe={"config": List(_ALLOCATED_CONFIG, 64)}
         )
     },
-    maybe={"nodeSelector": meta.node_selector(terms=2), "allocationTimestamp": TIME},
+    maybe={"nodeSelector": meta.node_selector(terms=2).weighing(15), "allocationTimestamp": TIME},
 )
 _CONSUMER = Struct(
     always={"resource": name("pods"), "name": name("pod-#"), "uid": Text(("uid-#",), UID.odd)},
@@ -135,7 +153,7 @@ _NETWORK = Struct(
     maybe={
         "interfaceName": Text(("eth0",), ("", *long(256))),
         "hardwareAddress": Text(("00:11:22:33:44:55",), ("", *long(128))),
-        "ips": List(ADDRESS, 16),
+        "ips": List(ADDRESS.weighing(20), 16),
     }
 )
 _DEVICE_STATUS = Struct(
@@ -157,7 +175,7 @@ CLAIM_STATUS = Struct(
     always={
         "allocation": _ALLOCATION,
         "reservedFor": List(_CONSUMER, 256),
-        "devices": List(_DEVICE_STATUS, 32),
+        "devices": List(_DEVICE_STATUS, 32).weighing(250),
     },
     tidy=_report_on_allocated,
 )

@@ -28,8 +28,6 @@ GATE_SETS = {
     "closed": (),
     **{f"mixed-{n}": tuple(gate for gate in GATES if n in _PAIRS[gate]) for n in range(5)},
 }
-# No flow control and no watch cache, which cost time and change no verdict.
-_FLAGS = ("--enable-priority-and-fairness=false", "--watch-cache=false")
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,14 +79,14 @@ class Cluster:
 @contextmanager
 def writer() -> Iterator[ApiServer]:
     """A server with every gate open, whose etcd the others share."""
-    with start(GATES, flags=_FLAGS) as server:
+    with start(GATES, frugal=True) as server:
         server.allow_admin_access(ROOMY_NAMESPACE)
         yield server
 
 
 @contextmanager
 def cluster_with(gates: tuple[str, ...], first: ApiServer) -> Iterator[Cluster]:
-    own = nullcontext(first) if gates == GATES else start(gates, beside=first, flags=_FLAGS)
+    own = nullcontext(first) if gates == GATES else start(gates, beside=first, frugal=True)
     with own as server:
         cluster = Cluster(server, gates, first)
         yield cluster

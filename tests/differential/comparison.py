@@ -69,6 +69,7 @@ def _our_verdict(case, stored, gates):
             stored and _in_form(stored, case.form, None),
             subresource=case.subresource,
             feature_gates={gate: gate in gates for gate in GATES},
+            namespace=stored and stored["metadata"].get("namespace"),
             field_prefix=".".join(subject.path),
         )
     except RequestError as error:

@@ -3,7 +3,11 @@
 docs/parity.md explains the differences.
 """
 
-from tests.differential.comparison import Comparison
+from copy import deepcopy
+from dataclasses import replace
+
+from tests.differential.cluster import Cluster
+from tests.differential.comparison import Comparison, compare
 
 UNREACHABLE = {
     "decode.documents": "every case is one document",
@@ -27,7 +31,7 @@ _CRASHES = {"capacity.step.zero", "selector.cel.crash"}
 _IDENTITY = {"metadata.name", "metadata.namespace", "metadata.uid"}
 
 
-def known_difference(found: Comparison) -> str | None:
+def known_difference(found: Comparison, cluster: Cluster) -> str | None:
     code, violations = found.theirs["code"], found.ours.violations
     rules = {violation.rule for violation in violations}
     changed = {v.field for v in violations if v.rule == "metadata.immutable"}
@@ -41,4 +45,37 @@ def known_difference(found: Comparison) -> str | None:
         return "admin access in a namespace that cannot exist"
     if "selector.cel.too_complex" in rules:
         return "the bound on CEL work"
+    if all(
+        who == "kube-apiserver" and field.startswith("metadata.managedFields[")
+        for who, field, _ in found.differences
+    ):
+        return "managedFields"
+    plain = _without_telling_empties(found.case.new)
+    if plain != found.case.new and not compare(replace(found.case, new=plain), cluster).differences:
+        return "an empty value is unset"
     return None
+
+
+def _without_telling_empties(new):
+    """Drops the few empty lists and zero times that kube-apiserver tells from absent ones."""
+    new = deepcopy(new)
+    match new:
+        case {"kind": "ResourceClaimTemplate", "spec": {"metadata": dict(metadata)}}:
+            _drop_empty(metadata, "finalizers", "ownerReferences", "managedFields")
+            if str(metadata.get("creationTimestamp")).startswith("0001-01-01T"):
+                del metadata["creationTimestamp"]
+    match new:
+        case {
+            "apiVersion": "resource.k8s.io/v1beta1",
+            "spec": {"devices": {"requests": [*requests]}}
+            | {"spec": {"devices": {"requests": [*requests]}}},
+        }:
+            for request in filter(None, requests):
+                _drop_empty(request, "selectors", "tolerations")
+    return new
+
+
+def _drop_empty(holder, *fields):
+    for field in fields:
+        if isinstance(holder, dict) and holder.get(field) == []:
+            del holder[field]

@@ -1,6 +1,6 @@
 """The types that every API shares: metadata, conditions and selectors."""
 
-from tests.differential.shapes import Leaf, List, Map, Seldom, Struct, Text
+from tests.differential.shapes import Leaf, List, Map, Struct, Text
 from tests.differential.values import (
     BOOLEAN,
     FREE_TEXT,
@@ -38,13 +38,13 @@ _ODD_OWNERS = (
 )
 _MANAGED_FIELDS = Struct(
     always={
-        "manager": FREE_TEXT,
+        "manager": FREE_TEXT.seldom(),
         "operation": enum("Update", "Apply"),
         "apiVersion": enum("v1"),
         "fieldsType": enum("FieldsV1"),
         "fieldsV1": Leaf(({"f:metadata": {}},), JSON_OBJECT.odd),
     },
-    maybe={"time": TIME, "subresource": Text(("status",), long(256))},
+    maybe={"time": TIME, "subresource": Text(("status",), long(256)).seldom()},
 )
 
 
@@ -56,7 +56,7 @@ def _annotations(meaningful):
             return {"Example.COM/Note": ""}
         return {"a": "x" * (256 * 1024 - rng.choice((0, 1, 15, 100)))}
 
-    return Map(LABEL_KEY, FREE_TEXT, odd=odd)
+    return Map(LABEL_KEY, FREE_TEXT, odd=odd).weighing(40 if meaningful else 9)
 
 
 def _contents(labels, annotations):
@@ -78,21 +78,25 @@ _BOOKKEEPING = {
     "deletionTimestamp": TIME,
     "deletionGracePeriodSeconds": integer(0, 30),
     "selfLink": FREE_TEXT,
-    "managedFields": List(_MANAGED_FIELDS),
+    "managedFields": List(_MANAGED_FIELDS).weighing(8),
 }
 
 
 def metadata(*, stored, labels=LABELS, annotations=()):
     """An object's own. Once it is `stored`, the server refuses another identity out of hand."""
-    identity = Seldom if stored else lambda shape: shape
+    name, namespace, uid = (
+        (_NAME.seldom(), _NAMESPACE.seldom(), UID.seldom())
+        if stored
+        else (_NAME.weighing(15), _NAMESPACE.weighing(1), UID)
+    )
     return Struct(
-        always={"name": identity(_NAME)},
+        always={"name": name},
         maybe={
-            "namespace": identity(_NAMESPACE),
+            "namespace": namespace,
             **_contents(labels, annotations),
             **_LIFECYCLE,
         },
-        never={"generateName": _PREFIX, "uid": identity(UID), **_BOOKKEEPING},
+        never={"generateName": _PREFIX.weighing(9), "uid": uid, **_BOOKKEEPING},
     )
 
 
@@ -108,7 +112,7 @@ def template_metadata(*, labels=LABELS, annotations=(), odd_lists=True):
             "uid": UID,
             "resourceVersion": Text(("1",), ("",)),
             **_BOOKKEEPING,
-            **(lists if odd_lists else {key: Seldom(shape) for key, shape in lists.items()}),
+            **(lists if odd_lists else {key: shape.seldom() for key, shape in lists.items()}),
         },
     )
 

@@ -1,21 +1,22 @@
 """The shapes of Pods and workloads: their judged fields, with just enough around them."""
 
-from dataclasses import replace
-
 from tests.differential import meta
-from tests.differential.shapes import List, Map, Struct
+from tests.differential.shapes import Leaf, List, Map, Struct
+from tests.differential.templates import JOB_LABELS
 from tests.differential.values import LABEL_KEY, LABEL_VALUE, NODE_NAME, enum, integer, name, words
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 
-_CONTROLLER_KEYS = words("""pod-template-hash controller-revision-hash job-name controller-uid
-    batch.kubernetes.io/job-name batch.kubernetes.io/controller-uid""")
-LABELS = replace(meta.LABELS, odd=[{key: v} for key in _CONTROLLER_KEYS for v in ("a", "thing")])
+LABELS = Map(
+    name("key#", "same#", "other#"),
+    LABEL_VALUE,
+    odd=({"same0": "-"}, {"other0": "-"}, {"same0": ""}, {"pod-template-hash": "a"}),
+).weighing(25)
 ANNOTATIONS = [
     {key: value}
     for key, values in {
-        "kubernetes.io/config.mirror": ("", "a"),
+        "kubernetes.io/config.mirror": ("", "a") * 3,
         "controller.kubernetes.io/pod-deletion-cost": ("", *words("0 -5 +5 05 -05 a 2147483648")),
         "scheduler.alpha.kubernetes.io/tolerations": (
             *("", "a", "null", "{}", "[]", "[{}]", '[{"key":"a"}]', '[{"KEY":"a b"}]'),
@@ -24,11 +25,16 @@ ANNOTATIONS = [
         "seccomp.security.alpha.kubernetes.io/pod": words("a runtime/default localhost/../a"),
         "container.seccomp.security.alpha.kubernetes.io/c0": words("a unconfined localhost//a"),
         "container.apparmor.security.beta.kubernetes.io/c0": ("", "a", "localhost/a", "unconfined"),
-        "container.apparmor.security.beta.kubernetes.io/other": ("runtime/default",),
+        "container.apparmor.security.beta.kubernetes.io/other": ("", "runtime/default", "a"),
     }.items()
     for value in values
 ]
 """Those that mean something to kube-apiserver on a Pod."""
+WORKLOAD_ANNOTATIONS = [
+    {key: value}
+    for key in ("deprecated.daemonset.template.generation", "deprecated.deployment.rollback.to")
+    for value in ("", *words("0 7 -1 +1 07 a 1.0 9223372036854775808"))
+]
 
 _WEIGHT = integer(1, 50, 100, odd=(100, 101))
 NODE_SELECTOR = meta.node_selector(terms=2)
@@ -91,7 +97,8 @@ _CLAIM_USE = Struct(always={"name": name("claim#")}, maybe={"request": name("r#"
 def _containers(container_name):
     resources = Struct(maybe={"claims": List(_CLAIM_USE, most=1)})
     fixed = {"name": container_name, "image": "image"}
-    return List(Struct(maybe={"resources": resources}, fixed=fixed), most=1, kept=True)
+    two = [fixed, fixed | {"name": f"{container_name}-2"}]
+    return List(Struct(maybe={"resources": resources}, fixed=fixed), most=1, kept=True, odd=[two])
 
 
 def _fit_spec(rng, spec):
@@ -102,27 +109,43 @@ def _fit_spec(rng, spec):
             container.pop("resources", None)
 
 
+_CONTAINERS = {"containers": _containers("c0"), "initContainers": _containers("init")}
+_DEBUGGER = {"name": "debug", "image": "image"}
+_DEBUGGERS = Leaf(([_DEBUGGER], [_DEBUGGER | {"resources": {"claims": [{"name": "claim0"}]}}]))
+_MUTABLE = {
+    "tolerations": List(meta.TOLERATION),
+    "nodeSelector": Map(LABEL_KEY, LABEL_VALUE),
+}
+_GATES = {"schedulingGates": List(Struct(always={"name": name("example.com/gate#")}))}
+GATED_POD_SPEC = Struct(
+    always=_GATES,
+    maybe={"affinity": Struct(always={"nodeAffinity": NODE_AFFINITY}), **_MUTABLE},
+    fixed={"containers": [{"name": "c0", "image": "image"}]},
+)
+"""Only what an update may change while a Pod is gated."""
+
+
 def pod_spec(**fixed):
     return Struct(
-        kept={"containers": _containers("c0"), "initContainers": _containers("init")},
+        kept=_CONTAINERS,
         maybe={
-            "affinity": AFFINITY,
+            "affinity": AFFINITY.weighing(200),
             "topologySpreadConstraints": List(_SPREAD),
-            "tolerations": List(meta.TOLERATION),
-            "nodeSelector": Map(LABEL_KEY, LABEL_VALUE),
-            "nodeName": NODE_NAME,
-            "schedulingGates": List(Struct(always={"name": name("example.com/gate#")})),
+            "nodeName": NODE_NAME.weighing(9),
             "priorityClassName": name("high"),
             "resourceClaims": List(_CLAIM),
+            **_MUTABLE,
+            **_GATES,
         },
+        never={"ephemeralContainers": _DEBUGGERS},
         fixed=fixed,
         tidy=_fit_spec,
     )
 
 
-def template(**fixed):
-    metadata = meta.template_metadata(labels=LABELS, annotations=ANNOTATIONS)
-    return Struct(always={"metadata": metadata}, kept={"spec": pod_spec(**fixed)})
+def template(labels=LABELS, **fixed):
+    metadata = meta.template_metadata(labels=labels, annotations=ANNOTATIONS)
+    return Struct(always={"metadata": metadata.weighing(100)}, kept={"spec": pod_spec(**fixed)})
 
 
 def _select_own_pods(rng, spec):
@@ -139,9 +162,24 @@ def _select_own_pods(rng, spec):
 
 
 APPS_SPEC = Struct(
-    always={"selector": meta.LABEL_SELECTOR}, kept={"template": template()}, tidy=_select_own_pods
+    always={"selector": meta.LABEL_SELECTOR.weighing(120)},
+    kept={"template": template()},
+    tidy=_select_own_pods,
 )
-JOB_SPEC = Struct(kept={"template": template(restartPolicy="Never")})
+
+
+def _choose_mode(rng, spec):
+    """These fields are not judged, but decide what a Job's name and labels may be."""
+    if rng.random() < 0.3:
+        spec |= {"completionMode": "Indexed", "completions": rng.choice((1, 10, 11, 1000))}
+
+
+_JOB_LABELS = Map(
+    LABEL_KEY, LABEL_VALUE, odd=[{key: value} for key in JOB_LABELS for value in ("a", "thing")]
+)
+JOB_SPEC = Struct(
+    kept={"template": template(_JOB_LABELS.weighing(200), restartPolicy="Never")}, tidy=_choose_mode
+)
 CRON_JOB_SPEC = Struct(
     kept={
         "jobTemplate": Struct(maybe={"metadata": meta.template_metadata()}, kept={"spec": JOB_SPEC})

@@ -13,7 +13,7 @@ from tests.differential.known import known_difference
 from tests.differential.shrinking import shrink
 
 # With every gate open, the most rules are in reach.
-_TURNS = (*GATE_SETS, *["open"] * 6, *["default"] * 2)
+TURNS = (*GATE_SETS, *["open"] * 6, *["default"] * 2)
 _MOST_SHOWN = 50
 
 
@@ -22,7 +22,7 @@ def run(seed: int, rounds: Iterable[int]) -> Figures:
     figures, shown = Figures(), set()
     by_gates = {}
     for number in rounds:
-        by_gates.setdefault(_TURNS[number % len(_TURNS)], []).append(number)
+        by_gates.setdefault(TURNS[number % len(TURNS)], []).append(number)
     with writer() as first:
         for gates, numbers in by_gates.items():
             with cluster_with(GATE_SETS[gates], first) as cluster:
@@ -40,7 +40,7 @@ def _disagreements(rng, cluster, figures):
     unexplained = []
     for case in round_of_cases(rng, cluster):
         found = compare(case, cluster)
-        known = known_difference(found) if found.differences else None
+        known = known_difference(found, cluster) if found.differences else None
         figures.add(found, known)
         if found.differences and not known:
             unexplained.append(found)

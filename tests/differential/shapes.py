@@ -3,7 +3,6 @@
 A change copies what it alters, so that values may share their parts.
 """
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -17,10 +16,21 @@ _CHARACTERS = "aZ09-_./ :%+=\n\t\0é\u0131K٣😀"
 _USUAL_SIZES = (3, 4, 5, 8, 9, 10, 11, 16, 17, 31, 32, 33, 64, 65)
 """Tried for every list and map, in case it has a limit that its type does not mention."""
 _RICHNESS = 0.4
+_OWN_PLACES = 6
+"""What the length, order and keys of a list or map count for, beside its items."""
 
 
 class Shape:
-    leaves: float = 1
+    places: float = 3
+    """How much there is to change in it. Changes spread by this, so that deep fields get theirs."""
+
+    def weighing(self, places: float) -> "Shape":
+        """The same shape, changed as often as one with so many places."""
+        return _Weighed(self, places)
+
+    def seldom(self) -> "Shape":
+        """For a field whose changes mostly meet a known difference."""
+        return self.weighing(0.02)
 
     def make(self, rng: Random, richness: float, index: int = 0) -> Any:
         """`richness` is the chance of each optional field; `index` keeps siblings apart."""
@@ -31,12 +41,12 @@ class Shape:
 
     def replace(self, rng: Random, value: Any) -> Any:
         """As `change`, but the value may also lose its type, or be made anew."""
-        roll = rng.random()
-        if roll < 0.01:
+        roll = rng.random() * self.places
+        if roll < 0.08:
             return rng.choice(_ANY_TYPE)
-        if roll < 0.025:
+        if roll < 0.2:
             return None
-        if roll < (0.35 if value is None else 0.08):
+        if roll < (0.6 if value is None else 0.3):
             return self.make(rng, _RICHNESS, rng.randrange(3))
         return self.change(rng, self.make(rng, _RICHNESS) if value is None else value)
 
@@ -80,31 +90,35 @@ class List(Shape):
     """Whole lists, whose items mean something together."""
 
     @property
-    def leaves(self):
-        return self.item.leaves + 1
+    def places(self):
+        return self.item.places + self._own_places
+
+    @property
+    def _own_places(self):
+        return _OWN_PLACES + (self.item.places / 8 if self.limit else 0)
 
     def make(self, rng, richness, index=0):
         return [self.item.make(rng, richness, i) for i in range(rng.randint(1, self.most))]
 
     def change(self, rng, value):
-        if self.odd and rng.random() < 0.1:
+        if self.odd and rng.random() < 0.15:
             return _draw(rng, self.odd)
         items = list(value) if isinstance(value, list) and value else self.make(rng, _RICHNESS)
         at = rng.randrange(len(items))
         if self.kept:
             items[at] = self.item.change(rng, items[at])
-        elif rng.random() > _chance_of_own_change(self.item):
+        elif rng.random() * self.places > self._own_places:
             items[at] = self.item.replace(rng, items[at])
-        elif (roll := rng.random()) < 0.25:
+        elif (roll := rng.random()) < (0.35 if self.limit else 0.1):
             size = _size(rng, self.limit)
             return items[:size] + [self.item.make(rng, 0, i) for i in range(len(items), size)]
-        elif roll < 0.45:
+        elif roll < 0.5:
             items.append(items[at])
-        elif roll < 0.55:
+        elif roll < 0.6:
             items.append(self.item.change(rng, items[at]))
         elif roll < 0.75:
             items.append(self.item.make(rng, _RICHNESS, len(items)))
-        elif roll < 0.93:
+        elif roll < 0.93 and (len(items) > 1 or rng.random() < 0.3):
             del items[at]
         else:
             items.reverse()
@@ -120,8 +134,8 @@ class Map(Shape):
     """Entries that mean something together."""
 
     @property
-    def leaves(self):
-        return self.item.leaves + 2
+    def places(self):
+        return self.item.places + _OWN_PLACES
 
     def make(self, rng, richness, index=0):
         return self._entries(rng, richness, range(rng.randint(1, 2)))
@@ -129,11 +143,11 @@ class Map(Shape):
     def change(self, rng, value):
         entries = dict(value) if isinstance(value, dict) and value else self.make(rng, _RICHNESS)
         key = rng.choice(list(entries))
-        if self.odd and rng.random() < 0.3:
+        if self.odd and rng.random() < 0.5:
             return entries | _draw(rng, self.odd)
-        if rng.random() > _chance_of_own_change(self.item) + 0.1:
+        if rng.random() * self.places > _OWN_PLACES:
             entries[key] = self.item.replace(rng, entries[key])
-        elif (roll := rng.random()) < 0.25:
+        elif (roll := rng.random()) < (0.2 if self.limit else 0.05):
             return self._entries(rng, 0, range(_size(rng, self.limit)))
         elif roll < 0.85:
             entries[self.key.change(rng, key)] = self.item.make(rng, _RICHNESS)
@@ -165,8 +179,8 @@ class Struct(Shape):
         return {**self.always, **self.maybe, **self.one_of, **self.never, **self.kept}
 
     @cached_property
-    def leaves(self):
-        return sum(shape.leaves for shape in self.fields.values())
+    def places(self):
+        return sum(shape.places for shape in self.fields.values())
 
     def make(self, rng, richness, index=0):
         names = [*self.always, *self.kept, *(n for n in self.maybe if rng.random() < richness)]
@@ -180,21 +194,26 @@ class Struct(Shape):
     def change(self, rng, value):
         if not isinstance(value, dict):
             return self.make(rng, _RICHNESS)
-        weights = [
-            math.sqrt(shape.leaves) * (2 if name in value else 1)
-            for name, shape in self.fields.items()
-        ]
+        weights = [self._weight(name, value) for name in self.fields]
         return self.change_field(rng, value, rng.choices(list(self.fields), weights)[0])
 
+    def _weight(self, name, value):
+        places = self.fields[name].places
+        if name in value:
+            return 1.5 * places**0.8
+        # A second alternative is a fault that tends to hide those inside it.
+        return places ** (0.4 if name in self.one_of else 0.8)
+
     def change_field(self, rng, value, name):
-        shape, roll = self.fields[name], rng.random()
-        if roll < 0.004:
+        shape = self.fields[name]
+        roll = rng.random() * shape.places
+        if rng.random() < 0.002:
             return value | {rng.choice(("unknown", name.capitalize(), name + "z")): "a"}
         if name in self.kept:
             return value | {name: shape.change(rng, value.get(name))}
-        if name in value and roll < 0.15 / math.sqrt(shape.leaves) + 0.02:
+        if name in value and roll < 0.2 + 0.1 * shape.places**0.5:
             return {other: value[other] for other in value if other != name}
-        if isinstance(shape, Struct) and roll > 0.98:
+        if isinstance(shape, Struct) and roll > shape.places - 0.5:
             return value | {name: {}}
         return value | {name: shape.replace(rng, value.get(name))}
 
@@ -206,18 +225,10 @@ class Holder(Struct):
         return value | {name: self.fields[name].change(rng, value[name])}
 
 
-@dataclass
-class Seldom(Shape):
-    """A field whose changes mostly meet a known difference."""
-
-    shape: Shape
-    leaves = 0.001
-
-    def make(self, rng, richness, index=0):
-        return self.shape.make(rng, richness, index)
-
-    def change(self, rng, value):
-        return self.shape.change(rng, value)
+class _Weighed(Shape):
+    def __init__(self, shape, places):
+        self.places = places
+        self.make, self.change, self.replace = shape.make, shape.change, shape.replace
 
 
 def _draw(rng, pool):
@@ -228,7 +239,3 @@ def _size(rng, limit):
     if limit and rng.random() < 0.7:
         return limit + rng.randrange(2)
     return rng.choice((0, rng.choice(_USUAL_SIZES)))
-
-
-def _chance_of_own_change(item):
-    return 0.12 + 0.4 / math.sqrt(item.leaves)

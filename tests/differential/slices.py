@@ -50,11 +50,13 @@ _VALID_VALUES = List(
     odd=(["1", "2", "4"], ["4", "2"], ["2", "2000m"], ["1500m", "2"], ["2", "10", "1Ki"]),
 )
 _RANGE = Struct(
-    always={"min": quantity("2", "0")}, maybe={"max": quantity("16"), "step": quantity("1", "2")}
+    always={"min": quantity("2", "0")},
+    maybe={"max": quantity("16"), "step": quantity("1", "2").weighing(5)},
 )
 _POLICY = Struct(
     always={"default": quantity("10")}, one_of={"validValues": _VALID_VALUES, "validRange": _RANGE}
 )
+SHARED_CAPACITY = Struct(always={"value": quantity("16", "20")}, kept={"requestPolicy": _POLICY})
 _CAPACITY = Struct(always={"value": quantity("80", "1Ki")}, maybe={"requestPolicy": _POLICY})
 _COUNTERS = Map(name("c#"), Struct(always={"value": quantity("1", "8Gi")}), 32)
 _TAINT = Struct(
@@ -64,7 +66,11 @@ _TAINT = Struct(
     },
     maybe={"value": LABEL_VALUE, "timeAdded": TIME},
 )
-_NODES = {"nodeName": NODE_NAME, "nodeSelector": meta.node_selector(terms=1), "allNodes": TRUE}
+_NODES = {
+    "nodeName": NODE_NAME,
+    "nodeSelector": meta.node_selector(terms=1).weighing(15),
+    "allNodes": TRUE,
+}
 _DESCRIPTION = {
     "attributes": Map(ATTRIBUTE_NAME, _ATTRIBUTE, 32),
     "capacity": Map(ATTRIBUTE_NAME, _CAPACITY, 32),

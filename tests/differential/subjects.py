@@ -1,6 +1,6 @@
 """The table of what is tried: each kind, version and fragment, and how often."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tests.differential import claims, meta, pods, slices
 from tests.differential.expressions import expression
@@ -17,10 +17,16 @@ class Subject:
     """kubeverdict is asked about this piece alone, and kube-apiserver about the whole."""
     path: tuple[str, ...] = ()
     """To the fragment."""
+    updates: float = 0.35
+    """Their share of its rounds."""
 
 
 def _header(api_version, kind):
     return {"apiVersion": api_version, "kind": kind}
+
+
+def _named(api_version, kind):
+    return _header(api_version, kind) | {"metadata": {"name": "thing"}}
 
 
 def _dra(weight, version, kind, **parts):
@@ -29,13 +35,13 @@ def _dra(weight, version, kind, **parts):
         Struct(kept={"metadata": meta.metadata(stored=stored)}, always=parts, fixed=header)
         for stored in (False, True)
     )
-    return Subject(weight, fresh, stored)
+    return Subject(weight, fresh, stored, updates=0.7 if "status" in parts else 0.35)
 
 
-def _scheduled(weight, api_version, kind, spec, **pod_metadata):
+def _scheduled(weight, api_version, kind, spec, **metadata):
     fresh, stored = (
         Struct(
-            kept={"metadata": meta.metadata(stored=stored, **pod_metadata), "spec": spec},
+            kept={"metadata": meta.metadata(stored=stored, **metadata), "spec": spec},
             fixed=_header(api_version, kind),
         )
         for stored in (False, True)
@@ -55,15 +61,32 @@ def _fragment(fragment: str, shape: Shape, kind: str, path: str):
     for step in reversed(steps[1:]):
         beside = {"containers": [{"name": "c0", "image": "image"}]} if step == "affinity" else {}
         shape = Holder(kept={step: shape}, fixed=beside)
-    header = _header("v1", kind) | {"metadata": {"name": "thing"}}
+    header = _named("v1", kind)
     return Subject(1.5, Holder(kept={steps[0]: shape}, fixed=header), None, fragment, steps)
 
 
 def _selector_alone():
     selector = Struct(kept={"cel": Struct(kept={"expression": Leaf(expression)})})
     spec = Struct(kept={"selectors": List(selector, most=1, kept=True)})
-    header = _header("resource.k8s.io/v1", "DeviceClass") | {"metadata": {"name": "thing"}}
-    return Subject(10, Struct(kept={"spec": spec}, fixed=header))
+    return Subject(
+        10, Holder(kept={"spec": spec}, fixed=_named("resource.k8s.io/v1", "DeviceClass"))
+    )
+
+
+def _policy_alone():
+    """Its rules compare quantities with each other, so it needs more cases than its size says."""
+    capacity = Holder(kept={"memory": slices.SHARED_CAPACITY})
+    device = Holder(
+        kept={"capacity": capacity}, fixed={"name": "a", "allowMultipleAllocations": True}
+    )
+    pool = {"name": "pool", "resourceSliceCount": 1}
+    spec = Holder(
+        kept={"devices": List(device, most=1, kept=True)},
+        fixed={"driver": "example.com", "pool": pool, "allNodes": True},
+    )
+    return Subject(
+        4, Holder(kept={"spec": spec}, fixed=_named("resource.k8s.io/v1", "ResourceSlice"))
+    )
 
 
 _NODE_AFFINITY = "spec.affinity.nodeAffinity"
@@ -72,16 +95,18 @@ SUBJECTS = (
         subject
         for v in ("v1", "v1beta2", "v1beta1")
         for subject in (
-            _dra(7, v, "ResourceClaim", spec=claims.claim_spec(v), status=claims.CLAIM_STATUS),
+            _dra(8, v, "ResourceClaim", spec=claims.claim_spec(v), status=claims.CLAIM_STATUS),
             _dra(2, v, "ResourceClaimTemplate", spec=claims.claim_template_spec(v)),
             _dra(1.5, v, "DeviceClass", spec=claims.CLASS_SPEC),
             _dra(6, v, "ResourceSlice", spec=slices.slice_spec(v)),
         )
     ),
     _selector_alone(),
+    _policy_alone(),
     _scheduled(15, "v1", "Pod", pods.pod_spec(), labels=pods.LABELS, annotations=pods.ANNOTATIONS),
+    replace(_scheduled(4, "v1", "Pod", pods.GATED_POD_SPEC), updates=1),
     *(
-        _scheduled(3, "apps/v1", kind, pods.APPS_SPEC)
+        _scheduled(3, "apps/v1", kind, pods.APPS_SPEC, annotations=pods.WORKLOAD_ANNOTATIONS)
         for kind in ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet")
     ),
     _batch("Job", pods.JOB_SPEC),

@@ -2,7 +2,7 @@
 
 from tests.apiserver import Json
 
-_JOB_LABELS = (
+JOB_LABELS = (
     *("job-name", "controller-uid"),
     *("batch.kubernetes.io/job-name", "batch.kubernetes.io/controller-uid"),
 )
@@ -15,8 +15,8 @@ _ADDED_LABELS = {
         "statefulset.kubernetes.io/pod-name",
         "apps.kubernetes.io/pod-index",
     ),
-    "Job": _JOB_LABELS,
-    "CronJob": _JOB_LABELS,
+    "Job": JOB_LABELS,
+    "CronJob": JOB_LABELS,
     "PodTemplate": (),
 }
 
