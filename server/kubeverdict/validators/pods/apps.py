@@ -24,6 +24,7 @@ from kubeverdict.validators.common.metadata import (
 from kubeverdict.validators.common.names import DNS_LABEL
 from kubeverdict.validators.common.release import Release
 from kubeverdict.validators.pods.context import Context
+from kubeverdict.validators.pods.hidden_fields import take_hidden_field
 from kubeverdict.validators.pods.label_selector import (
     check_label_selector,
     has_bad_value,
@@ -78,7 +79,9 @@ _Spec = DeploymentSpec | ReplicaSetSpec | StatefulSetSpec | DaemonSetSpec
 
 def check_workload(workload: Workload, release: Release) -> Iterator[Violation]:
     name_rule = STATEFUL_SET_NAME if isinstance(workload, StatefulSet) else NAME_FORMAT
-    yield from check_metadata(workload.metadata, namespaced=True, name_rule=name_rule)
+    meta, hidden_faults = take_hidden_field(workload)
+    yield from check_metadata(meta, namespaced=True, name_rule=name_rule)
+    yield from hidden_faults
     yield from _check_spec(workload.spec, Context(release))
 
 
@@ -86,7 +89,9 @@ def check_workload_update(
     workload: Workload, old: Workload, release: Release
 ) -> Iterator[Violation]:
     spec, old_spec = workload.spec, old.spec
-    yield from check_metadata_update(workload.metadata, old.metadata)
+    meta, hidden_faults = take_hidden_field(workload)
+    yield from check_metadata_update(meta, old.metadata)
+    yield from hidden_faults
     if any(_check_spec(spec, Context(release))):
         context = context_after(old_spec.template, release)
         if isinstance(old, DaemonSet) and has_bad_value(old_spec.selector):
