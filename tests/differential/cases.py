@@ -6,6 +6,7 @@ from random import Random
 
 from tests.apiserver import Json
 from tests.conformance.forms import FORMS
+from tests.differential import meta
 from tests.differential.cluster import Cluster, Old
 from tests.differential.subjects import SUBJECTS, Subject
 
@@ -41,6 +42,9 @@ def _create(rng, subject):
     new = subject.fresh.make(rng, rng.choice(_RICHNESS))
     if rng.random() < 0.95:
         new.pop("status", None)
+    if "metadata" in subject.fresh.fields and rng.random() < 0.05:
+        del new["metadata"]["name"]
+        new["metadata"]["generateName"] = meta.PREFIX.change(rng, None)
     return Case(subject, rng.choice(list(FORMS)), _changed(rng, subject.fresh, new, "spec"))
 
 
@@ -52,8 +56,9 @@ def _updates(rng, subject, cluster, subresource):
         stored = cluster.hold(old)
     for _ in range(ROUND):
         new = stored
-        if subresource and rng.random() < 0.8:
-            new = new | {"status": whole["status"] | new["status"]}
+        if subresource:
+            status = whole["status"] | stored["status"]
+            new = new | {"status": {key: status[key] for key in status if rng.random() < 0.85}}
         new = _changed(rng, subject.stored, new, subresource or "spec")
         yield Case(subject, rng.choice(list(FORMS)), new, old, subresource)
 

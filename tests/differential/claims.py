@@ -41,7 +41,10 @@ def _odd_expression(rng):
 
 
 _EXPRESSION = Leaf(
-    ("true", "device.driver == 'gpu.example.com'", "device.attributes['example.com'].size > 1"),
+    (
+        *("true", "device.driver == 'example.com'", "device.attributes['d'].size > 1") * 4,
+        "!device.allowMultipleAllocations",
+    ),
     _odd_expression,
 )
 _SELECTORS = List(Struct(always={"cel": Struct(always={"expression": _EXPRESSION})}), 32, most=1)

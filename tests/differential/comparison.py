@@ -94,10 +94,9 @@ def _has_fragile_number(value):
 
 def _our_causes(verdict):
     assert (verdict.outcome == api.OUTCOME_VALID) == (not verdict.violations)
-    return {
-        _UNREADABLE if violation.rule.startswith("decode.") else (violation.field, violation.reason)
-        for violation in verdict.violations
-    }
+    if any(violation.rule.startswith("decode.") for violation in verdict.violations):
+        return {_UNREADABLE}
+    return {(violation.field, violation.reason) for violation in verdict.violations}
 
 
 def _their_causes(verdict):

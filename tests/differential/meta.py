@@ -68,9 +68,7 @@ _LIFECYCLE = {
     "ownerReferences": List(_OWNER, odd=_ODD_OWNERS),
 }
 _NAME = name(*NAMES)
-_PREFIX = name(
-    "thing-", odd=("A-", "a.-", "a_-", "a/-", "%-", "--", "a" * 58 + "_", "é-", "a" * 48)
-)
+PREFIX = name("thing-", odd=("A-", "a.-", "a_-", "a/-", "%-", "--", "a" * 58 + "_", "é-", "a" * 48))
 _NAMESPACE = Leaf(("default", "ml"), ("", "A", "a.b", "-a", "é", ROOMY_NAMESPACE, "n" * 64))
 _BOOKKEEPING = {
     "generation": integer(1, 5),
@@ -96,7 +94,7 @@ def metadata(*, stored, labels=LABELS, annotations=()):
             **_contents(labels, annotations),
             **_LIFECYCLE,
         },
-        never={"generateName": _PREFIX.weighing(9), "uid": uid, **_BOOKKEEPING},
+        never={"generateName": PREFIX.weighing(9), "uid": uid, **_BOOKKEEPING},
     )
 
 
@@ -107,7 +105,7 @@ def template_metadata(*, labels=LABELS, annotations=(), odd_lists=True):
         maybe=_contents(labels, annotations),
         never={
             "name": _NAME,
-            "generateName": _PREFIX,
+            "generateName": PREFIX,
             "namespace": _NAMESPACE,
             "uid": UID,
             "resourceVersion": Text(("1",), ("",)),

@@ -172,6 +172,9 @@ def _choose_mode(rng, spec):
     """These fields are not judged, but decide what a Job's name and labels may be."""
     if rng.random() < 0.3:
         spec |= {"completionMode": "Indexed", "completions": rng.choice((1, 10, 11, 1000))}
+    if rng.random() < 0.15:
+        any_pod = {"matchExpressions": [{"key": "absent", "operator": "DoesNotExist"}]}
+        spec |= {"manualSelector": True, "selector": any_pod}
 
 
 _JOB_LABELS = Map(
@@ -180,9 +183,12 @@ _JOB_LABELS = Map(
 JOB_SPEC = Struct(
     kept={"template": template(_JOB_LABELS.weighing(200), restartPolicy="Never")}, tidy=_choose_mode
 )
+_JOB_TEMPLATE_SPEC = Struct(kept={"template": template(restartPolicy="Never")})
 CRON_JOB_SPEC = Struct(
     kept={
-        "jobTemplate": Struct(maybe={"metadata": meta.template_metadata()}, kept={"spec": JOB_SPEC})
+        "jobTemplate": Struct(
+            maybe={"metadata": meta.template_metadata()}, kept={"spec": _JOB_TEMPLATE_SPEC}
+        )
     },
     fixed={"schedule": "0 0 * * *"},
 )

@@ -27,11 +27,12 @@ def pod_from(workload: Json) -> Json | None:
     if kind not in _ADDED_LABELS:
         return None
     holder = workload["spec"]["jobTemplate"] if kind == "CronJob" else workload
-    template = holder.get("spec", holder)["template"]
+    spec = holder.get("spec", holder)
+    template, added = spec["template"], () if spec.get("manualSelector") else _ADDED_LABELS[kind]
     given = template.get("metadata") or {}
     metadata = {
         "name": "made",
-        "labels": (given.get("labels") or {}) | dict.fromkeys(_ADDED_LABELS[kind], "added"),
+        "labels": (given.get("labels") or {}) | dict.fromkeys(added, "added"),
         "annotations": given.get("annotations"),
         "finalizers": given.get("finalizers"),
     }
