@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import os
 import signal
 import sys
 from importlib.metadata import version
@@ -22,6 +23,8 @@ def serve(settings: Settings) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda received, frame: signals.put(received))
 
+    if settings.cpu_policy == "batch":
+        _schedule_as_batch()
     server = Server(settings)
     _tune_interpreter()
     server.start()
@@ -53,6 +56,16 @@ def _shut_down(server: Server, settings: Settings, signals: SimpleQueue[int]) ->
         if not signals.empty():
             server.stop(0)
     logs.info("stopped")
+
+
+def _schedule_as_batch() -> None:
+    """Keeps a thread that wakes from preempting the one that woke it. Later threads inherit this.
+
+    That one holds the interpreter, so the two would only swap back, at a tenth of a call's cost.
+    """
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):  # Some sandboxes forbid it.
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 def _tune_interpreter() -> None:

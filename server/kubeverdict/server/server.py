@@ -21,6 +21,7 @@ from kubeverdict.server.values import Address
 
 _MAX_WATCH_STREAMS = 1000
 _MAX_REFLECTION_STREAMS = 100
+_MAX_CALLS_IN_CORE = 4096
 _UNLIMITED = 2**31 - 1
 # What gRPC's core refuses for its size looks to a handler like a cancelled call. So the core lets
 # through this much more than the limit, for the handler to refuse and to count as what it is.
@@ -119,6 +120,9 @@ def _options(settings: Settings) -> list[tuple[str, int]]:
         ("grpc.max_concurrent_streams", settings.max_connection_calls),
         # With this on, a caller that keeps to that limit still loses calls in a burst.
         ("grpc.http.overload_protection", 0),
+        # Past these the core answers CANCELLED, uncounted. They allow for 128 full connections.
+        ("grpc.server.max_pending_requests", _MAX_CALLS_IN_CORE),
+        ("grpc.server.max_pending_requests_hard_limit", _MAX_CALLS_IN_CORE),
         # Small windows keep the requests of waiting calls in their callers.
         ("grpc.http2.bdp_probe", 0),
         ("grpc.max_connection_age_ms", round(settings.max_connection_age * 1000) or _UNLIMITED),

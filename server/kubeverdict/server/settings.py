@@ -69,6 +69,7 @@ class Settings:
     max_connection_calls: Annotated[int, _count("32", "the most calls at once on one connection")]
     upload_timeout: Annotated[float, _time("10s", "how long a request may take to arrive")]
     max_connection_age: Annotated[float, _time("5m", "when callers must reconnect; 0 for never")]
+    cpu_policy: Annotated[str, _choice("batch", "batch|inherit", "how Linux schedules the threads")]
 
     shutdown_delay: Annotated[float, _time("5s", "how long to keep serving after SIGTERM")]
     drain_timeout: Annotated[float, _time("20s", "how long accepted calls may then take")]
