@@ -103,13 +103,14 @@ class RunningServer:
         except urllib.error.HTTPError as error:
             return error.code, error.read().decode()
 
-    def samples(self):
-        families = text_string_to_metric_families(self.get("/metrics")[1])
+    def samples(self, prefix=""):
+        lines = self.get("/metrics")[1].splitlines(keepends=True)
+        families = text_string_to_metric_families("".join(x for x in lines if x.startswith(prefix)))
         return [sample for family in families for sample in family.samples]
 
     def metric(self, name, **labels):
         """The sum of the series that have this name and these labels."""
-        matching = (s for s in self.samples() if s.name == name)
+        matching = (s for s in self.samples(name) if s.name == name)
         return sum(s.value for s in matching if labels.items() <= s.labels.items())
 
     def wait(self):

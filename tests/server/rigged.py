@@ -1,0 +1,43 @@
+"""The real server, with an engine that misbehaves on demand: `python -m tests.server.rigged`.
+
+A manifest of "bug TEXT" raises. "block PATH" waits until that file exists, and "spin PATH" does so
+as a long call would, with checkpoints. Both first print a line, and so does their end.
+"""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+from kubeverdict.engine import Engine
+from kubeverdict.server.command import main
+
+real_validate, real_judge = Engine.validate, Engine.judge
+
+
+def validate(engine, request, checkpoint):
+    order, _, rest = request.object.manifest.partition(" ")
+    if order in ("block", "spin"):
+        os.write(1, b"work began\n")
+        try:
+            while not Path(rest.strip()).exists():
+                time.sleep(0.005)
+                if order == "spin":
+                    checkpoint()
+        finally:
+            os.write(1, b"work ended\n")
+    return real_validate(engine, request, checkpoint)
+
+
+def judge(engine, verdict, source, *rest):
+    if source.manifest.startswith("bug "):
+        try:
+            raise KeyError(source.manifest)
+        except KeyError as error:
+            raise ZeroDivisionError(source.manifest) from error
+    return real_judge(engine, verdict, source, *rest)
+
+
+if __name__ == "__main__":
+    Engine.validate, Engine.judge = validate, judge
+    sys.exit(main())

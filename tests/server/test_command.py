@@ -1,0 +1,141 @@
+"""Flags, variables, and what happens when the server cannot start."""
+
+import argparse
+import re
+import socket
+import subprocess
+import sys
+from dataclasses import astuple
+
+import pytest
+
+from kubeverdict.engine import Limits
+from kubeverdict.server import command
+from kubeverdict.server.errors import UsageError
+from kubeverdict.server.settings import FLAGS, Settings, option
+from tests.server.calls import serves
+from tests.server.running import PATIENCE, ROOT, environment
+
+
+def settings(*flags, **variables):
+    parser = argparse.ArgumentParser()
+    command.add_arguments(parser)
+    return Settings.read(parser.parse_args(flags), variables)
+
+
+def failed_start(*flags):
+    done = subprocess.run(
+        [sys.executable, "-m", "kubeverdict.server", *flags],
+        env=environment(),
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE,
+    )
+    return done.returncode, done.stderr
+
+
+def test_defaults_are_loopback_and_the_limits_of_the_engine():
+    found = settings()
+    assert (str(found.listen), str(found.metrics_listen)) == ("127.0.0.1:50051", "127.0.0.1:9464")
+    assert astuple(Limits()) == (
+        found.max_object_bytes,
+        found.max_depth,
+        found.max_batch_items,
+        found.max_nodes,
+        found.max_findings,
+    )
+
+
+def test_a_flag_wins_over_its_variable_and_that_over_the_default():
+    assert settings("--max-nodes=5", KUBEVERDICT_MAX_NODES="junk").max_nodes == 5
+    assert settings(KUBEVERDICT_MAX_NODES="7").max_nodes == 7
+    assert settings(KUBEVERDICT_MAX_NODES="").max_nodes == 10_000
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("listen", "[::1]:0", ("::1", 0)),
+        ("listen", ":80", ("0.0.0.0", 80)),
+        ("listen", "localhost:65535", ("localhost", 65535)),
+        ("metrics_listen", "off", None),
+        ("max_message_bytes", "1000", 1000),
+        ("max_message_bytes", "1.5Mi", 1_572_864),
+        ("drain_timeout", "250ms", 0.25),
+        ("drain_timeout", "2m", 120),
+        ("drain_timeout", "0", 0),
+        ("log_level", "ERROR", "error"),
+    ],
+)
+def test_values(name, text, expected):
+    assert getattr(settings(option(name), text), name) == expected
+
+
+@pytest.mark.parametrize(
+    ("flag", "complaint"),
+    [
+        ("--listen=50051", "--listen must be HOST:PORT"),
+        ("--listen=::1:80", "--listen must be HOST:PORT"),
+        ("--listen=localhost:65536", "--listen must be HOST:PORT"),
+        ("--threads=0", "--threads must be a whole number from 1"),
+        ("--threads=41", "at most --max-threads, 40, not 41"),
+        ("--max-message-bytes=2GiB", "must be a size"),
+        ("--max-message-bytes=1MB", "must be a size"),
+        ("--drain-timeout=-1", "must be a time"),
+        ("--drain-timeout=nan", "must be a time"),
+        ("--upload-timeout=0", "longer than 0"),
+        ("--log-format=xml", "must be text or json, not 'xml'"),
+        ("--tls-cert=a", "must be given together"),
+        ("--tls-client-ca=a", "needs --tls-cert"),
+    ],
+)
+def test_wrong_flags(flag, complaint):
+    with pytest.raises(UsageError, match=re.escape(complaint)):
+        settings(flag)
+
+
+def test_a_wrong_variable_is_named(monkeypatch, capsys):
+    monkeypatch.setenv("KUBEVERDICT_THREADS", "many")
+    assert command.main([]) == 2
+    assert capsys.readouterr().err.startswith("kubeverdict serve: KUBEVERDICT_THREADS must be")
+
+
+def test_depth_is_bounded():
+    code, said = failed_start("--max-depth=100000")
+    assert code == 2
+    assert re.fullmatch(r"kubeverdict serve: --max-depth must be at most \d+, not 100000\n", said)
+
+
+@pytest.mark.parametrize(
+    ("flag", "host"),
+    [("--listen", "127.0.0.1"), ("--listen", "localhost"), ("--metrics-listen", "127.0.0.1")],
+)
+def test_a_taken_port(server, flag, host):
+    address = f"{host}:{server.port}"
+    assert failed_start(flag, address) == (
+        1,
+        f"kubeverdict serve: cannot listen on {address} ({flag}): address already in use\n",
+    )
+
+
+def test_ipv6(start_server):
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        pytest.skip("this machine has no IPv6 loopback")
+    server = start_server("--listen=[::1]:0", "--metrics-listen=[::1]:0")
+    assert server.address.startswith("[::1]:")
+    assert serves(server.stub())
+    assert server.get("/healthz") == (200, "ok\n")
+
+
+def test_the_command_is_cheap_to_import():
+    heavy = "{'grpc', 'prometheus_client', 'kubeverdict.engine'}"
+    code = f"import sys, kubeverdict.server.command; assert not {heavy} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_every_flag_is_documented_with_its_default():
+    page = (ROOT / "docs/server.md").read_text()
+    for name, flag in FLAGS.items():
+        assert f"| `{option(name)}` |" + (f" `{flag.default}` |" if flag.default else "") in page

@@ -1,0 +1,103 @@
+"""Health, reflection and the HTTP port."""
+
+import socket
+import threading
+from contextlib import ExitStack
+
+import pytest
+from google.protobuf.descriptor_pool import DescriptorPool
+from grpc import StatusCode
+from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
+from grpc_health.v1.health_pb2_grpc import HealthStub
+from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
+    ProtoReflectionDescriptorDatabase,
+)
+from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest, ServerReflectionResponse
+
+from tests.server.calls import SERVICE, failure, health, serves
+from tests.server.running import PATIENCE
+
+
+def open_reflection(channel, version="v1alpha"):
+    """A stream that has asked for the list of services, and then stays open."""
+    ended = threading.Event()
+
+    def requests():
+        yield ServerReflectionRequest(list_services="")
+        ended.wait()
+
+    stream = channel.stream_stream(
+        f"/grpc.reflection.{version}.ServerReflection/ServerReflectionInfo",
+        ServerReflectionRequest.SerializeToString,
+        ServerReflectionResponse.FromString,
+    )(requests())
+    stream.add_done_callback(lambda _: ended.set())
+    return stream
+
+
+def test_health_knows_the_server_and_the_service(server):
+    channel = server.channel()
+    assert health(channel) == health(channel, SERVICE) == "SERVING"
+    other = HealthCheckRequest(service="other")
+    assert failure(HealthStub(channel).Check, other).code() == StatusCode.NOT_FOUND
+    assert next(HealthStub(channel).Watch(other)).status == HealthCheckResponse.SERVICE_UNKNOWN
+
+
+def test_reflection_describes_all_that_it_lists(server):
+    database = ProtoReflectionDescriptorDatabase(server.channel())
+    pool = DescriptorPool(database)
+    services = {name: pool.FindServiceByName(name) for name in database.get_services()}
+    assert "grpc.health.v1.Health" in services
+    methods = [method.name for method in services[SERVICE].methods]
+    assert methods == ["Validate", "ValidateUpdate", "ValidateBatch", "RankNodes"]
+
+
+@pytest.mark.parametrize("version", ["v1", "v1alpha"])
+def test_reflection_versions(server, version):
+    stream = open_reflection(server.channel(), version)
+    assert SERVICE in [service.name for service in next(stream).list_services_response.service]
+    stream.cancel()
+
+
+def test_open_streams_hold_up_neither_calls_nor_shutdown(start_server):
+    server = start_server("--threads=1", "--max-threads=1", "--drain-timeout=1h")
+    channel = server.channel()
+    streams = [open_reflection(channel) for _ in range(8)]
+    streams += [HealthStub(channel).Watch(HealthCheckRequest()) for _ in range(8)]
+    for stream in streams:
+        next(stream)
+    assert serves(server.stub())
+    assert health(channel) == "SERVING"
+    server.process.terminate()
+    assert server.wait() == 0
+    assert "ERROR" not in server.log
+
+
+def test_streams_are_limited(start_server):
+    server = start_server("--max-connection-calls=200")
+    channel = server.channel()
+    streams = [open_reflection(channel) for _ in range(100)]
+    for stream in streams:
+        next(stream)
+    assert open_reflection(channel).code() == StatusCode.RESOURCE_EXHAUSTED
+
+
+def test_http_paths(server):
+    assert server.get("/healthz?verbose") == (200, "ok\n")
+    assert server.get("/<script>") == (404, "not found; try /metrics or /healthz\n")
+
+
+def test_stalled_http_clients_harm_nobody(server):
+    host, _, port = server.metrics_address.rpartition(":")
+    with ExitStack() as stack:
+        for _ in range(100):
+            connection = stack.enter_context(socket.create_connection((host, port), PATIENCE))
+            connection.sendall(b"GET /metr")
+        assert server.get("/healthz")[0] == server.get("/metrics")[0] == 200
+    assert "Traceback" not in server.log
+
+
+def test_the_http_port_can_be_off(start_server):
+    server = start_server("--metrics-listen=off")
+    assert server.metrics_address == "off"
+    assert serves(server.stub())
