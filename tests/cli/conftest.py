@@ -1,5 +1,6 @@
 """Runs the command in this process, in a folder of its own."""
 
+import gc
 import json
 from dataclasses import dataclass
 
@@ -46,7 +47,9 @@ def cli(tmp_path, monkeypatch, capsys):
         code = main([str(word) for word in words])
         return Run(code, *capsys.readouterr())
 
-    return run
+    thresholds = gc.get_threshold()
+    yield run
+    gc.set_threshold(*thresholds)
 
 
 @pytest.fixture

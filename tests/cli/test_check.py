@@ -119,3 +119,8 @@ def test_a_bug_is_one_line(check, monkeypatch):
     run = check({"a.yaml": claim()})
     assert (run.code, run.out, run.err.count("\n")) == (3, "", 1)
     assert "ZeroDivisionError" in run.err
+
+
+def test_paths_may_follow_flags(cli):
+    run = cli("check", "a", "-o", "json", "b", files={"a": claim("a"), "b": claim("b")})
+    assert run.outcomes == [("a", "valid"), ("b", "valid")]

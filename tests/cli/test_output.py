@@ -115,3 +115,7 @@ def strings_in(value):
     elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from strings_in(item)
+
+
+def test_text_suggests_the_flag_for_a_fragment(cli):
+    assert "--fragment" in cli("check", "a.yaml", files={"a.yaml": "spread: []\n"}).out

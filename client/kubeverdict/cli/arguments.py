@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from kubeverdict.cli import exits
@@ -32,10 +33,26 @@ class _ShowVersion(argparse.Action):
         parser.exit()
 
 
-def build_parser() -> argparse.ArgumentParser:
+def parse(words: Sequence[str]) -> argparse.Namespace:
+    """Raises SystemExit, as argparse does."""
+    parser = _build_parser()
+    arguments, rest = parser.parse_known_args(words or ["--help"])
+    # argparse takes no more paths once a flag has followed the first ones.
+    flags = [word for word in rest if word.startswith("-") and word != "-"]
+    if arguments.command == "check" and not flags:
+        arguments.paths += rest
+    elif rest:
+        parser.prog += f" {arguments.command}"
+        parser.error(f"unrecognized arguments: {' '.join(flags or rest)}")
+    return arguments
+
+
+def _build_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="kubeverdict", description="kube-apiserver's verdict, without a cluster.")
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    commands = parser.add_subparsers(
+        title="commands", dest="command", metavar="COMMAND", required=True
+    )
 
     def add(name: str, usage: str, summary: str, module: str = "") -> argparse.ArgumentParser:
         command = commands.add_parser(

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Protocol
 
 from kubeverdict.cli import exits
@@ -111,10 +112,10 @@ def _drop_warnings(verdict: api.Verdict, rules: list[str]) -> None:
 def _nothing_found(arguments: Namespace, tally: Tally) -> Problem:
     first, *rest = arguments.paths
     where = f" here or in {counted(len(rest), 'other path')}" if rest else ""
-    if tally.other_files:
-        advice = "a manifest has an apiVersion and a kind"
-    elif arguments.exclude:
-        advice = "see whether --exclude leaves out too much"
+    if arguments.exclude:
+        advice = "; see whether --exclude leaves out too much"
+    elif Path(first).is_dir() and not tally.other_files:
+        advice = "; a folder is searched for .yaml, .yml and .json files"
     else:
-        advice = "it is empty, or has no .yaml, .yml or .json file"
-    return Problem(name_of(first), f"found no manifest{where}; {advice}")
+        advice = ", that is, no object with an apiVersion and a kind"
+    return Problem(name_of(first), f"found no manifest{where}{advice}")

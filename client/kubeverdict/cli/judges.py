@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 from argparse import Namespace
 from collections.abc import Iterator
@@ -21,13 +20,10 @@ if TYPE_CHECKING:
 
 _TIMEOUT_SECONDS = 10.0
 _SERVER_FLAGS = ("timeout", "tls", "tls_ca", "tls_cert", "tls_key", "tls_server_name")
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 @contextmanager
 def open_judge(arguments: Namespace) -> Iterator[LocalJudge | RemoteJudge]:
-    # Parsed documents are trees, in which the collector would look for cycles in vain.
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     _check_fragment(arguments.fragment)
     mode = arguments.field_validation.upper()
     options = api.Options(

@@ -1,5 +1,6 @@
 """Runs one command, and turns whatever stops it into a line of text and an exit code."""
 
+import gc
 import io
 import os
 import sys
@@ -9,8 +10,10 @@ from importlib import import_module
 from pathlib import Path
 
 from kubeverdict.cli import exits
-from kubeverdict.cli.arguments import build_parser
+from kubeverdict.cli.arguments import parse
 from kubeverdict.cli.terminal import complain
+
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -41,10 +44,12 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(argv: Sequence[str] | None) -> int:
     try:
-        words = sys.argv[1:] if argv is None else argv
-        arguments = build_parser().parse_args(words or ["--help"])
+        arguments = parse(sys.argv[1:] if argv is None else argv)
     except SystemExit as ending:  # How argparse ends, after --help too.
         return int(ending.code or 0)
+    if arguments.command != "serve":
+        # Modules stay and documents are trees, so the collector would search them in vain.
+        gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     # Only now, so that no command pays for what another imports.
     code: int = import_module(arguments.module).run(arguments)
     return code

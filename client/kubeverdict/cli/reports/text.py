@@ -8,6 +8,7 @@ from kubeverdict.cli.reports.excerpt import excerpt
 from kubeverdict.cli.tally import Tally
 from kubeverdict.cli.terminal import Painter, Style, counted
 from kubeverdict.decoding.document import Position
+from kubeverdict.decoding.rules import KIND_MISSING
 from kubeverdict.engine import KIND_NAMES
 from kubeverdict.engine.report import state
 from kubeverdict.findings.wording import escape, shorten
@@ -77,6 +78,9 @@ def _findings(manifest: Manifest, verdict: api.Verdict, paint: Painter) -> Itera
         yield f"{headline} {paint(f'[{escape(finding.rule)}]', Style.DIM)}"
         yield from _source(manifest, finding, _STYLES[level], paint)
         yield ""
+    if [violation.rule for violation in verdict.violations] == [KIND_MISSING.id] * 2:
+        advice = "if it is a piece of an object, such as a Placement, add --fragment Placement"
+        yield _headline(manifest, manifest.start, "note", advice, paint) + "\n"
     if verdict.truncated:
         more = f"{manifest.title} has more findings than these; mend them and check again"
         yield _headline(manifest, manifest.start, "note", more, paint) + "\n"
@@ -101,7 +105,8 @@ def _source(
 def _would_expect_a_verdict(manifest: Manifest) -> bool:
     """As for an older version of a kind that is judged. Nobody needs to be told of each Service."""
     is_ours = manifest.kind in KIND_NAMES and manifest.group in _OWN_GROUPS
-    return is_ours or manifest.group == "resource.k8s.io"
+    is_garbled = not (manifest.kind.isascii() and manifest.kind.isalnum())
+    return is_ours or is_garbled or manifest.group == "resource.k8s.io"
 
 
 def _some_of(names: list[str]) -> str:
