@@ -1,9 +1,11 @@
 """One caller cannot stall the rest, and too many callers are refused."""
 
 import json
+import threading
 
 from grpc import StatusCode
 
+from kubeverdict.server.pool import Pool
 from kubeverdict.v1 import service_pb2 as api
 from tests.server.calls import (
     RIGGED,
@@ -81,7 +83,7 @@ def test_work_stops_at_the_deadline(start_server, tmp_path):
     server = start_server(module=RIGGED)
     stub = server.stub()
     assert serves(stub)
-    error = failure(stub.Validate, ask(f"spin {tmp_path}/never"), timeout=0.5)
+    error = failure(stub.Validate, ask(f"spin {tmp_path}/never"), timeout=1)
     assert error.code() == StatusCode.DEADLINE_EXCEEDED
     eventually(lambda: handled(server, "DeadlineExceeded") + handled(server, "Canceled") == 1)
 
@@ -124,3 +126,13 @@ def test_large_requests_share_a_budget(start_server, tmp_path):
     (tmp_path / "go").touch()
     assert blocked.code() == StatusCode.OK
     assert server.stub().Validate(large).verdict.outcome == api.OUTCOME_VALID
+
+
+def test_stand_ins_come_and_go():
+    pool, release = Pool(threads=1, max_threads=3, upload_timeout=PATIENCE), threading.Event()
+    for _ in range(5):
+        pool.submit(release.wait)
+    eventually(lambda: pool.tend() or pool.jobs.qsize() == 2)
+    assert len(pool.workers) == 3
+    release.set()
+    eventually(lambda: pool.tend() or len(pool.workers) == 1)

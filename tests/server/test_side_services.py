@@ -13,6 +13,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
 )
 from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest, ServerReflectionResponse
+from grpc_reflection.v1alpha.reflection_pb2_grpc import ServerReflectionStub
 
 from tests.server.calls import SERVICE, failure, health, serves
 from tests.server.running import PATIENCE
@@ -50,6 +51,14 @@ def test_reflection_describes_all_that_it_lists(server):
     assert "grpc.health.v1.Health" in services
     methods = [method.name for method in services[SERVICE].methods]
     assert methods == ["Validate", "ValidateUpdate", "ValidateBatch", "RankNodes"]
+
+
+def test_reflection_finds_a_method_by_name(server):
+    names = [f"{SERVICE}.Validate", f"{SERVICE}.Mutate"]
+    requests = (ServerReflectionRequest(file_containing_symbol=name) for name in names)
+    found, missing = ServerReflectionStub(server.channel()).ServerReflectionInfo(requests)
+    assert found.HasField("file_descriptor_response")
+    assert missing.HasField("error_response")
 
 
 @pytest.mark.parametrize("version", ["v1", "v1alpha"])

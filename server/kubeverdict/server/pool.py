@@ -42,7 +42,6 @@ class Pool(Executor):
         self._least = threads
         self._most = max_threads
         self._upload_timeout = upload_timeout
-        self._size = 0
         self._stalled = logs.Recurring("cancelled a call whose request did not arrive")
         self._grow(threads)
 
@@ -53,13 +52,13 @@ class Pool(Executor):
     def tend(self) -> None:
         """Fits the number of threads to the held ones, and cancels uploads that have stalled."""
         now = monotonic()
-        held = [worker for worker in self.workers.copy() if now - worker.began > TEND_SECONDS]
+        workers = self.workers.copy()
+        held = [worker for worker in workers if now - worker.began > TEND_SECONDS]
         wanted = min(self._least + 2 * len(held), self._most)
-        if self._size > wanted:
-            self._size -= 1
-            self.jobs.put(None)
-        elif not self.jobs.empty():
+        if not self.jobs.empty():
             self._grow(wanted)
+        elif len(workers) > wanted and any(worker.began == math.inf for worker in workers):
+            self.jobs.put(None)  # Ends the thread that takes it.
 
         crowded = sum(now - worker.began > _CROWDED_SECONDS for worker in held) >= self._most
         if crowded and not self.jobs.empty():
@@ -84,9 +83,10 @@ class Pool(Executor):
             upload.cancel()
 
     def _grow(self, size: int) -> None:
-        while self._size < size:
-            Worker(self).start()
-            self._size += 1
+        for _ in range(size - len(self.workers)):
+            worker = Worker(self)
+            worker.start()
+            self.workers.add(worker)
 
 
 class Worker(threading.Thread):
@@ -110,7 +110,6 @@ class Worker(threading.Thread):
         self._has_turn = False
 
     def run(self) -> None:
-        self._pool.workers.add(self)
         take = self._pool.jobs.get
         while job := take():
             run, arguments, self.arrived = job

@@ -82,7 +82,7 @@ class Server:
             else:
                 port = self._grpc.add_insecure_port(str(settings.listen))
         except RuntimeError:
-            hint = "; gRPC takes only RSA and ECDSA keys" if credentials else ""
+            hint = ", or gRPC cannot use the certificate" if credentials else ""
             raise StartError(f"cannot listen on {settings.listen} (--listen){hint}") from None
         return settings.listen._replace(port=port)
 
