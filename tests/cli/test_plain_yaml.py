@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from kubeverdict.cli import plain_yaml
 from kubeverdict.decoding.rules import Unreadable
 from kubeverdict.decoding.text import read_stream
-from tests.cli.manifests import DEPLOYMENT, claim
+from tests.cli.manifests import DEPLOYMENT
 from tests.support import recorded
 
 KEYS = ["a: ", "b: ", "c: ", "d:", "a:", "", "y: ", "1: ", "<<: ", '"a": ', "? ", "a :", "e:  "]
@@ -17,7 +17,21 @@ VALUES = [
     *["1", "010", "1e3", "1_0", "0x1F", "1.0", "no", "null", "~", ".inf", "-1", "-", "- x", "?"],
     *['"1"', '"a\\n"', '"a # b"', '"a', 'a"', "'a'", "'a", '""', '"a" b', "%x", "@x", "`x"],
     *["[]", "{}", "[a, b]", "{a: 1}", "{a: 1, a: 2}", "[a,", "]", "[&n a, *n]", "[&n a]", "*n"],
-    *["|", ">-", "&n", "&n x", "!!str 1", "!!map", "{{ x }}", "---", "...", "--- a", "%YAML 1.1"],
+    *[
+        "|",
+        "|+",
+        "|1",
+        ">-",
+        "&n",
+        "&n x",
+        "!!str 1",
+        "!!map",
+        "{{ x }}",
+        "---",
+        "...",
+        "--- a",
+        "%YAML 1.1",
+    ],
 ]
 lines = st.tuples(
     st.sampled_from(["", "", "  ", "  ", "    ", " ", "   "]),
@@ -53,7 +67,7 @@ def test_any_lines(some):
 
 
 @pytest.mark.parametrize(
-    "layout", ["a: X", "a:\n- X", "a:\n- b: X\n  # c\n  c: d", "a: X\n  b", "X"]
+    "layout", ["a: X", "a:\n- X", "a:\n- b: X\n  # c\n  c: d", "a: X\n  b\n\n", "X"]
 )
 def test_every_value(layout):
     for value in VALUES:
@@ -64,11 +78,10 @@ def test_recorded_objects():
     assert_alike(yaml.safe_dump_all(case["object"] for case in recorded("reports")))
 
 
-def test_ordinary_manifests_take_the_short_cut(monkeypatch):
+@pytest.mark.parametrize(
+    "text", [DEPLOYMENT, "a:\n- b: folded\n    line\n  c: |\n    d: e\n\n    # f\ng: 1\n"]
+)
+def test_ordinary_manifests_take_the_short_cut(monkeypatch, text):
     monkeypatch.delattr(plain_yaml, "read_stream")
-    [document] = plain_yaml.read_documents(DEPLOYMENT, 0, 128)
-    assert document.value == yaml.safe_load(DEPLOYMENT)
-
-
-def test_a_manifest_that_does_not():
-    assert_alike(claim() + "note: |\n  a: b\n")
+    [document] = plain_yaml.read_documents(text, 0, 128)
+    assert document.value == yaml.safe_load(text)

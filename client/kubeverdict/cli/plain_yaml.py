@@ -1,12 +1,13 @@
-"""A short cut through YAML in which every line stands alone, as in most manifests.
+"""A short cut through YAML in which each line can be read alone, as in most manifests.
 
-Such lines recur from one manifest to the next, so each is read once, and only the indentation is
+Lines recur from one manifest to the next, so each is read once, and only the indentation is
 followed here. Anything else goes to the full reader, as does every question about a position.
 """
 
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import starmap
 from typing import Any
 
 from kubeverdict.decoding.document import Document, Position
@@ -18,12 +19,17 @@ from kubeverdict.decoding.yaml_text import read_yaml, split_yaml
 from kubeverdict.findings.paths import Place
 
 _LONGEST_DOCUMENT = 2**16
-_DEEPEST_IN_LINE = 16
-_BLANK = re.compile(r"(?:--- |---\Z)? *(?:#.*)?")
-# The bounds on indentation keep the nesting far below its limit.
-_ENTRY = re.compile(r"( {0,40})(- {1,8})?(?:([A-Za-z][\w./-]{0,316}):(?: +|\Z))?(.*)")
-_WORD = re.compile(r"\w[\w./:@-]*(?<!:)")
-_QUOTED = re.compile(r'"[^"\\]*"')
+# Together, these keep the nesting far below its limit.
+_WIDEST_INDENT, _DEEPEST_IN_LINE = 40, 16
+_KEY = r"[A-Za-z][\w./-]{0,316}+"
+# A line, its indentation and its dash. A value takes along the blank and deeper lines below it.
+_LINE = re.compile(
+    rf"(( *+)(- )?(?:{_KEY}: ++[^\s#].*+(?:\n(?:\2(?(3)  ) .*+| *+$))*+|.*+)\n?)",
+    re.ASCII | re.MULTILINE,
+)
+_BLANK = re.compile(r"(?:---(?!\S))? *(?:#.*)?\n?")
+_KEY_AND_REST = re.compile(rf"(?:({_KEY}):(?!\S) *)?(.*)", re.DOTALL)
+_WORD_OR_QUOTED = re.compile(r'(?:(\w[\w./:@-]*(?<!:))|"([^"\\\n]*)")\s*')
 _BELOW = object()
 """The value of a key whose line ends after the colon."""
 
@@ -58,7 +64,7 @@ def _build(text: str) -> dict[str, Any]:
     holder: Any = root
     level, open_key = 0, None
     outer: list[tuple[Any, int]] = []
-    for indent, dash, key, value in filter(None, map(_entry, text.split("\n"))):
+    for indent, dash, key, value in filter(None, starmap(_entry, _LINE.findall(text))):
         if open_key and (indent > level or (dash and indent == level)):
             outer.append((holder, level))
             holder[open_key] = [] if dash else {}
@@ -84,31 +90,31 @@ def _build(text: str) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=4096)
-def _entry(line: str) -> _Entry | None:
-    if not (line.isascii() and line.isprintable()):
+def _entry(line: str, indent: str, dash: str) -> _Entry | None:
+    if not (line.isascii() and line.replace("\n", "").isprintable()):
         raise _NotPlain
     if _BLANK.fullmatch(line):
         return None
-    match = _ENTRY.fullmatch(line)
+    column = len(indent + dash)
+    match = _KEY_AND_REST.fullmatch(line, column)
     assert match
-    indent, dash, key, rest = match.groups("")
-    value = _value(rest)
-    if not (resolve_plain(key) == key if key else dash and value is not _BELOW):
+    key, rest = match.groups()
+    value = _value(rest, column)
+    if key:
+        is_plain = resolve_plain(key) == key
+    else:  # After a dash, each of these characters speaks of the lines below.
+        is_plain = bool(dash) and value is not _BELOW and rest[0] not in " |>&!"
+    if not is_plain or column > _WIDEST_INDENT:
         raise _NotPlain
-    return len(indent), len(dash), key or None, value
+    return len(indent), len(dash), key, value
 
 
-def _value(text: str) -> Any:
-    if _WORD.fullmatch(text):
-        return resolve_plain(text)
-    if _QUOTED.fullmatch(text):
-        return text[1:-1]
-    initial = text.lstrip()[:1]
-    if initial in ("", "#"):
+def _value(text: str, column: int) -> Any:
+    if simple := _WORD_OR_QUOTED.fullmatch(text):
+        return resolve_plain(simple[1]) if simple[1] else simple[2]
+    if text.lstrip()[:1] in ("", "#"):
         return _BELOW
-    if initial in "|>&!":  # Each of these speaks of the lines below it.
-        raise _NotPlain
-    alone = read_yaml(f"key: {text}", size=0, largest=0, depth=_DEEPEST_IN_LINE)
+    alone = read_yaml(f"{' ' * column}key: {text}", size=0, largest=0, depth=_DEEPEST_IN_LINE)
     if not alone or alone.repeats:
         raise _NotPlain
     return alone.value["key"]
