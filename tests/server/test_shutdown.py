@@ -1,7 +1,11 @@
 """SIGTERM and SIGINT."""
 
+import os
 import signal
+import sys
+from pathlib import Path
 
+import pytest
 from grpc import StatusCode
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
@@ -52,3 +56,12 @@ def test_sigint_waits_for_neither_the_delay_nor_the_drain(start_server, tmp_path
     assert server.wait() == 0
     assert calls[0].code() != StatusCode.OK
     assert "Traceback" not in server.log
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="aims the signal through /proc")
+def test_a_signal_that_lands_on_another_thread_is_not_lost(start_server):
+    server = start_server("--shutdown-delay=0")
+    pid = server.process.pid
+    threads = {int(task.name) for task in Path(f"/proc/{pid}/task").iterdir()}
+    os.kill(min(threads - {pid}), signal.SIGTERM)  # Linux prefers the thread whose id is given.
+    assert server.wait() == 0

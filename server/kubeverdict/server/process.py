@@ -14,6 +14,7 @@ from kubeverdict.server.settings import Settings
 
 _INTERRUPT_GRACE_SECONDS = 1
 _POLL_SECONDS = 0.02
+_WAKE_SECONDS = 0.25
 
 
 def serve(settings: Settings) -> None:
@@ -40,7 +41,7 @@ def serve(settings: Settings) -> None:
 
 def _shut_down(server: Server, settings: Settings, signals: SimpleQueue[int]) -> None:
     """Waits for a signal. Each further one cuts short the step that is under way."""
-    received = signal.Signals(signals.get())
+    received = _next_signal(signals)
     patient = received == signal.SIGTERM
     delay = settings.shutdown_delay if patient else 0
     grace = settings.drain_timeout if patient else _INTERRUPT_GRACE_SECONDS
@@ -56,6 +57,13 @@ def _shut_down(server: Server, settings: Settings, signals: SimpleQueue[int]) ->
         if not signals.empty():
             server.stop(0)
     logs.info("stopped")
+
+
+def _next_signal(signals: SimpleQueue[int]) -> signal.Signals:
+    # The kernel may give a signal to any thread, and its handler runs only once this one wakes.
+    while True:
+        with contextlib.suppress(Empty):
+            return signal.Signals(signals.get(timeout=_WAKE_SECONDS))
 
 
 def _schedule_as_batch() -> None:
