@@ -96,6 +96,7 @@ def test_advice_on_an_unknown_field(value, field, words):
 VALUES = {
     "a quoted number": (exactly(count="2"), "decode.type", "remove the quotes"),
     "a fraction": (exactly(count=1.5), "decode.type", "must be a whole number"),
+    "a point in JSON": (exactly(count=2.0), "decode.type", "not the number 2.0; write 2"),
     "a boolean for a number": (exactly(count=True), "decode.type", "not the boolean true"),
     "a huge number": (exactly(count=10**30), "decode.number.range", "to 9223372036854775807"),
     "a quoted boolean": (exactly(adminAccess="true"), "decode.type", "remove the quotes"),

@@ -113,6 +113,8 @@ def test_kinds_that_are_not_judged(api_version, kind, words):
     [
         ("apiVersion: v1\nkind: pod", "kind", "misspelt", 'mean "Pod"'),
         ("apiVersion: resource.k8s.io/v1\nkind: ResourceClaims", "kind", "misspelt", "Claim"),
+        ("apiVersion: v1\nkind: \uff30\uff4f\uff44", "kind", "misspelt", 'mean "Pod"'),
+        ("apiVersion: v1\nkind: LIST", "kind", "misspelt", 'mean "List"'),
         ("kind: Deployment\napiVersion: v1", "apiVersion", "misspelt", 'mean "apps/v1"'),
         ("kind: Deployment\napiVersion: app/v1", "apiVersion", "misspelt", 'mean "apps/v1"'),
         ("kind: Pod\napiVersion: V1", "apiVersion", "misspelt", 'mean "v1"'),

@@ -9,9 +9,9 @@ from typing import Any
 
 from kubeverdict.cli.encoding import decode
 from kubeverdict.cli.files import File, Problem
-from kubeverdict.cli.plain_yaml import read_documents
 from kubeverdict.decoding.document import Document, Position
 from kubeverdict.decoding.rules import Unreadable
+from kubeverdict.decoding.text import read_stream
 from kubeverdict.engine import Limits
 from kubeverdict.findings.wording import escape, shorten
 
@@ -116,7 +116,7 @@ def _read(file: File, fragment: str | None, *, certain: bool) -> Iterator[Manife
     if is_json and not certain and not _HEADER_IN_JSON.search(source.text):
         yield OtherFile(file.name)
         return
-    documents = read_documents(source.text, LIMITS.object_bytes, LIMITS.depth)
+    documents = read_stream(source.text, LIMITS.object_bytes, LIMITS.depth)
     # One manifest makes the file a manifest, and kubectl would stumble on any stray beside it.
     opening = []
     for document in documents:

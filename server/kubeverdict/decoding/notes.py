@@ -75,6 +75,8 @@ def _describe(value: Any) -> str:
             return f"the string {quote(value)}"
         case list():
             return "a list"
+        case None:
+            return "null"
         case _:
             return "a map"
 
@@ -87,6 +89,8 @@ def _mend(wanted: str, value: Any) -> str:
             return "; put it in quotes"
         case "a whole number", str() if value.lstrip("-").isdecimal():
             return "; remove the quotes"
+        case "a whole number", float() if value.is_integer():
+            return f"; write {value:.0f}"
         case "true or false", str() if value.lower() in ("true", "false"):
             return "; remove the quotes"
         case "a list", _:

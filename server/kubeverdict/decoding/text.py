@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from kubeverdict.decoding.document import Document, Position
 from kubeverdict.decoding.json_text import read_json, split_json
 from kubeverdict.decoding.rules import EMPTY, SIZE, SYNTAX, Unreadable
+from kubeverdict.decoding.yaml_lines import read_plain_yaml
 from kubeverdict.decoding.yaml_text import read_yaml, split_yaml
 
 _OPENS_AS_JSON = re.compile(r'[ \t\r\n]*+\{[ \t\r\n]*+["}]').match
@@ -24,22 +25,30 @@ def read_manifest(text: str, largest: int, depth: int) -> Document:
 
 def read_stream(text: str, growth: int, depth: int) -> Iterator[Document | Unreadable]:
     """Each document of a file, or why it cannot be read. Aliases may add `growth` bytes to each."""
-    for part, start in _split(text.removeprefix("\ufeff")):
-        try:
-            size = _size(part)
-            if document := _read(part, size, size + growth, depth, start):
-                yield document
-        except Unreadable as fault:
-            yield fault
-
-
-def _split(text: str) -> Iterator[tuple[str, Position]]:
-    for part, line in split_yaml(text):
-        values = list(split_json(part)) if _OPENS_AS_JSON(part) else []
+    for part, line in split_yaml(text.removeprefix("\ufeff")):
+        if plain := read_plain_yaml(part, depth, line):
+            yield plain
+            continue
+        found = _attempt(part, growth, depth, (line, 1))
+        values = list(split_json(part)) if _may_be_json_stream(found, part) else []
         if len(values) > 1:
-            yield from ((value, (line + row - 1, column)) for value, (row, column) in values)
-        else:
-            yield part, (line, 1)
+            for value, (row, column) in values:
+                if found := _attempt(value, growth, depth, (line + row - 1, column)):
+                    yield found
+        elif found:
+            yield found
+
+
+def _may_be_json_stream(found: Document | Unreadable | None, text: str) -> bool:
+    return isinstance(found, Unreadable) and bool(_OPENS_AS_JSON(text))
+
+
+def _attempt(text: str, growth: int, depth: int, start: Position) -> Document | Unreadable | None:
+    size = _size(text)
+    try:
+        return _read(text, size, size + growth, depth, start)
+    except Unreadable as fault:
+        return fault
 
 
 def _read(text: str, size: int, largest: int, depth: int, start: Position) -> Document | None:

@@ -16,6 +16,12 @@ _BREAK = "\r\n?|[\n\x85\u2028\u2029]"
 _NOT_PRINTABLE = "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]"
 _TAG_DIRECTIVE = f"(?:{_BREAK})%TAG"
 _TEMPLATE = r"""(?m)^(?:[^#"'{\n]*+)(\{\{)"""
+_USUAL_CAUSES = {
+    r"^ *+(\t)": "a tab indents this line; use spaces",
+    r"^ *+(```)": "this is the fence of a Markdown block; remove it",
+    r"^ *+(//|/\*)": "a comment starts with # in YAML, and JSON has none",
+    r"(?:^ *+-?|:)([\u00a0\u2000-\u200b\u3000])": "this is no plain space; type it anew",
+}
 _SEPARATOR = re.compile(r"^(?:%.*\n(?:[ \t\r]*+(?:#.*)?\n)*+){0,8}+---(?=\s|\Z)", re.MULTILINE)
 
 
@@ -40,7 +46,7 @@ def read_yaml(text: str, size: int, largest: int, depth: int, line: int = 1) -> 
 def split_yaml(text: str) -> Iterator[tuple[str, int]]:
     """Each document's text and first line. Cut first, as kubectl does, a fault spoils only one."""
     start, line = 0, 1
-    for separator in _SEPARATOR.finditer(text):
+    for separator in _SEPARATOR.finditer(text) if "---" in text else ():
         yield text[start : separator.start()], line
         line += text.count("\n", start, separator.start())
         start = separator.start()
@@ -62,13 +68,15 @@ def _explain(error: Exception, text: str) -> Unreadable:
     if isinstance(error, Unreadable):
         return error
     if isinstance(error, MarkedYAMLError) and (mark := error.problem_mark):
-        lines = re.split(_BREAK, text, maxsplit=mark.line + 1)
-        if mark.line < len(lines) and (indent := re.match(" *\t", lines[mark.line])):
-            return _syntax("a tab indents this line; use spaces", (mark.line + 1, indent.end()))
+        # The cause is on the line where the parser gave up, or shortly before.
+        lines = re.split(_BREAK, text, maxsplit=mark.line + 1)[: mark.line + 1]
+        for number in reversed(range(max(len(lines) - 3, 0), len(lines))):
+            for pattern, cause in _USUAL_CAUSES.items():
+                if culprit := re.search(pattern, lines[number]):
+                    return _syntax(cause, (number + 1, culprit.start(1) + 1))
         problem = f"{error.problem} {error.context}" if error.context else str(error.problem)
-        return _syntax(
-            f"{problem}; check the indentation and quotes", (mark.line + 1, mark.column + 1)
-        )
+        position = (mark.line + 1, mark.column + 1)
+        return _syntax(f"{problem}; check the indentation and quotes", position)
     if stray := re.search(_NOT_PRINTABLE, text):
         problem = f"it holds the control character U+{ord(stray[0]):04X}; remove or escape it"
         return _syntax(problem, _position_of(stray.start(), text))

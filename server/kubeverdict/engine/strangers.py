@@ -83,7 +83,8 @@ def _check_spelling(api_version: str, name: str) -> Iterator[Violation]:
     siblings = [known for version, known in OBJECTS if version == api_version]
     served = [version for version, known in OBJECTS if known == name]
     if name not in KIND_NAMES:
-        if not name.endswith(("List", "Parameters")) and (meant := nearest(name, siblings)):
+        spellings = [*siblings, "List"] if api_version == "v1" else siblings
+        if not name.endswith(("List", "Parameters")) and (meant := nearest(name, spellings)):
             yield KIND_MISSPELT.at("kind", value=name, context=f" in {api_version}", meant=meant)
     elif served and (meant := _meant_version(api_version, served, is_ours=bool(siblings))):
         yield KIND_MISSPELT.at(

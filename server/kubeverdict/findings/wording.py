@@ -28,10 +28,12 @@ def either(words: Iterable[str]) -> str:
 
 def nearest(word: str, known: Iterable[str]) -> str | None:
     """The known word that `word` is a slip for, if there is one."""
-    import difflib  # Here, since valid input should not pay for loading it.
+    # Here, since valid input should not pay for loading them.
+    import difflib
+    import unicodedata
 
     by_lower_case = {candidate.lower(): candidate for candidate in known}
-    lowered = word[:_LONGEST_QUOTE].lower()
+    lowered = unicodedata.normalize("NFKC", word[:_LONGEST_QUOTE]).lower()
     matches = difflib.get_close_matches(lowered, by_lower_case, n=1, cutoff=0.8)
     return by_lower_case[matches[0]] if matches else None
 

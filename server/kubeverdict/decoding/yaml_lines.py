@@ -2,20 +2,18 @@
 
 Lines recur from one manifest to the next, so each is read once, and only the indentation is
 followed here. Anything else goes to the full reader, as does every question about a position.
+It is for files: the server does not take it, so that it keeps no caller's lines.
 """
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from itertools import starmap
 from typing import Any
 
 from kubeverdict.decoding.document import Document, Position
-from kubeverdict.decoding.json_text import read_json
 from kubeverdict.decoding.rules import Unreadable
-from kubeverdict.decoding.text import read_stream
 from kubeverdict.decoding.yaml_scalars import resolve_plain
-from kubeverdict.decoding.yaml_text import read_yaml, split_yaml
+from kubeverdict.decoding.yaml_text import read_yaml
 from kubeverdict.findings.paths import Place
 
 _LONGEST_DOCUMENT = 2**16
@@ -41,20 +39,13 @@ class _NotPlain(Exception):
     pass
 
 
-def read_documents(text: str, growth: int, depth: int) -> Iterator[Document | Unreadable]:
-    """The same as `read_stream`, only sooner."""
-    if text.startswith("{"):
-        try:  # To look for a second value in a cluster's nodes takes longer than to read them.
-            yield read_json(text, len(text.encode()), depth)
-        except Unreadable:
-            yield from read_stream(text, growth, depth)
-        return
-    for part, line in split_yaml(text):
-        try:
-            if value := _build(part):
-                yield Document(value, len(part), (), _Locator(part, line, depth))
-        except (_NotPlain, Unreadable, ValueError):
-            yield from (_lowered(each, line - 1) for each in read_stream(part, growth, depth))
+def read_plain_yaml(text: str, depth: int, line: int) -> Document | None:
+    """What `read_yaml` gives for one document, only sooner; None if this is no plain one."""
+    try:
+        value = _build(text)
+    except (_NotPlain, Unreadable, ValueError):
+        return None
+    return Document(value, len(text), (), _Locator(text, line, depth)) if value else None
 
 
 def _build(text: str) -> dict[str, Any]:
@@ -131,15 +122,3 @@ class _Locator:
         self._in_full = self._in_full or read_yaml(self._text, 0, 0, self._depth, self._line)
         assert self._in_full
         return self._in_full.position(place)
-
-
-def _lowered(found: Document | Unreadable, lines: int) -> Document | Unreadable:
-    """What was read from a part of a file, with the positions that it has in the whole."""
-    if isinstance(found, Unreadable):
-        return Unreadable(found.violation, found.line + lines, found.column)
-
-    def locate(place: Place) -> Position:
-        line, column = found.position(place)
-        return line + lines, column
-
-    return Document(found.value, found.size, found.repeats, locate)

@@ -5,9 +5,8 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kubeverdict.cli import plain_yaml
-from kubeverdict.decoding.rules import Unreadable
-from kubeverdict.decoding.text import read_stream
+from kubeverdict.decoding.yaml_lines import read_plain_yaml
+from kubeverdict.decoding.yaml_text import read_yaml, split_yaml
 from tests.cli.manifests import DEPLOYMENT
 from tests.support import recorded
 
@@ -49,15 +48,14 @@ def places(value, place=()):
 
 
 def summary(found):
-    if isinstance(found, Unreadable):
-        return found.violation.message, found.line, found.column
     positions = [found.position(place) for place in places(found.value)]
     return repr(found.value), found.size, list(found.repeats), positions
 
 
 def assert_alike(text):
-    quick, full = (read(text, 1000, 128) for read in (plain_yaml.read_documents, read_stream))
-    assert list(map(summary, quick)) == list(map(summary, full))
+    for part, line in split_yaml(text):
+        if quick := read_plain_yaml(part, 128, line):
+            assert summary(quick) == summary(read_yaml(part, len(part), 10**6, 128, line))
 
 
 @settings(max_examples=300, deadline=None, derandomize=True, database=None)
@@ -81,7 +79,5 @@ def test_recorded_objects():
 @pytest.mark.parametrize(
     "text", [DEPLOYMENT, "a:\n- b: folded\n    line\n  c: |\n    d: e\n\n    # f\ng: 1\n"]
 )
-def test_ordinary_manifests_take_the_short_cut(monkeypatch, text):
-    monkeypatch.delattr(plain_yaml, "read_stream")
-    [document] = plain_yaml.read_documents(text, 0, 128)
-    assert document.value == yaml.safe_load(text)
+def test_ordinary_manifests_take_the_short_cut(text):
+    assert read_plain_yaml(text, 128, 1).value == yaml.safe_load(text)
