@@ -182,6 +182,18 @@ NO_VERDICT = {
         ranging("8", "1", min="1", step="0"),
         [("validRange.step", "capacity.step.zero")],
     ),
+    "a negative step whose billionths overflow to 0": (
+        ranging("8", "1", min="1", step=str(-(2**63))),
+        [("validRange.step", "capacity.step.zero")],
+    ),
+    "a negative step whose billionths overflow to another number": (
+        ranging("8Gi", "2882303760", min="0", step="-1Pi"),
+        [],
+    ),
+    "a negative step finer than a billionth is rounded up": (
+        ranging("8", "1", min="0", step="-2.0000000001"),
+        [],
+    ),
     "a step that overflows to 0": (
         ranging("1e30", "1", min="1", step="1e20"),
         [("validRange.step", "capacity.step.zero")],

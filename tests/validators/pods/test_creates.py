@@ -226,6 +226,14 @@ OBJECTS = {
         make("Job", meta={"name": "a" * 64, "labels": {"a": "b"}}),
         [("spec.template.labels", "job.name.label")],
     ),
+    "a generated name does not reach the Job's own labels": (
+        make("Job", meta={"name": None, "generateName": "a "}),
+        [
+            ("metadata.generateName", "metadata.generate_name.format"),
+            ("metadata.name", "metadata.name.format"),
+            ("spec.template.labels", "job.name.label"),
+        ],
+    ),
     "a manual selector": (
         named("Job", "a" * 64, labels={"job-name": "other"}, manualSelector=True),
         [],

@@ -1,7 +1,10 @@
 """How much of a shared device's capacity one request may take."""
 
+import math
+import re
 from collections.abc import Iterator, Sequence
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_UP, Context, Decimal
+from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -188,15 +191,35 @@ def _read(quantity: StringValue) -> _Quantity:
 
 def _int64(quantity: _Quantity) -> int:
     """The whole number that Go makes of a quantity: rounded away from zero, and overflowing."""
+    if quantity.amount < 0 and _outgrows_int64(quantity.text):
+        # Its billionths overflow before they are divided, and then a remainder adds one.
+        billionths = _low_bits(quantity.amount, 9)
+        return math.trunc(Fraction(billionths, 10**9)) + bool(billionths % 10**9)
     whole = quantity.amount.to_integral_value(ROUND_UP)
     if -(2**63) <= whole < 2**63:
         return int(whole)
-    negative, digits, exponent = whole.as_tuple()
+    _, digits, exponent = whole.as_tuple()
     # Up to 18 digits are scaled as an int64, which gives 0 on overflow but for the common scales.
     if len(digits) <= 18 and exponent not in (1, 2, 3, 6, 9):
         return 0
-    # 2^64 divides 10^64, so higher digits do not count.
-    return _wrap(int(Decimal((negative, digits[-64:], min(int(exponent), 64)))))
+    return _low_bits(whole, 0)
+
+
+def _outgrows_int64(text: str) -> bool:
+    """Whether Go reads this spelling into a big decimal."""
+    _, whole, fraction, suffix = re.split(r"^[-+]?([0-9]*)\.?([0-9]*)", text)
+    digits = len(whole.lstrip("0") or "0") + len(fraction)
+    if text.endswith("i"):
+        return bool(fraction) or digits + 3 * "KMGTPE".index(text[-2]) > 11
+    # Where its last digit is finer than a billionth, a 1 and a 2 there are rounded alike.
+    lasts = (f".{last.zfill(len(fraction))}" if fraction else last for last in "12")
+    return digits > 18 or len({parse_quantity(last + suffix) for last in lasts}) == 1
+
+
+def _low_bits(amount: Decimal, shift: int) -> int:
+    """`amount` times 10^`shift`, as an int64. 2^64 divides 10^64, so higher digits do not count."""
+    negative, digits, exponent = amount.as_tuple()
+    return _wrap(int(Decimal((negative, digits[-64:], min(int(exponent) + shift, 64)))))
 
 
 def _wrap(number: int) -> int:

@@ -55,6 +55,13 @@ CRON_JOB_NAME_LENGTH = Rule(
 _TEMPLATE_LABELS = ("spec", "template", "metadata", "labels")
 
 
+def default_job(job: Job) -> None:
+    """A Job without labels shares its template's, but gets only a copy if its name is generated."""
+    meta = job.metadata
+    if meta.generate_name and not meta.name and not meta.labels:
+        meta.labels.MergeFrom(job.spec.template.metadata.labels)
+
+
 def check_job(job: Job, release: Release) -> Iterator[Violation]:
     yield from check_stored_job(job, release)
     spec = job.spec

@@ -1,6 +1,7 @@
 """The steps of each kind and fragment."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from kubeverdict.k8s.apps.v1.apps_pb2 import DaemonSet, Deployment, ReplicaSet, StatefulSet
@@ -16,7 +17,12 @@ from kubeverdict.validators.pods.apps import (
     check_workload,
     check_workload_update,
 )
-from kubeverdict.validators.pods.batch import check_cron_job, check_job, check_stored_job
+from kubeverdict.validators.pods.batch import (
+    check_cron_job,
+    check_job,
+    check_stored_job,
+    default_job,
+)
 from kubeverdict.validators.pods.context import Context
 from kubeverdict.validators.pods.pod import check_pod, check_pod_update
 from kubeverdict.validators.pods.spec import check_new_pod_spec
@@ -50,7 +56,9 @@ DEPLOYMENT: Strategy[Deployment] = _kind(check_workload, check_workload_update)
 REPLICA_SET: Strategy[ReplicaSet] = _kind(check_workload, check_workload_update)
 DAEMON_SET: Strategy[DaemonSet] = _kind(check_workload, check_workload_update)
 STATEFUL_SET: Strategy[StatefulSet] = _kind(check_workload, check_stateful_set_update)
-JOB: Strategy[Job] = _kind(check_job, lambda job, _, release: check_stored_job(job, release))
+JOB: Strategy[Job] = replace(
+    _kind(check_job, lambda job, _, release: check_stored_job(job, release)), default=default_job
+)
 CRON_JOB: Strategy[CronJob] = _kind(check_cron_job, None)
 
 NODE_SELECTOR = Strategy[NodeSelector](
