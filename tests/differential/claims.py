@@ -143,7 +143,8 @@ _ALLOCATED_CONFIG = Struct(
 _ALLOCATION = Struct(
     always={
         "devices": Struct(
-            always={"results": List(_RESULT, 32)}, maybe={"config": List(_ALLOCATED_CONFIG, 64)}
+            always={"results": List(_RESULT, 32)},
+            maybe={"config": List(_ALLOCATED_CONFIG, 64).weighing(80)},
         )
     },
     maybe={"nodeSelector": meta.node_selector(terms=2).weighing(15), "allocationTimestamp": TIME},
@@ -176,7 +177,7 @@ def _report_on_allocated(rng, status):
 
 CLAIM_STATUS = Struct(
     always={
-        "allocation": _ALLOCATION,
+        "allocation": _ALLOCATION.weighing(300),
         "reservedFor": List(_CONSUMER, 256),
         "devices": List(_DEVICE_STATUS, 32).weighing(250),
     },

@@ -3,6 +3,8 @@
 docs/parity.md explains the differences.
 """
 
+import json
+import re
 from copy import deepcopy
 from dataclasses import replace
 
@@ -50,10 +52,15 @@ def known_difference(found: Comparison, cluster: Cluster) -> str | None:
         for who, field, _ in found.differences
     ):
         return "managedFields"
-    plain = _without_telling_empties(found.case.new)
-    if plain != found.case.new and not compare(replace(found.case, new=plain), cluster).differences:
-        return "an empty value is unset"
+    for name, without_cause in _CURES.items():
+        cured = replace(found.case, new=without_cause(found.case.new))
+        if cured != found.case and not compare(cured, cluster).differences:
+            return name
     return None
+
+
+def _in_whole_seconds(new):
+    return json.loads(re.sub(r'(T\d\d:\d\d:\d\d)[.,]\d+(?=Z")', r"\1", json.dumps(new)))
 
 
 def _without_telling_empties(new):
@@ -79,3 +86,10 @@ def _drop_empty(holder, *fields):
     for field in fields:
         if isinstance(holder, dict) and holder.get(field) == []:
             del holder[field]
+
+
+_CURES = {
+    "an empty value is unset": _without_telling_empties,
+    "times count in whole seconds": _in_whole_seconds,
+}
+"""A difference has one of these causes if it goes away with the cause."""

@@ -119,7 +119,7 @@ CONDITION = Struct(
     always={
         "type": name("Ready#", "example.com/Ready#"),
         "status": enum("True", "False", "Unknown"),
-        "reason": name("Fine", "A_b,c:d", odd=("a,", "a:", "a_", *long(1024))),
+        "reason": name("Fine", "A_b,c:d", odd=("a,", "a:", "a_", *long(1024))).weighing(9),
         "lastTransitionTime": TIME,
     },
     maybe={"message": Text(("", "All is well"), long(32 * 1024)), "observedGeneration": integer(1)},

@@ -170,7 +170,7 @@ APPS_SPEC = Struct(
 
 def _choose_mode(rng, spec):
     """These fields are not judged, but decide what a Job's name and labels may be."""
-    if rng.random() < 0.3:
+    if rng.random() < 0.6:
         spec |= {"completionMode": "Indexed", "completions": rng.choice((1, 10, 11, 1000))}
     if rng.random() < 0.15:
         any_pod = {"matchExpressions": [{"key": "absent", "operator": "DoesNotExist"}]}

@@ -236,6 +236,6 @@ def _draw(rng, pool):
 
 
 def _size(rng, limit):
-    if limit and rng.random() < 0.7:
-        return limit + rng.randrange(2)
+    if limit and rng.random() < 0.85:
+        return limit + rng.choice((0, 1, 1))
     return rng.choice((0, rng.choice(_USUAL_SIZES)))

@@ -51,7 +51,7 @@ _VALID_VALUES = List(
 )
 _RANGE = Struct(
     always={"min": quantity("2", "0")},
-    maybe={"max": quantity("16"), "step": quantity("1", "2").weighing(5)},
+    maybe={"max": quantity("16"), "step": quantity("1", "2")},
 )
 _POLICY = Struct(
     always={"default": quantity("10")}, one_of={"validValues": _VALID_VALUES, "validRange": _RANGE}
