@@ -44,7 +44,7 @@ def as_typed(value, fragment=None):
     else:
         kind = FRAGMENTS[fragment] if fragment else OBJECTS[value["apiVersion"], value["kind"]]
         form, mirror = kind.form, kind.mirror
-    notes = Notes(mirror.DESCRIPTOR, "", 1, strays=True)
+    notes = Notes(mirror, "", 1, strays=True)
     message = read_mirror(Document(value, 0), mirror, notes, whole=not fragment)
     return None if message is None or notes.strays else api.KubeObject(**{form: message})
 

@@ -78,7 +78,7 @@ def test_one_items_fault_fails_no_other():
 
 
 def test_a_bug_in_one_item_is_no_verdict(monkeypatch):
-    monkeypatch.setattr(lifecycle, "update", lambda *_: 1 / 0)
+    monkeypatch.setattr(lifecycle, "update", lambda *_, **__: 1 / 0)
     claim, bugs = kube_object(CLAIM), []
     request = batch({"object": claim, "old_object": claim}, {"object": claim})
     failed, judged = Engine(on_bug=bugs.append).validate_batch(request).results

@@ -32,14 +32,16 @@ def read_json(text: str, size: int, depth: int, start: Position = (1, 1)) -> Doc
         _check_depth(text[: error.pos], depth, locate)
         problem = SYNTAX.at(language="JSON", problem=error.msg)
         raise Unreadable(problem, *locate.offset(error.pos)) from None
+    colons = text.count(":")
     try:
-        shallow = text.count("{") + text.count("[") <= depth
+        # Each level but the last takes a colon or a bracket.
+        shallow = colons + text.count("[") < depth
         echo = orjson.dumps(value if shallow else _buried(value, ORJSON_DEPTH - depth))
     except orjson.JSONEncodeError:
         _check_depth(text, depth, locate)
         echo = orjson.dumps(value)
     # A member that was overwritten takes a colon with it, unless an escaped colon makes up for it.
-    if echo.count(b":") == text.count(":") and "\\u003" not in text:
+    if echo.count(b":") == colons and "\\u003" not in text:
         return Document(value, size, (), locate)
     members = json.loads(text, object_pairs_hook=tuple)
     return Document(value, size, list(islice(_repeats(members, ()), MOST_REPEATS)), locate)

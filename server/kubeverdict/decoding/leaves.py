@@ -38,10 +38,10 @@ def _integer(bits: int) -> Reader:
     least, most = -(2 ** (bits - 1)), 2 ** (bits - 1) - 1
 
     def read(value: Any, trail: Trail, notes: Notes) -> Any:
+        if type(value) is int and least <= value <= most:
+            return value
         if type(value) in (int, float) and not least <= value <= most:
             return notes.fault(rules.NUMBER_RANGE, trail, least=least, most=most, value=value)
-        if type(value) is int:
-            return value
         return notes.wrong_type("a whole number", value, trail)
 
     return read

@@ -24,32 +24,37 @@ def read_mirror(document: Document, mirror: type[_M], notes: Notes, *, whole: bo
 @cache
 def _object_reader(descriptor: Descriptor, whole: bool = False) -> Reader:
     unjudged = level_of(descriptor).unjudged
-    own = [field for field in descriptor.fields if field.name not in EMBEDDED]
-    readers = {field.json_name: (field.name, _field_reader(field)) for field in own}
-    strings = {
-        field.json_name: field.name
-        for field in own
-        if field.type == field.TYPE_STRING
-        and not field.is_repeated
-        and field.json_name not in unjudged
+    # By JSON name: the field's own name, the type that it takes as it is, and its reader.
+    plan = {
+        field.json_name: (field.name, _plain_type(field), _field_reader(field))
+        for field in descriptor.fields
+        if field.name not in EMBEDDED
     }
+    judged = {key: plan[key] for key in plan.keys() - unjudged}
     ignored = ("apiVersion", "kind") if whole else ()
+
+    def read_unjudged(key: str, item: Any, trail: Trail, notes: Notes) -> dict[str, Any]:
+        notes.unjudged(trail)
+        if key not in plan:
+            return {}
+        name, _, read_field = plan[key]
+        return {name: read_field(item, trail, notes)}
 
     def read(value: Any, trail: Trail, notes: Notes) -> Any:
         if type(value) is not dict:
             return notes.wrong_type("a map", value, trail)
         fields = {}
         for key, item in value.items():
-            if key in strings and type(item) is str:  # Most values are, so they go first.
-                fields[strings[key]] = item
-                continue
-            if key in unjudged and item is not None:
-                notes.unjudged((trail, key))
-            if key in readers:
-                if item is not None:
-                    name, read_field = readers[key]
+            if key in judged:
+                name, plain_type, read_field = judged[key]
+                if type(item) is plain_type:
+                    fields[name] = item
+                elif item is not None:
                     fields[name] = read_field(item, (trail, key), notes)
-            elif key not in unjudged and key not in ignored:
+            elif key in unjudged:
+                if item is not None:
+                    fields |= read_unjudged(key, item, (trail, key), notes)
+            elif key not in ignored:
                 notes.unknown(item, (trail, key))
         return fields
 
@@ -73,6 +78,10 @@ def _inlining(read_outer: Reader, embedded: Field) -> Reader:
     return read
 
 
+def _plain_type(field: Field) -> type | None:
+    return str if field.type == field.TYPE_STRING and not field.is_repeated else None
+
+
 def _field_reader(field: Field) -> Reader:
     element = element_of(field)
     if inner := element.message_type:
@@ -83,16 +92,32 @@ def _field_reader(field: Field) -> Reader:
         return read
     # In a list or a map, Go reads null as the zero value.
     zero = {} if inner else ""
-    return _map_reader(read, zero) if is_map(field) else _list_reader(read, zero)
+    read_all = _map_reader(read, zero) if is_map(field) else _list_reader(read, zero)
+    return read_all if inner else _passing_strings(read_all, dict if is_map(field) else list)
+
+
+def _passing_strings(read_all: Reader, container: type[Any]) -> Reader:
+    """Labels and lists of names are nearly always sound, and then need no copy."""
+
+    def read(value: Any, trail: Trail, notes: Notes) -> Any:
+        if type(value) is container:
+            for item in value.values() if container is dict else value:
+                if type(item) is not str:
+                    break
+            else:
+                return value
+        return read_all(value, trail, notes)
+
+    return read
 
 
 def _list_reader(read_item: Reader, zero: object) -> Reader:
     def read(value: Any, trail: Trail, notes: Notes) -> Any:
         if type(value) is not list:
             return notes.wrong_type("a list", value, trail)
-        items = []
-        for index, item in enumerate(value):
-            items.append(zero if item is None else read_item(item, (trail, index), notes))
+        items: list[Any] = []
+        for item in value:
+            items.append(zero if item is None else read_item(item, (trail, len(items)), notes))
         return items
 
     return read

@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from google.protobuf.message import Message
+
 from kubeverdict.decoding.advice import advise
 from kubeverdict.decoding.rules import REPEATED_FIELD, UNKNOWN_FIELD, WRONG_TYPE
-from kubeverdict.decoding.schema import RAW_JSON, Descriptor, descend
+from kubeverdict.decoding.schema import RAW_JSON, descend
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import Place
 from kubeverdict.findings.wording import quote
@@ -16,7 +18,7 @@ Trail = tuple["Trail", str | int] | None
 class Notes:
     __slots__ = ("_most", "_root", "_version", "faults", "strays", "unchecked")
 
-    def __init__(self, root: Descriptor, version: str, most: int, *, strays: bool) -> None:
+    def __init__(self, root: type[Message], version: str, most: int, *, strays: bool) -> None:
         """Each list grows to one more than `most`, so that a reader can tell that it was cut."""
         self._root, self._version, self._most = root, version, most
         self.faults: list[Violation] = []
@@ -36,12 +38,12 @@ class Notes:
     def unknown(self, value: Any, trail: Trail) -> None:
         if self.strays is not None and len(self.strays) <= self._most:
             place = _unroll(trail)
-            advice = advise(self._root, place, value)
+            advice = advise(self._root.DESCRIPTOR, place, value)
             self.strays.append(UNKNOWN_FIELD.at(*place, version=self._version, advice=advice))
 
     def repeated(self, place: Place) -> None:
         if self.strays is not None and len(self.strays) <= self._most:
-            _, field = descend(self._root, place[:-1])
+            _, field = descend(self._root.DESCRIPTOR, place[:-1])
             # kube-apiserver does not look inside opaque JSON.
             if not (field and field.message_type and field.message_type.full_name == RAW_JSON):
                 self.strays.append(REPEATED_FIELD.at(*place))

@@ -1,79 +1,78 @@
 """Steps 2 to 5: default, prepare, validate and warn, in kube-apiserver's order."""
 
+from collections.abc import Sequence
 from itertools import islice
-from typing import Any, Final
+from typing import Final
 
+from kubeverdict.engine.reading import Reading
 from kubeverdict.findings import Violation
 from kubeverdict.k8s.meta.v1.meta_pb2 import ObjectMeta
 from kubeverdict.validators.common.metadata import check_prefix_in_url
-from kubeverdict.validators.common.release import Release
-from kubeverdict.validators.common.strategy import Findings, Scope, Strategy, keep
+from kubeverdict.validators.common.strategy import Scope, keep
 
+_FRAGMENT, _CLUSTER = Scope.FRAGMENT, Scope.CLUSTER  # Members are slow to look up.
 _LONGEST_PREFIX = 58
 _NAME_SUFFIX = "x7k2p"
 """kube-apiserver draws five such characters at random."""
 
-Judgement = tuple[list[Violation], list[Violation]]
+Judgement = tuple[Sequence[Violation], Sequence[Violation]]
 """Violations or warnings, since only a valid object gets warnings."""
 
 
-def create(
-    strategy: Strategy[Any], new: Any, release: Release, namespace: str, most: int
-) -> Judgement:
-    """Changes `new`. Each list stops at `most` findings."""
-    meta = None if strategy.scope is Scope.FRAGMENT else new.metadata
-    namespace_as_sent = meta.namespace if meta else ""
-    _complete(strategy, new, namespace)
-    dropped = _all(strategy.prepare(new, None, release), most) if strategy.prepare else []
-    violations = list(islice(strategy.validate(new, release), most))
-    if meta and not violations:
-        violations += check_prefix_in_url(meta)
-        meta.namespace = namespace_as_sent
-    if violations:
-        return violations, []
+def create(reading: Reading, namespace: str, most: int) -> Judgement:
+    """Changes the reading's message, and stops at about `most` findings."""
+    assert reading.kind and reading.release
+    strategy, release, new = reading.kind.strategy, reading.release, reading.message
+    if strategy.default:
+        strategy.default(new)
+    meta = None if strategy.scope is _FRAGMENT else new.metadata
+    if meta is not None:
+        namespace_as_sent, prefix = meta.namespace, meta.generate_name
+        if prefix or not namespace_as_sent or strategy.scope is _CLUSTER:
+            _place(meta, strategy.scope, namespace)
+    warnings = list(strategy.prepare(new, None, release)) if strategy.prepare else []
+    if violations := list(islice(strategy.validate(new, release), most)):
+        return violations, ()
+    if meta is not None:
+        # kube-apiserver looks at this only once all else is right.
+        if prefix and (violations := list(check_prefix_in_url(meta))):
+            return violations, ()
+        if not namespace_as_sent:
+            meta.namespace = ""
     if strategy.warn:
-        dropped += islice(strategy.warn(new, None, release), most)
-    return violations, dropped
+        warnings += islice(strategy.warn(new, None, release), most)
+    return (), warnings
 
 
 def update(
-    strategy: Strategy[Any],
-    new: Any,
-    old: Any,
-    subresource: str,
-    release: Release,
-    namespace: str,
-    most: int,
+    reading: Reading, old_reading: Reading, namespace: str, most: int, *, status: bool
 ) -> Judgement:
-    """Changes `new` and `old`. Each list stops at `most` findings."""
-    if subresource:
+    """Changes both readings' messages, and stops at about `most` findings."""
+    assert reading.kind and reading.release
+    strategy, release = reading.kind.strategy, reading.release
+    if status:
         prepare, validate, warn = strategy.prepare_status, strategy.validate_status, None
     else:
         prepare, validate, warn = strategy.prepare, strategy.validate_update, strategy.warn
     if validate is None:
-        return create(strategy, new, release, namespace, most)
-    _complete(strategy, old, namespace)
-    _complete(strategy, new, namespace)
+        return create(reading, namespace, most)
+    new, old = reading.message, old_reading.message
+    for message in (new, old):
+        if strategy.default:
+            strategy.default(message)
+        _place(message.metadata, strategy.scope, namespace)
     _inherit(new.metadata, old.metadata)
-    dropped = _all(prepare(new, old, release), most) if prepare else []
-    violations = list(islice(validate(new, old, release), most))
-    if violations:
-        return violations, []
+    warnings = list(prepare(new, old, release)) if prepare else []
+    if violations := list(islice(validate(new, old, release), most)):
+        return violations, ()
     if warn:
-        dropped += islice(warn(new, old, release), most)
-    return violations, dropped
+        warnings += islice(warn(new, old, release), most)
+    return (), warnings
 
 
-def _complete(strategy: Strategy[Any], message: Any, namespace: str) -> None:
-    if strategy.default:
-        strategy.default(message)
-    if strategy.scope is Scope.FRAGMENT:
-        return
-    meta = message.metadata
-    if strategy.scope is Scope.CLUSTER:
-        meta.namespace = ""
-    elif not meta.namespace:
-        meta.namespace = namespace
+def _place(meta: ObjectMeta, scope: Scope, namespace: str) -> None:
+    """Gives the object the namespace and the name under which it would be stored."""
+    meta.namespace = "" if scope is _CLUSTER else meta.namespace or namespace
     if not meta.name and (prefix := meta.generate_name):
         meta.name = prefix.encode()[:_LONGEST_PREFIX].decode(errors="replace") + _NAME_SUFFIX
 
@@ -86,8 +85,3 @@ def _inherit(meta: ObjectMeta, old: ObjectMeta) -> None:
     grace: Final = "deletion_grace_period_seconds"
     if old.HasField(grace) and not meta.HasField(grace):
         meta.deletion_grace_period_seconds = old.deletion_grace_period_seconds
-
-
-def _all(preparation: Findings, most: int) -> list[Violation]:
-    """Runs it to its end, since it changes the object as it goes."""
-    return [warning for count, warning in enumerate(preparation) if count < most]

@@ -49,7 +49,7 @@ def node_from(document: Document, field: str) -> Node:
         raise RequestError(
             f"{field}: {_NOT_A_NODE}" + (f", not {quote(str(found))}" if found else "")
         )
-    notes = Notes(Node.DESCRIPTOR, "", 1, strays=False)
+    notes = Notes(Node, "", 1, strays=False)
     node = read_mirror(document, Node, notes, whole=True)
     if node is None:
         fault = notes.faults[0]

@@ -16,7 +16,7 @@ from kubeverdict.decoding.struct_form import read_struct
 from kubeverdict.decoding.text import read_manifest
 from kubeverdict.engine import strangers
 from kubeverdict.engine.errors import RequestError
-from kubeverdict.engine.kinds import FORMS, FRAGMENTS, OBJECTS, Kind
+from kubeverdict.engine.kinds import FORMS, FRAGMENT, FRAGMENTS, OBJECTS, Kind
 from kubeverdict.engine.limits import Limits
 from kubeverdict.engine.settings import Settings
 from kubeverdict.findings import Violation
@@ -25,9 +25,8 @@ from kubeverdict.v1 import service_pb2 as api
 from kubeverdict.validators.common.release import Release
 
 
-@dataclass(slots=True)
 class Reading:
-    """Either `message` is set, or `faults`, or `unsupported`."""
+    """Filled in step by step, until `message` is set, or `faults`, or `unsupported`."""
 
     sent: Document | Message | None = None
     """Untouched, for pointers and positions."""
@@ -37,6 +36,7 @@ class Reading:
     """The mirror that the kind's strategy reads. It is ours to change."""
     faults: Sequence[Violation] = ()
     unsupported: str = ""
+    generation: int = 0
     warnings: Sequence[Violation] = ()
     unchecked: Sequence[Place] = ()
 
@@ -57,14 +57,15 @@ def read(
     try:
         if isinstance(source, Parsed):
             _read_parsed(reading, source, settings, limits)
+        elif text := source.manifest:
+            document = read_manifest(text, limits.object_bytes, limits.depth)
+            _read_object(reading, document, settings, limits)
         else:
             _read_form(reading, source, field, settings, limits)
     except Unreadable as fault:
         position = (fault.line, fault.column)
         reading.sent = Document(None, 0, locate=lambda _: position)
         reading.faults = [fault.violation]
-    if reading.message is not None and reading.kind and reading.kind.convert:
-        reading.message = reading.kind.convert(reading.message)
     return reading
 
 
@@ -121,6 +122,10 @@ def _read_object(reading: Reading, document: Document, settings: Settings, limit
     reading.sent = document
     if kind := _find_object(reading, document.value, settings):
         _read_document(reading, kind, document, settings, limits)
+        # From the text, so that an object that does not decode has one too.
+        metadata = document.value.get("metadata")
+        if type(metadata) is dict and type(metadata.get("generation")) is int:
+            reading.generation = metadata["generation"]
 
 
 def _find_object(reading: Reading, manifest: Any, settings: Settings) -> Kind | None:
@@ -158,19 +163,26 @@ def _read_document(
     reading: Reading, kind: Kind, document: Document, settings: Settings, limits: Limits
 ) -> None:
     assert reading.release
-    mode = settings.field_validation
+    reading.sent, mode = document, settings.field_validation
     noticed = mode != api.FIELD_VALIDATION_IGNORE
-    notes = Notes(kind.mirror.DESCRIPTOR, reading.release.version, limits.findings, strays=noticed)
-    message = read_mirror(document, kind.mirror, notes, whole=bool(kind.api_version))
-    reading.sent, reading.faults, reading.unchecked = document, notes.faults, notes.unchecked
-    if notes.strays and mode == api.FIELD_VALIDATION_STRICT:
-        reading.faults = notes.faults + notes.strays
+    notes = Notes(kind.mirror, reading.release.version, limits.findings, strays=noticed)
+    message = read_mirror(document, kind.mirror, notes, whole=kind.api_version != FRAGMENT)
+    reading.unchecked = notes.unchecked
+    if strays := notes.strays:
+        if mode == api.FIELD_VALIDATION_STRICT:
+            notes.faults += strays
+        else:
+            reading.warnings = strays
+    if notes.faults:
+        reading.faults = notes.faults
     else:
-        reading.message, reading.warnings = message, notes.strays or ()
+        reading.message = kind.convert(message) if kind.convert else message
 
 
 def _read_binary(reading: Reading, kind: Kind, data: bytes, limits: Limits) -> None:
-    message = binary.parse(kind.mirror, data, limits.object_bytes)
+    message: Any = binary.parse(kind.mirror, data, limits.object_bytes)
+    if kind.api_version != FRAGMENT:
+        reading.generation = message.metadata.generation
     reading.faults = list(islice(binary.check_quantities(message), limits.findings + 1))
     if not reading.faults:
-        reading.message = message
+        reading.message = kind.convert(message) if kind.convert else message

@@ -27,6 +27,8 @@ def report(
     most: int,
 ) -> None:
     """Fills in an empty verdict, with at most `most` findings."""
+    if 0 < reading.generation < 2**63:
+        verdict.condition.observed_generation = reading.generation
     if reading.unsupported:
         verdict.outcome = api.OUTCOME_UNSUPPORTED
         _set_condition(verdict, "Unknown", "Unsupported", reading.unsupported)

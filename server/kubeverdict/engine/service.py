@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from kubeverdict.decoding.document import Document
 from kubeverdict.engine import lifecycle
 from kubeverdict.engine.errors import Abandoned, RequestError
 from kubeverdict.engine.kinds import KINDS
@@ -25,7 +24,7 @@ Source = api.KubeObject | Parsed
 _INVALID_ARGUMENT, _INTERNAL = 3, 13  # gRPC's codes, for the items of a batch.
 # A small batch can earn a million findings. Past this many full verdicts, the rest are kept short.
 _FULL_VERDICTS_IN_BATCH = 20
-_FINDINGS_IN_SHORT_VERDICT = 10
+_FEW_FINDINGS = 10
 _RANKABLE = either(kind.name for kind in KINDS if kind.rankable)
 
 
@@ -76,7 +75,7 @@ class Engine:
             checkpoint()
             result = add_result()
             old = item.old_object if item.HasField("old_object") else None
-            most = limits.findings if allowance > 0 else _FINDINGS_IN_SHORT_VERDICT
+            most = limits.findings if allowance > 0 else min(limits.findings, _FEW_FINDINGS)
             try:
                 allowance -= self.judge(
                     result.verdict, item.object, old, item.subresource, settings, most
@@ -108,6 +107,7 @@ class Engine:
     ) -> int:
         """Fills in an empty verdict, and gives the number of findings."""
         reading = read(source, "object", settings, self._limits)
+        most = most or self._limits.findings
         if old_source is None and not subresource:
             return self._conclude(verdict, reading, None, "create", settings, most)
         old = self._read_old(old_source, reading, subresource, settings)
@@ -122,10 +122,10 @@ class Engine:
     ) -> api.RankNodesResponse:
         reading = read(source, "object", settings, self._limits)
         if reading.kind and not reading.kind.rankable:
-            why = f"Nodes are not ranked for a {reading.kind.name}. Send a {_RANKABLE}."
-            reading = Reading(kind=reading.kind, unsupported=why)
+            reading.message = None
+            reading.unsupported = f"Nodes are ranked for a {_RANKABLE}, not a {reading.kind.name}."
         response = api.RankNodesResponse()
-        self._conclude(response.verdict, reading, None, "rank", settings, None)
+        self._conclude(response.verdict, reading, None, "rank", settings, self._limits.findings)
         if response.verdict.outcome != api.OUTCOME_VALID:
             return response
         feasible = []
@@ -171,43 +171,26 @@ class Engine:
         old: Reading | None,
         operation: str,
         settings: Settings,
-        most: int | None,
+        most: int,
     ) -> int:
-        most = min(most or self._limits.findings, self._limits.findings)
-        kind, violations, warnings = new.kind, new.faults, new.warnings
-        generation = _generation(new)
-        if new.message is not None:
-            assert kind and new.release
-            common = (new.release, settings.namespace, most + 1)
+        if new.message is None:
+            violations, warnings = new.faults, new.warnings
+        else:
             if old is None:
-                violations, advice = lifecycle.create(kind.strategy, new.message, *common)
+                violations, warnings = lifecycle.create(new, settings.namespace, most + 1)
             else:
-                generation = generation or _generation(old)
-                subresource = "status" if operation == "status" else ""
-                violations, advice = lifecycle.update(
-                    kind.strategy, new.message, old.message, subresource, *common
+                new.generation = new.generation or old.generation
+                violations, warnings = lifecycle.update(
+                    new, old, settings.namespace, most + 1, status=operation == "status"
                 )
-            warnings = [*warnings, *advice]
+            if new.warnings:
+                warnings = [*new.warnings, *warnings]
         report(verdict, new, violations, warnings, settings.field_prefix, most)
-        if generation > 0:
-            verdict.condition.observed_generation = generation
         if self._on_verdict:
-            self._on_verdict(kind.name if kind else "unknown", operation, verdict)
+            self._on_verdict(new.kind.name if new.kind else "unknown", operation, verdict)
         return len(violations) + len(warnings)
 
 
 def _begin(request: Any, checkpoint: Checkpoint) -> Settings:
     CHECKPOINT.set(checkpoint)
     return settings_of(request.options) if request.HasField("options") else DEFAULT_SETTINGS
-
-
-def _generation(reading: Reading) -> int:
-    """As it was sent, even in an object that cannot be read as a whole."""
-    if reading.kind and not reading.kind.api_version:
-        return 0
-    if not isinstance(reading.sent, Document):
-        return getattr(reading.sent, "metadata").generation if reading.sent else 0  # noqa: B009
-    manifest = reading.sent.value
-    metadata = manifest.get("metadata") if isinstance(manifest, dict) else None
-    generation = metadata.get("generation") if isinstance(metadata, dict) else None
-    return generation if type(generation) is int and generation < 2**63 else 0

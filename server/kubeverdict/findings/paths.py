@@ -35,7 +35,13 @@ def renamed(spelling: str, *place: str | int) -> Respelt:
 
 def spell(path: Iterable[Step]) -> str:
     """The path as in Status.details.causes[].field."""
-    return "".join(map(_spelling, path)).removeprefix(".")
+    spelling = ""
+    for step in path:
+        if isinstance(step, str):
+            spelling += f".{step}"
+        else:
+            spelling += f"[{step}]" if isinstance(step, int) else step.spelling
+    return spelling.removeprefix(".")
 
 
 def place_of(path: Path) -> Place:
@@ -47,9 +53,3 @@ def place_of(path: Path) -> Place:
 def pointer_to(place: Place) -> str:
     """The place as an RFC 6901 pointer."""
     return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in place)
-
-
-def _spelling(step: Step) -> str:
-    if isinstance(step, str):
-        return f".{step}"
-    return f"[{step}]" if isinstance(step, int) else step.spelling

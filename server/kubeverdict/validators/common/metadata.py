@@ -1,6 +1,7 @@
 """An object's own metadata. Every path here starts at the object, with `metadata`."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import unspelt
@@ -99,8 +100,8 @@ def check_metadata(
     meta: ObjectMeta, *, namespaced: bool, name_rule: FormatRule = NAME_FORMAT
 ) -> Iterator[Violation]:
     """All that a create checks."""
-    yield from check_names(meta, namespaced=namespaced, name_rule=name_rule)
-    yield from _check_contents(meta)
+    names = check_names(meta, namespaced=namespaced, name_rule=name_rule)
+    return chain(names, _check_contents(meta))
 
 
 def check_metadata_update(meta: ObjectMeta, old: ObjectMeta) -> Iterator[Violation]:
