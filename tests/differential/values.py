@@ -109,15 +109,15 @@ _ODD_QUANTITIES = (
     *("", " 1", "1 ", "1 Gi", 1, 0, -1, 1.5, 8, 2**63),
     *words("""0 -0 -1 +1 . .5 5. 0.1 1m 999m 1001m 1500m 1n 0.1n 1u 1k 1K 1Ki 1ki 1KiB 1GB 1e3 1E3
     1e-3 1e+3 1e 1E 1Ei 7Ei 8Ei 9Ei 1e18 1e19 1e30 1e-30 1e1.5 1.5Gi 0.5Ki 1.0 01 2000m 4000m 8.0
-    9223372036854775807 9223372036854775808 18446744073709551616 -9223372036854775808 -1.5Gi -1Pi 0x10 1_0
-    + - Gi m e3 1.2.3 1i 1mi \u0661"""),
+    9223372036854775807 9223372036854775808 18446744073709551616 -9223372036854775808
+    -1.5Gi -1Pi 0x10 1_0 + - Gi m e3 1.2.3 1i 1mi \u0661"""),
 )
 
 
 def quantity(*sound):
     def odd(rng):
-        if rng.random() < 0.5:
-            return rng.choice(_ODD_QUANTITIES)
+        if (roll := rng.random()) < 0.5:
+            return "0" if roll < 0.12 else rng.choice(_ODD_QUANTITIES)
         digits = rng.choice((str(rng.randint(-1, 17)), f"{rng.uniform(0, 17):.2f}"))
         return digits + rng.choice(("", "", "", "", "000m", "m", "k", "Ki", "Gi", "e0", "e1"))
 
