@@ -66,6 +66,15 @@ def test_long_calls_do_not_shut_out_small_ones(start_server, tmp_path):
     assert {call.code() for call in long_calls} == {StatusCode.OK}
 
 
+def test_a_large_object_does_not_hold_up_the_turns_of_small_requests(start_server, tmp_path):
+    server = start_server(module=RIGGED)
+    (large,) = occupy(server, f"block {tmp_path}/go" + " " * 300_000)
+    (long_call,) = occupy(server, f"spin {tmp_path}/never")
+    assert long_call.cancel()  # Which it notices only at a turn.
+    eventually(lambda: handled(server, "Canceled") == 1)
+    assert not large.done()
+
+
 def test_a_large_batch_lets_small_calls_by_and_stops_when_its_caller_goes(start_server):
     server = start_server("--threads=1", "--max-batch-items=1000000")
     items = 100_000

@@ -60,8 +60,11 @@ def test_sigint_waits_for_neither_the_delay_nor_the_drain(start_server, tmp_path
 
 @pytest.mark.skipif(sys.platform != "linux", reason="aims the signal through /proc")
 def test_a_signal_that_lands_on_another_thread_is_not_lost(start_server):
-    server = start_server("--shutdown-delay=0")
+    server = start_server("--shutdown-delay=1h")
     pid = server.process.pid
     threads = {int(task.name) for task in Path(f"/proc/{pid}/task").iterdir()}
-    os.kill(min(threads - {pid}), signal.SIGTERM)  # Linux prefers the thread whose id is given.
+    other = min(threads - {pid})
+    os.kill(other, signal.SIGTERM)  # Linux prefers the thread whose id is given.
+    eventually(lambda: server.get("/healthz")[0] == 503)
+    os.kill(other, signal.SIGTERM)
     assert server.wait() == 0

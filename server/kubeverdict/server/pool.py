@@ -39,6 +39,8 @@ class Pool(Executor):
         self.jobs: SimpleQueue[_Job | None] = SimpleQueue()
         self.workers: set[Worker] = set()
         self.turns = _Turns()
+        # Apart, since parsing one large object takes seconds, and has no checkpoint.
+        self.large_turns = _Turns()
         self._least = threads
         self._most = max_threads
         self._upload_timeout = upload_timeout
@@ -107,7 +109,8 @@ class Worker(threading.Thread):
         """Whether an item of the batch failed as INTERNAL."""
         self._context: ServicerContext | None = None
         self._turn_ends = 0.0
-        self._has_turn = False
+        self._turns: _Turns | None = None
+        """Where the call has its turn, once it has needed one."""
 
     def run(self) -> None:
         take = self._pool.jobs.get
@@ -116,8 +119,9 @@ class Worker(threading.Thread):
             self.began = monotonic()
             run(*arguments)
             self.began = math.inf
-            if self._has_turn:
-                self._end_turn()
+            if self._turns:
+                self._turns.end()
+                self._turns = None
             # An idle thread would keep the last call, and its buffers, alive.
             self.upload = self._context = None
             del job, run, arguments
@@ -139,20 +143,17 @@ class Worker(threading.Thread):
         elif monotonic() > self._turn_ends:
             self.wait_for_turn()
 
-    def wait_for_turn(self) -> None:
-        if self._has_turn:
-            self._end_turn()
-        self._pool.turns.wait()
-        self._has_turn = True
+    def wait_for_turn(self, *, large: bool = False) -> None:
+        if self._turns:
+            self._turns.end()
+        else:
+            self._turns = self._pool.large_turns if large else self._pool.turns
+        self._turns.wait()
         if self._context and not self._context.is_active():
             raise Abandoned
         if self.displaced == self.began:
             raise Displaced
         self._turn_ends = monotonic() + _TURN_SECONDS
-
-    def _end_turn(self) -> None:
-        self._has_turn = False
-        self._pool.turns.end()
 
 
 class _Turns:

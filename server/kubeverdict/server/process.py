@@ -2,9 +2,11 @@
 
 import contextlib
 import gc
+import math
 import os
 import signal
 import sys
+import time
 from importlib.metadata import version
 from queue import Empty, SimpleQueue
 
@@ -41,7 +43,7 @@ def serve(settings: Settings) -> None:
 
 def _shut_down(server: Server, settings: Settings, signals: SimpleQueue[int]) -> None:
     """Waits for a signal. Each further one cuts short the step that is under way."""
-    received = _next_signal(signals)
+    received = signal.Signals(_next_signal(signals, math.inf))
     patient = received == signal.SIGTERM
     delay = settings.shutdown_delay if patient else 0
     grace = settings.drain_timeout if patient else _INTERRUPT_GRACE_SECONDS
@@ -49,8 +51,7 @@ def _shut_down(server: Server, settings: Settings, signals: SimpleQueue[int]) ->
 
     # Callers go on choosing this replica until they have heard that it is leaving.
     server.health.stop_serving()
-    with contextlib.suppress(Empty):
-        signals.get(timeout=delay)
+    _next_signal(signals, delay)
 
     stopped = server.stop(grace)
     while not stopped.wait(_POLL_SECONDS):
@@ -59,11 +60,14 @@ def _shut_down(server: Server, settings: Settings, signals: SimpleQueue[int]) ->
     logs.info("stopped")
 
 
-def _next_signal(signals: SimpleQueue[int]) -> signal.Signals:
+def _next_signal(signals: SimpleQueue[int], seconds: float) -> int:
+    """0 if none comes in time."""
     # The kernel may give a signal to any thread, and its handler runs only once this one wakes.
-    while True:
+    deadline = time.monotonic() + seconds
+    while (left := deadline - time.monotonic()) > 0:
         with contextlib.suppress(Empty):
-            return signal.Signals(signals.get(timeout=_WAKE_SECONDS))
+            return signals.get(timeout=min(left, _WAKE_SECONDS))
+    return 0
 
 
 def _schedule_as_batch() -> None:

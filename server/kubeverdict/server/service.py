@@ -76,7 +76,7 @@ class ValidationService:
                     response = answer(data, worker)
                 else:
                     with self._room_for(len(data)):
-                        worker.wait_for_turn()
+                        worker.wait_for_turn(large=True)
                         response = answer(data, worker)
             except Exception as error:
                 code, details = self._status(error, name, context)

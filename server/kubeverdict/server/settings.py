@@ -56,6 +56,7 @@ class Settings:
     tls_client_ca: Annotated[Path | None, _file("demand a caller's certificate, from these CAs")]
 
     max_message_bytes: Annotated[int, _size("16MiB", "the largest request")]
+    # These five repeat the defaults of engine.Limits, whose import would slow every --help.
     max_object_bytes: Annotated[int, _size("3MiB", "the largest object as text, aliases expanded")]
     max_depth: Annotated[int, _count("128", "the deepest nesting in an object")]
     max_batch_items: Annotated[int, _count("1000", "the most items in a batch")]
