@@ -147,10 +147,12 @@ def start(
     *,
     beside: ApiServer | None = None,
     frugal: bool = False,
+    plugins_off: str = _NO_ADMISSION,
 ) -> Iterator[ApiServer]:
     """`profile` is one of PROFILES, or the open gates. `beside` is a server whose etcd to share.
 
     `frugal` saves time in ways that change no verdict, and is not how a cluster runs.
+    `plugins_off` names the admission plugins to disable, with commas between them.
     """
     gates = PROFILES[profile] if isinstance(profile, str) else profile
     with ExitStack() as stack:
@@ -162,6 +164,7 @@ def start(
             etcd = f"http://127.0.0.1:{_free_port()}"
             etcd_pid = stack.enter_context(_running(_etcd(folder, etcd), folder / "etcd.log")).pid
         command = _kube_apiserver(folder, etcd, port, token, gates)
+        command.append(f"--disable-admission-plugins={plugins_off}")
         if frugal:
             command = ["env", "GOGC=600", "GOMAXPROCS=1", *command, *_FRUGAL]
         process = stack.enter_context(_running(command, folder / "kube.log"))
@@ -208,7 +211,6 @@ def _kube_apiserver(
         f"--service-account-signing-key-file={key}",
         "--allow-privileged=true",
         "--service-cluster-ip-range=10.96.0.0/24",
-        f"--disable-admission-plugins={_NO_ADMISSION}",
         "--runtime-config=resource.k8s.io/v1beta1=true,resource.k8s.io/v1beta2=true",
         "--feature-gates=" + ",".join(f"{gate}={gate in gates}" for gate in GATES),
     ]

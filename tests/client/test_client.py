@@ -95,8 +95,17 @@ def test_what_cannot_be_sent(client, value, error, complaint):
         client.validate(value)
 
 
-def test_a_fragment_with_a_prefix(client):
-    piece = fragment("Placement", {"spread": [{"topologyKey": "zone", "maxSkew": 0}]})
+def test_a_dict_too_deep_for_json(client):
+    deep = {}
+    for _ in range(100_000):
+        deep = {"a": deep}
+    with pytest.raises(ValueError, match="nested too deeply"):
+        client.validate(deep)
+
+
+@pytest.mark.parametrize("form", [dict, json.dumps, lambda value: yaml.dump(value).encode()])
+def test_a_fragment_with_a_prefix(client, form):
+    piece = fragment("Placement", form({"spread": [{"topologyKey": "zone", "maxSkew": 0}]}))
     (violation,) = client.validate(piece, field_prefix="spec.placement").violations
     assert violation.field == "spec.placement.spread[0].maxSkew"
 
@@ -122,6 +131,8 @@ def test_wrong_arguments(client):
         client.validate_batch(claim())
     with pytest.raises(ValueError, match="HOST:PORT"):
         Client("http://127.0.0.1:1")
+    with pytest.raises(TypeError, match="must be a TLS"):
+        Client("127.0.0.1:1", tls=True)
     with pytest.raises(ValueError, match="together"):
         TLS(cert="client.crt")
     with pytest.raises(ValueError, match="holds no PEM certificate"):
@@ -180,6 +191,15 @@ def test_mutual_tls(start_server, tmp_path):
             client.validate(claim(), timeout=0.3)
         assert raised.value.code in (StatusCode.UNAVAILABLE, StatusCode.DEADLINE_EXCEEDED)
     assert server.metric("grpc_server_started_total") == 1
+
+
+def test_an_unusable_key_is_refused_at_once(tmp_path):
+    authority = Authority(tmp_path)
+    me, other = authority.issue("me"), authority.issue("other")
+    with pytest.raises(ValueError, match="is not the PEM key of"):
+        Client("127.0.0.1:1", tls=TLS(cert=me.cert, key=other.key))
+    with pytest.raises(ValueError, match="no passphrase"):
+        Client("127.0.0.1:1", tls=TLS(cert=me.cert, key=b"-----BEGIN ENCRYPTED PRIVATE KEY-----"))
 
 
 def test_it_imports_only_grpc_and_the_protos():

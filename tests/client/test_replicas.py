@@ -92,8 +92,15 @@ def test_connection_age_brings_traffic_to_a_new_replica_of_a_name(start_server):
         await_traffic(second, first)
 
 
-def test_grpc_takes_the_documented_service_config(server):
-    page = (ROOT / "docs/python-client.md").read_text()
+def test_the_documented_service_config_spreads_calls(start_server):
+    page = (ROOT / "docs/controllers.md").read_text()
     (config,) = re.findall(r"```json(.*?)```", page, re.DOTALL)
-    with grpc.insecure_channel(server.address, [("grpc.service_config", config)]) as channel:
+    replicas = [start_server(), start_server()]
+    target = "ipv4:" + ",".join(replica.address for replica in replicas)
+
+    def all_were_called():
         assert serves(ValidationServiceStub(channel))
+        return all(replica.metric("grpc_server_started_total") for replica in replicas)
+
+    with grpc.insecure_channel(target, [("grpc.service_config", config)]) as channel:
+        eventually(all_were_called)

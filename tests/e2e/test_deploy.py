@@ -1,10 +1,8 @@
 """The manifests in deploy/kubernetes, before a real kube-apiserver and before kubeverdict."""
 
-import re
 import subprocess
 from functools import cache
 from importlib.metadata import version
-from unittest.mock import patch
 
 import grpc
 import pytest
@@ -12,10 +10,9 @@ import yaml
 
 from kubeverdict.server.settings import FLAGS
 from kubeverdict.v1 import service_pb2 as api
-from kubeverdict.v1.service_pb2_grpc import ValidationServiceStub
 from tests import apiserver
 from tests.server.certificates import Authority
-from tests.server.running import PATIENCE, ROOT, eventually
+from tests.server.running import PATIENCE, ROOT
 from tests.support import judge, kube_object
 
 NAMESPACE = "restricted"
@@ -45,7 +42,7 @@ def placed(obj):
 @pytest.fixture(scope="module")
 def cluster():
     """With admission on. No controller runs, so nothing would make the default service account."""
-    with patch.object(apiserver, "_NO_ADMISSION", "ServiceAccount"), apiserver.start() as cluster:
+    with apiserver.start(plugins_off="ServiceAccount") as cluster:
         labels = {"pod-security.kubernetes.io/enforce": "restricted"}
         metadata = {"name": NAMESPACE, "labels": labels}
         cluster.store({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata})
@@ -112,18 +109,3 @@ def test_the_probes_pass_under_tls(start_server, tmp_path):
     for probe in ("readinessProbe", "livenessProbe"):
         get = container("tls")[probe]["httpGet"]
         assert (get["port"], server.get(get["path"])[0]) == ("metrics", 200)
-
-
-def test_the_documented_service_config_spreads_calls(start_server):
-    page = (ROOT / "docs/operations.md").read_text()
-    [config] = re.findall(r"```json\n(.*?)```", page, re.DOTALL)
-    replicas = [start_server(), start_server()]
-    target = "ipv4:" + ",".join(replica.address for replica in replicas)
-    request = api.ValidateRequest(object=kube_object(build("base")["Deployment"]))
-
-    def all_were_called():
-        ValidationServiceStub(channel).Validate(request, timeout=PATIENCE)
-        return all(replica.metric("grpc_server_started_total") for replica in replicas)
-
-    with grpc.insecure_channel(target, [("grpc.service_config", config)]) as channel:
-        eventually(all_were_called)

@@ -31,6 +31,8 @@ class Client:
     def __init__(self, address: str, *, timeout: float = 10.0, tls: TLS | None = None) -> None:
         if not address or address.startswith(("http://", "https://")):
             raise ValueError(f"the address must be HOST:PORT or a gRPC target, not {address!r}")
+        if not isinstance(tls, TLS | None):
+            raise TypeError(f"tls must be a TLS, such as TLS(ca=PATH), not {type(tls).__name__}")
         self._timeout = check_timeout(timeout)
         self._channel = Channel(address, tls)
         self._stub = ValidationServiceStub(self._channel.grpc)

@@ -32,8 +32,10 @@ class Update:
     subresource: str = ""
 
 
-def fragment(kind: str, value: Mapping[str, Any] | str) -> api.KubeObject:
+def fragment(kind: str, value: Mapping[str, Any] | str | bytes) -> api.KubeObject:
     """A piece of an object, such as a "Placement" or a "NodeAffinity", as a dict or as text."""
+    if isinstance(value, bytes):
+        value = _text(value)
     text = value if isinstance(value, str) else _json(value)
     return api.KubeObject(fragment=api.Fragment(kind=kind, manifest=text))
 
@@ -75,9 +77,12 @@ def _text(data: bytes) -> str:
 
 def _json(value: Mapping[str, Any]) -> str:
     # As text, since a Struct would round large integers.
-    return json.dumps(
-        value, default=_plain, allow_nan=False, ensure_ascii=False, separators=(",", ":")
-    )
+    try:
+        return json.dumps(
+            value, default=_plain, allow_nan=False, ensure_ascii=False, separators=(",", ":")
+        )
+    except RecursionError:
+        raise ValueError("the object is nested too deeply to be written as JSON") from None
 
 
 def _plain(value: object) -> object:

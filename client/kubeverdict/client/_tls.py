@@ -1,5 +1,6 @@
 """How a client proves who it talks to, and who it is."""
 
+import ssl
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -28,11 +29,23 @@ class TLS:
 
 
 def credentials(tls: TLS) -> grpc.ChannelCredentials:
-    return grpc.ssl_channel_credentials(
-        root_certificates=_read(tls.ca, "CERTIFICATE"),
-        private_key=_read(tls.key, "PRIVATE KEY"),
-        certificate_chain=_read(tls.cert, "CERTIFICATE"),
-    )
+    """Refuses now what would fail each call, with gRPC's word on a "security handshaker"."""
+    ca, cert = _read(tls.ca, "CERTIFICATE"), _read(tls.cert, "CERTIFICATE")
+    key = _read(tls.key, "PRIVATE KEY")
+    if key and (b"ENCRYPTED PRIVATE KEY" in key or b"Proc-Type: 4,ENCRYPTED" in key):
+        raise ValueError("the client's key is encrypted; it must have no passphrase")
+    # Python can match a key to its certificate only in files.
+    if isinstance(tls.cert, str | PathLike) and isinstance(tls.key, str | PathLike):
+        _check_pair(Path(tls.cert), Path(tls.key))
+    return grpc.ssl_channel_credentials(ca, key, cert)
+
+
+def _check_pair(cert: Path, key: Path) -> None:
+    if cert.is_file() and key.is_file():  # A pipe can be read only once.
+        try:
+            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_cert_chain(cert, key)
+        except ssl.SSLError:
+            raise ValueError(f"{key} is not the PEM key of {cert}") from None
 
 
 def _read(source: _Pem | None, label: str) -> bytes | None:
@@ -42,7 +55,6 @@ def _read(source: _Pem | None, label: str) -> bytes | None:
         # Taken for a path, a key would be quoted by the error.
         raise ValueError("text is taken for a path; give PEM itself as bytes")
     pem = source if isinstance(source, bytes) else Path(source).read_bytes()
-    # gRPC would say nothing now, and fail each call for want of a "security connector".
     if f"{label}-----".encode() not in pem:
         origin = "the value given" if isinstance(source, bytes) else source
         raise ValueError(f"{origin} holds no PEM {label.lower()}")
