@@ -91,7 +91,11 @@ def _is_excluded(path: str, patterns: Sequence[str]) -> bool:
     if not patterns:
         return False
     whole = f"/{Path(path).as_posix()}/"
-    return any(fnmatchcase(whole, f"*/{Path(pattern).as_posix()}/*") for pattern in patterns)
+    globs = (f"*/{Path(pattern).as_posix()}/*" for pattern in patterns)
+    # As in .gitignore, `**/` also stands for no folder at all.
+    return any(
+        fnmatchcase(whole, glob) or fnmatchcase(whole, glob.replace("/**/", "/")) for glob in globs
+    )
 
 
 def _read_stdin() -> bytes:

@@ -5,7 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
+from json import detect_encoding
 from typing import Any
+
+import yaml
 
 from kubeverdict.cli.encoding import decode
 from kubeverdict.cli.files import File, Problem
@@ -20,6 +23,7 @@ LIMITS = Limits()
 _HEADER = {"apiversion", "kind"}
 _BODY = {"metadata", "spec"}
 _HEADER_IN_JSON = re.compile(r'"(?:apiVersion|kind)"', re.IGNORECASE)
+_HEADER_IN_YAML = re.compile(r"\b(?:apiVersion|kind)\b", re.IGNORECASE)
 _LONGEST_NAME = 253
 
 
@@ -109,11 +113,13 @@ def _read(file: File, fragment: str | None, *, certain: bool) -> Iterator[Manife
     try:
         source = Source(file.name, decode(file.data))
     except Unreadable as fault:
-        yield Manifest(Source(file.name, ""), fault, fragment)
+        legible = file.data.decode(detect_encoding(file.data), "replace")
+        if certain or not _is_foreign(file, legible):
+            yield Manifest(Source(file.name, ""), fault, fragment)
+        else:
+            yield OtherFile(file.name)
         return
-    # Many a tool keeps its settings in a JSON with comments, which would count as unreadable.
-    is_json = file.name.lower().endswith(".json")
-    if is_json and not certain and not _HEADER_IN_JSON.search(source.text):
+    if not certain and _is_foreign(file, source.text):
         yield OtherFile(file.name)
         return
     documents = read_stream(source.text, LIMITS.object_bytes, LIMITS.depth)
@@ -129,6 +135,19 @@ def _read(file: File, fragment: str | None, *, certain: bool) -> Iterator[Manife
     for document in chain(opening, documents):
         for item in (document,) if fragment else _objects_in(document):
             yield Manifest(source, item, fragment)
+
+
+def _is_foreign(file: File, text: str) -> bool:
+    """Whether it is another tool's, and so may hold what kubectl could not read."""
+    if file.name.lower().endswith(".json"):  # Many a tool allows comments there.
+        return not _HEADER_IN_JSON.search(text)
+    if _HEADER_IN_YAML.search(text):
+        return False
+    # Broken YAML may be what is left of a manifest, but `.inf` or `{{ name }}` is not broken.
+    try:
+        return all(yaml.parse(text, yaml.CBaseLoader))
+    except yaml.YAMLError:
+        return False
 
 
 def _is_manifest(value: Any) -> bool:
