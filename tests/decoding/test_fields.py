@@ -82,6 +82,24 @@ ADVICE = {
         "spec.resourceClassName",
         "exactly: {deviceClassName: CLASS}",
     ),
+    "a v1 spec in v1alpha1": (claim("v1alpha1"), "spec.devices", "apiVersion resource.k8s.io/v1"),
+    "a ResourceClass as a DeviceClass": (
+        manifest("resource.k8s.io/v1", "DeviceClass", driverName="a"),
+        "driverName",
+        "spec.selectors",
+    ),
+    "a level named after its type": (
+        pod(affinity={"affinity": {"nodeAffinity": {}}}),
+        "spec.affinity.affinity",
+        "remove this level",
+    ),
+    "a wrapper": (pod(where={"nodeName": "a"}), "spec.where", "remove this level"),
+    "a bare label": (
+        manifest("apps/v1", "Deployment", spec={"selector": {"name": "a"}}),
+        "spec.selector.name",
+        "move it under matchLabels",
+    ),
+    "no owner's field": (pod(kind="Pod"), "spec.kind", "; remove it"),
     "nothing like it": (claim(zzz=1), "spec.devices.requests[0].zzz", "exactly, firstAvailable or"),
 }
 
@@ -180,3 +198,20 @@ def test_bytes_that_are_no_kubernetes_protobuf(data, words):
     (violation,) = judge(api.KubeObject(kubernetes_protobuf=data)).violations
     assert violation.rule == "decode.protobuf"
     assert words in violation.message
+
+
+def test_a_repeated_key_with_half_a_surrogate_pair():
+    verdict = judge(r'{"kind": "Pod", "apiVersion": "v1", "status": {"\ud800": 1, "\ud800": 2}}')
+    assert ("status.\ufffd", "decode.field.repeated") in found(verdict.violations)
+
+
+@pytest.mark.parametrize("opening", ["[", "{a: ", "- "])
+def test_yaml_far_past_the_limit_on_nesting(opening):
+    (violation,) = judge("a:\n  " + opening * 5000).violations
+    assert violation.rule == "decode.limit.depth"
+
+
+def test_nested_merges_count_toward_the_size():
+    entries = ", ".join(f"k{index}: 1" for index in range(4000))
+    (violation,) = judge("{<<: " * 120 + f"{{{entries}}}" + "}" * 120).violations
+    assert violation.rule == "decode.limit.aliases"

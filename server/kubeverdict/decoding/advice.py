@@ -12,6 +12,8 @@ CURRENT_CLAIM = "devices: {requests: [{name: gpu, exactly: {deviceClassName: CLA
 
 _MOST_NAMES_LISTED = 8
 _REQUEST_FIELDS = "deviceClassName selectors allocationMode count adminAccess tolerations capacity"
+_WRITTEN_BY_PROGRAMS = ("status", "managedFields", "ownerReferences")
+_UNWRAP = "remove this level, and move what it holds up in its place"
 _NEWER = "only a newer Kubernetes has it, so remove it for this version"
 # By mirror, without `kubeverdict.k8s.`, and then by the names that the advice is for.
 _OTHER_VERSIONS = {
@@ -40,6 +42,13 @@ _OTHER_VERSIONS = {
     "resource.v1.DeviceAttribute": {"bools ints strings versions": _NEWER},
     "resource.v1.DeviceRequestAllocationResult": {"skipNodeOperations": _NEWER},
     "resource.v1.ResourceSliceSpec": {"partitionTypeAttribute skipNodeOperations": _NEWER},
+    "resource.v1.DeviceClass": {
+        "driverName parametersRef suitableNodes": "that is the shape of a ResourceClass; "
+        "a DeviceClass picks devices with spec.selectors, and configures them with spec.config",
+    },
+    "resource.v1alpha1.ResourceClaimSpec": {
+        "devices": "that is the shape of later versions; use apiVersion resource.k8s.io/v1",
+    },
     "resource.v1alpha1.AllocationResult": {
         "resourceHandles": "that is the shape of v1alpha2; v1alpha1 has one string, resourceHandle",
     },
@@ -56,21 +65,28 @@ def advise(root: Descriptor, place: Place, value: Any) -> str:
     objects, _ = descend(root, place[:-1])
     here = objects[-1][1]
     mirror = here.full_name.removeprefix("kubeverdict.k8s.")
-    for names, advice in _OTHER_VERSIONS.get(mirror, {}).items():
-        if name in names.split():
+    for fields, advice in _OTHER_VERSIONS.get(mirror, {}).items():
+        if name in fields.split():
             return advice.replace("FIELD", name)
-    known = level_of(here).names + (["apiVersion", "kind"] if len(place) == 1 else [])
-    meant = nearest(name, known)
+    names = level_of(here).names
+    is_wrapper = isinstance(value, dict) and value.keys() <= set(names)
+    if is_wrapper and name.lower() == here.name.lower():
+        return _UNWRAP
+    meant = nearest(name, names + (["apiVersion", "kind"] if len(place) == 1 else []))
     homes = sorted(_homes(objects, place, value))
     # A namesake off to one side is a weaker guess than a slip of the pen.
     if meant and (meant.lower() == name.lower() or not homes or homes[0][0]) and meant != name:
         return f"did you mean {quote(meant)}?"
+    if here.name == "LabelSelector" and isinstance(value, str):
+        return "if it is a label, move it under matchLabels"
     if homes:
         return "it belongs at " + either(
             [home[2] for home in homes if home[:2] == homes[0][:2]][:3]
         )
-    if len(level_of(here).names) <= _MOST_NAMES_LISTED:
-        return f"remove it, or use {either(level_of(here).names)}"
+    if is_wrapper and value:
+        return _UNWRAP
+    if len(names) <= _MOST_NAMES_LISTED:
+        return f"remove it, or use {either(names)}"
     return "remove it"
 
 
@@ -93,7 +109,7 @@ def _fields_below(descriptor: Descriptor) -> dict[str, list[tuple[Place, Field |
         name: [((name,), level.fields.get(name))] for name in level.names
     }
     for name, field in level.fields.items():
-        if (inner := object_in(field)) and name not in ("status", "managedFields"):
+        if (inner := object_in(field)) and name not in _WRITTEN_BY_PROGRAMS:
             step = f"{name}[*]" if field.is_repeated else name
             for inner_name, places in _fields_below(inner).items():
                 below.setdefault(inner_name, []).extend(((step, *s), f) for s, f in places)

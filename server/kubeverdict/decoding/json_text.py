@@ -16,6 +16,8 @@ from kubeverdict.findings.paths import Place
 ORJSON_DEPTH = 254
 """The deepest nesting that orjson.dumps takes."""
 MOST_REPEATS = 10_000
+_DEEPEST_LOCATED = 20
+"""Each level reads what is below it once more. No judged field lies this deep."""
 
 _ESCAPE = re.compile(r"\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f]..)|.)", re.IGNORECASE)
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[][{}]', re.DOTALL)
@@ -43,7 +45,7 @@ def read_json(text: str, size: int, depth: int, start: Position = (1, 1)) -> Doc
     # A member that was overwritten takes a colon with it, unless an escaped colon makes up for it.
     if echo.count(b":") == colons and "\\u003" not in text:
         return Document(value, size, (), locate)
-    members = json.loads(text, object_pairs_hook=tuple)
+    members = json.loads(_mended(text), object_pairs_hook=tuple)
     return Document(value, size, list(islice(_repeats(members, ()), MOST_REPEATS)), locate)
 
 
@@ -65,8 +67,12 @@ def _parse(text: str) -> Any:
     except orjson.JSONDecodeError as error:
         if "surrogate" not in error.msg:
             raise
-    # Go reads half a surrogate pair as U+FFFD.
-    return orjson.loads(_ESCAPE.sub(lambda match: r"\ufffd" if match[1] else match[0], text))
+    return orjson.loads(_mended(text))
+
+
+def _mended(text: str) -> str:
+    """Go reads half a surrogate pair as U+FFFD."""
+    return _ESCAPE.sub(lambda match: r"\ufffd" if match[1] else match[0], text)
 
 
 def _buried(value: Any, levels: int) -> Any:
@@ -113,7 +119,7 @@ class _Locator:
 
     def __call__(self, place: Place) -> Position:
         key = value = _next_token(self._text, 0)
-        for step in place:
+        for step in place[:_DEEPEST_LOCATED]:
             if value not in self._members:
                 self._members[value] = dict(self._index(value))
             key, value = self._members[value].get(step, (key, value))

@@ -7,7 +7,7 @@ from typing import Any
 from yaml import MarkedYAMLError, YAMLError
 
 from kubeverdict.decoding.document import Document, Position
-from kubeverdict.decoding.rules import SEVERAL, SYNTAX, TEMPLATE, Unreadable
+from kubeverdict.decoding.rules import SEVERAL, SYNTAX, TEMPLATE, Unreadable, too_deep
 from kubeverdict.decoding.yaml_values import Builder
 from kubeverdict.findings.paths import Place
 
@@ -35,7 +35,7 @@ def read_yaml(text: str, size: int, largest: int, depth: int, line: int = 1) -> 
         if next(values, None) is not None:
             raise Unreadable(SEVERAL.at(), *builder.start)
     except (Unreadable, YAMLError, UnicodeError) as error:
-        fault = _explain(error, text)
+        fault = _explain(error, text, depth)
         raise Unreadable(fault.violation, fault.line + line - 1, fault.column) from None
     if value is None:
         return None
@@ -60,7 +60,7 @@ def _refuse_many_directives(text: str) -> None:
         raise _syntax(problem, (1, 1))
 
 
-def _explain(error: Exception, text: str) -> Unreadable:
+def _explain(error: Exception, text: str, depth: int) -> Unreadable:
     if isinstance(error, Unreadable) and error.violation.rule is not SYNTAX:
         return error
     if action := re.search(_TEMPLATE, text):
@@ -68,6 +68,8 @@ def _explain(error: Exception, text: str) -> Unreadable:
     if isinstance(error, Unreadable):
         return error
     if isinstance(error, MarkedYAMLError) and (mark := error.problem_mark):
+        if "nesting depth" in str(error.problem):  # libyaml looks ahead, and met its own limit.
+            return too_deep(depth, mark.line + 1, mark.column + 1)
         # The cause is on the line where the parser gave up, or shortly before.
         lines = re.split(_BREAK, text, maxsplit=mark.line + 1)[: mark.line + 1]
         for number in reversed(range(max(len(lines) - 3, 0), len(lines))):

@@ -19,6 +19,7 @@ from kubeverdict.findings.paths import Place
 
 # What the next value is to the open collection, where it is not the value of a key.
 _ITEM, _KEY, _MERGE = object(), object(), object()
+_BYTES_IN_ENTRY = 8
 
 
 class Builder:
@@ -91,7 +92,7 @@ class Builder:
                         self.marks.setdefault(id(holder), {})[len(holder)] = _position(event)
                     holder.append(value)
                 elif slot is _MERGE:
-                    self._merge(holder, value)
+                    self._merge(holder, value, event)
                     slot = _KEY
                 else:
                     holder[slot] = value
@@ -105,12 +106,15 @@ class Builder:
             raise ValueError(f"no anchor &{alias.anchor[:80]} ends before this alias")
         value = self._anchors[alias.anchor]
         size, height = self._extent(value)
-        self.size += size
-        if self.size > self._largest:
-            raise Unreadable(ALIASES.at(size=self.size, limit=self._largest), *_position(alias))
+        self._grow(size, alias)
         if level + height > self._depth:
             raise too_deep(self._depth, *_position(alias))
         return value
+
+    def _grow(self, size: int, event: Any) -> None:
+        self.size += size
+        if self.size > self._largest:
+            raise Unreadable(ALIASES.at(size=self.size, limit=self._largest), *_position(event))
 
     def _extent(self, value: Any) -> tuple[int, int]:
         """About its size as JSON, and its depth."""
@@ -123,11 +127,13 @@ class Builder:
             self._extents[id(value)] = (sum(sizes), max(heights) + 1, value)
         return self._extents[id(value)][:2]
 
-    def _merge(self, holder: dict[str, Any], value: Any) -> None:
+    def _merge(self, holder: dict[str, Any], value: Any, event: Any) -> None:
         """As in kubectl, a merge overrides the keys above it, and the first of a list wins."""
         for source in reversed(value) if isinstance(value, list) else (value,):
             if not isinstance(source, dict):
                 raise ValueError("<< merges a map or a list of maps, and nothing else")
+            if id(source) in self._merged:  # Nested merges copy entries again, with no alias.
+                self._grow(_BYTES_IN_ENTRY * len(source), event)
             holder.update(source)
             self._merged.setdefault(id(holder), (set(), holder))[0].update(source)
             if self._marking:
