@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from kubeverdict.engine import Abandoned, Engine, Limits, RequestError, lifecycle
+from kubeverdict.engine import Abandoned, Engine, Limits, RequestError, lifecycle, service
 from kubeverdict.k8s.core.v1.node_pb2 import Node
 from kubeverdict.k8s.runtime.v1.envelope_pb2 import Envelope, ObjectList
 from kubeverdict.v1 import service_pb2 as api
@@ -91,11 +91,18 @@ def test_too_many_items():
         Engine(Limits(batch_items=2)).validate_batch(batch({}, {}, {}))
 
 
-def test_a_batch_full_of_findings_is_kept_short():
-    item = {"object": kube_object(CLAIM | {"metadata": {"name": "a", "finalizers": ["a"] * 50}})}
-    results = Engine(Limits(findings=50)).validate_batch(batch(*[item] * 22)).results
-    sizes = [(len(result.verdict.violations), result.verdict.truncated) for result in results]
-    assert sizes == [(50, False)] * 20 + [(10, True)] * 2
+@pytest.mark.parametrize(
+    ("value", "listing"),
+    [
+        (CLAIM | {"metadata": {"name": "a", "finalizers": ["a"] * 50}}, "violations"),
+        (named("v1", "Pod", spec={"containers": [{"image": "a"}] * 50}), "unchecked"),
+    ],
+)
+def test_a_batch_of_long_verdicts_is_kept_short(monkeypatch, value, listing):
+    monkeypatch.setattr(service, "_LONG_VERDICT_BYTES", 3 * judge(value).ByteSize())
+    results = Engine().validate_batch(batch(*[{"object": kube_object(value)}] * 5)).results
+    sizes = [(len(getattr(r.verdict, listing)), r.verdict.truncated) for r in results]
+    assert sizes == [(50, False)] * 3 + [(10, True)] * 2
 
 
 def test_a_checkpoint_ends_a_batch():
@@ -149,6 +156,13 @@ def test_a_list_of_nodes_may_pass_the_limit_on_one_object():
     assert len(rank(nodes, limits=Limits(object_bytes=100)).feasible) == 50
     with pytest.raises(RequestError, match="nodes: has 50 nodes, over the limit of 49"):
         rank(nodes, limits=Limits(nodes=49))
+
+
+def test_all_nodes_share_one_allowance_for_aliases():
+    node = f"kind: Node\nmetadata: {{name: &a {'a' * 60}, labels: {{a: *a}}}}"
+    assert rank(node, limits=Limits(object_bytes=100)).feasible
+    with pytest.raises(RequestError, match=r"nodes\[1\]: grows to"):
+        rank(node, node, limits=Limits(object_bytes=100))
 
 
 @pytest.mark.parametrize(

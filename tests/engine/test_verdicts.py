@@ -164,3 +164,17 @@ def test_a_request_is_left_as_it_was():
     before = request.SerializeToString()
     Engine().validate(request)
     assert request.SerializeToString() == before
+
+
+@pytest.mark.parametrize(
+    ("kind", "outcome"),
+    [
+        ("PodAffinity", api.OUTCOME_UNSUPPORTED),
+        ("NodeSelectorTerm", api.OUTCOME_UNSUPPORTED),
+        ("JobTemplateSpec", api.OUTCOME_UNSUPPORTED),
+        ("NodeAfinity", api.OUTCOME_INVALID),
+        ("nodeSelectors", api.OUTCOME_INVALID),
+    ],
+)
+def test_another_type_of_kubernetes_is_no_misspelt_fragment(kind, outcome):
+    assert judge({}, fragment=kind).outcome == outcome

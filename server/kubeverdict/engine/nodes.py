@@ -25,14 +25,24 @@ def read_nodes(
     """Raises RequestError."""
     check_node_count(len(sources), limits)
     nodes: list[Node] = []
+    # A list may fill the whole message, so only what aliases add is limited, for all together.
+    growth = limits.object_bytes
     for index, source in enumerate(sources):
+        field = f"nodes[{index}]"
         try:
-            for node in _nodes_in(source, f"nodes[{index}]", limits, len(nodes)):
+            if source.WhichOneof("form") in ("manifest", "json"):
+                size = source.ByteSize()
+                document = document_of(source, size + growth, limits.depth)
+                growth -= max(document.size - size, 0)
+                found = _nodes_in_document(document, field, limits, len(nodes))
+            else:
+                found = _nodes_in_binary(source, field, limits, len(nodes))
+            for node in found:
                 checkpoint()
                 nodes.append(node)
         except Unreadable as fault:
             where = f" (line {fault.line}, column {fault.column})" if fault.line else ""
-            raise RequestError(f"nodes[{index}]: {fault.violation.message}{where}") from None
+            raise RequestError(f"{field}: {fault.violation.message}{where}") from None
     return nodes
 
 
@@ -57,21 +67,25 @@ def node_from(document: Document, field: str) -> Node:
     return _named(node, field)
 
 
-def _nodes_in(source: api.KubeObject, field: str, limits: Limits, before: int) -> Iterator[Node]:
+def _nodes_in_document(
+    document: Document, field: str, limits: Limits, before: int
+) -> Iterator[Node]:
+    if document.is_list():
+        check_node_count(before + len(document.value["items"] or ()), limits)
+        for index, item in enumerate(document.items()):
+            yield node_from(item, f"{field}.items[{index}]")
+    else:
+        check_node_count(before + 1, limits)
+        yield node_from(document, field)
+
+
+def _nodes_in_binary(
+    source: api.KubeObject, field: str, limits: Limits, before: int
+) -> Iterator[Node]:
     match source.WhichOneof("form"):
         case "node":
             check_node_count(before + 1, limits)
             yield _named(source.node, field)
-        case "manifest" | "json":
-            # A list may fill the whole message, so only what aliases add is limited.
-            document = document_of(source, source.ByteSize() + limits.object_bytes, limits.depth)
-            if document.is_list():
-                check_node_count(before + len(document.value["items"] or ()), limits)
-                for index, item in enumerate(document.items()):
-                    yield node_from(item, f"{field}.items[{index}]")
-            else:
-                check_node_count(before + 1, limits)
-                yield node_from(document, field)
         case "kubernetes_protobuf":
             envelope = binary.open_envelope(source.kubernetes_protobuf)
             parse = partial(binary.parse, largest=len(envelope.raw))

@@ -22,8 +22,8 @@ OPERATIONS = ("create", "update", "status", "rank")
 Source = api.KubeObject | Parsed
 
 _INVALID_ARGUMENT, _INTERNAL = 3, 13  # gRPC's codes, for the items of a batch.
-# A small batch can earn a million findings. Past this many full verdicts, the rest are kept short.
-_FULL_VERDICTS_IN_BATCH = 20
+# A small batch can earn gigabytes of findings. Past this many bytes, its verdicts are kept short.
+_LONG_VERDICT_BYTES = 8 * 1024 * 1024
 _FEW_FINDINGS = 10
 _RANKABLE = either(kind.name for kind in KINDS if kind.rankable)
 
@@ -70,16 +70,17 @@ class Engine:
         if (count := len(request.items)) > limits.batch_items:
             raise RequestError(f"items: has {count:,}, over the limit of {limits.batch_items:,}")
         response = api.ValidateBatchResponse()
-        add_result, allowance = response.results.add, _FULL_VERDICTS_IN_BATCH * limits.findings
+        add_result, allowance = response.results.add, _LONG_VERDICT_BYTES
         for item in request.items[:]:
             checkpoint()
             result = add_result()
             old = item.old_object if item.HasField("old_object") else None
             most = limits.findings if allowance > 0 else min(limits.findings, _FEW_FINDINGS)
             try:
-                allowance -= self.judge(
-                    result.verdict, item.object, old, item.subresource, settings, most
-                )
+                verdict = result.verdict
+                listed = self.judge(verdict, item.object, old, item.subresource, settings, most)
+                if listed > _FEW_FINDINGS:
+                    allowance -= verdict.ByteSize()
             except RequestError as error:
                 result.failure.code, result.failure.message = _INVALID_ARGUMENT, str(error)
             except Exception as error:
@@ -105,7 +106,7 @@ class Engine:
         settings: Settings,
         most: int | None = None,
     ) -> int:
-        """Fills in an empty verdict, and gives the number of findings."""
+        """Fills in an empty verdict, and gives the number of findings and unchecked paths."""
         reading = read(source, "object", settings, self._limits)
         most = most or self._limits.findings
         if old_source is None and not subresource:
@@ -188,7 +189,7 @@ class Engine:
         report(verdict, new, violations, warnings, settings.field_prefix, most)
         if self._on_verdict:
             self._on_verdict(new.kind.name if new.kind else "unknown", operation, verdict)
-        return len(violations) + len(warnings)
+        return len(violations) + len(warnings) + len(new.unchecked)
 
 
 def _begin(request: Any, checkpoint: Checkpoint) -> Settings:

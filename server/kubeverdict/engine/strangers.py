@@ -11,17 +11,21 @@ from kubeverdict.findings import Violation
 from kubeverdict.findings.paths import renamed
 from kubeverdict.findings.wording import either, nearest, quote
 
+_NO_SUCCESSOR = "It has no successor, since the scheduler now allocates by itself."
 _SUCCESSORS = {
     "ResourceClaim": f"Migrate to {STABLE}, where the spec reads {CURRENT_CLAIM}.",
     "ResourceClaimTemplate": f"Migrate to {STABLE}, where spec.spec reads {CURRENT_CLAIM}.",
     "ResourceClass": f"Migrate to a DeviceClass of {STABLE}.",
     "ResourceClassParameters": f"Migrate to spec.config in a DeviceClass of {STABLE}.",
     "ResourceClaimParameters": f"Migrate to spec.devices in a ResourceClaim of {STABLE}.",
-    "PodSchedulingContext": "It has no successor, since the scheduler now allocates by itself.",
+    "PodScheduling": _NO_SUCCESSOR,
+    "PodSchedulingContext": _NO_SUCCESSOR,
 }
+# Types of Kubernetes that look like a slip for a fragment, and are none.
+_LOOKALIKES = ("PodAffinity", "NodeSelectorTerm", "NodeSpec", "PodTemplate", "JobTemplateSpec")
 _JUDGED = "; ".join(
     f"{version} {', '.join(name for served, name in OBJECTS if served == version)}"
-    for version in (STABLE, "v1", "apps/v1", "batch/v1")
+    for version in (STABLE, ALPHA, "v1", "apps/v1", "batch/v1")
 )
 
 
@@ -43,7 +47,7 @@ def check_header(manifest: Any) -> Iterator[Violation]:
 def check_fragment_kind(name: str) -> Iterator[Violation]:
     if not name:
         yield KIND_MISSING.at("kind", advice=f"set the fragment's kind to {either(FRAGMENTS)}")
-    elif meant := nearest(name, FRAGMENTS):
+    elif (meant := nearest(name, [*FRAGMENTS, *_LOOKALIKES])) in FRAGMENTS:
         yield KIND_MISSPELT.at("kind", value=name, context=" as a fragment", meant=meant)
 
 
@@ -95,7 +99,8 @@ def _check_spelling(api_version: str, name: str) -> Iterator[Violation]:
 def _meant_version(api_version: str, served: list[str], *, is_ours: bool) -> str | None:
     """Another version of the right group is no slip, nor is somebody else's kind of that name."""
     if _group(api_version) == _group(served[0]):
-        return api_version.lower() if api_version.lower() in served else None
+        tidied = api_version.lower().strip()
+        return tidied if tidied in served else None
     return served[0] if is_ours else nearest(api_version, served)
 
 
