@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 from google.protobuf.descriptor_pool import DescriptorPool
-from grpc import StatusCode
+from grpc import RpcError, StatusCode
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
@@ -110,3 +110,14 @@ def test_the_http_port_can_be_off(start_server):
     server = start_server("--metrics-listen=off")
     assert server.metrics_address == "off"
     assert serves(server.stub())
+
+
+@pytest.mark.parametrize(
+    "method",
+    ["/grpc.health.v1.Health/Watch", "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo"],
+)
+def test_bad_bytes_on_a_stream_are_the_callers_fault(server, method):
+    call = server.channel().stream_stream(method)(iter([b"\xff\xff"]), timeout=PATIENCE)
+    with pytest.raises(RpcError):
+        next(call)
+    assert call.code() == StatusCode.INVALID_ARGUMENT

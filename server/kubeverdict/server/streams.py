@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import grpc
-from google.protobuf.message import Message
+from google.protobuf.message import DecodeError, Message
 
 from kubeverdict.server.executors import ThreadPerCall
 from kubeverdict.server.routing import Route, refusal
@@ -24,18 +24,22 @@ class Streams:
         respond: Callable[[Iterator[Any], grpc.ServicerContext], Iterator[Message]],
     ) -> Route:
         @self._executor.runs
-        def handle(requests: Iterator[Any], context: grpc.ServicerContext) -> Iterator[bytes]:
+        def handle(requests: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:
             self._open.add(context)
             if self._closed or not context.add_callback(lambda: self._open.discard(context)):
                 self._open.discard(context)
                 return
-            for response in respond(requests, context):
-                yield response.SerializeToString()
+            # Parsed here, since grpcio would take a caller's bad bytes for a bug of ours.
+            try:
+                for response in respond(map(request_type.FromString, requests), context):
+                    yield response.SerializeToString()
+            except DecodeError:
+                context.abort(grpc.StatusCode.INVALID_ARGUMENT, f"not a {request_type.__name__}")
 
         limit = self._executor.limit
         return Route(
             self._executor.is_full,
-            grpc.stream_stream_rpc_method_handler(handle, request_type.FromString),
+            grpc.stream_stream_rpc_method_handler(handle),
             refusal(f"this stream would make {limit + 1} of its kind, and the limit is {limit}"),
         )
 
