@@ -141,7 +141,7 @@ def _is_foreign(file: File, text: str) -> bool:
     """Whether it is another tool's, and so may hold what kubectl could not read."""
     if file.name.lower().endswith(".json"):  # Many a tool allows comments there.
         return not _HEADER_IN_JSON.search(text)
-    if _HEADER_IN_YAML.search(text):
+    if _HEADER_IN_YAML.search(text) or "%TAG" in text:  # libyaml is quadratic in those.
         return False
     # Broken YAML may be what is left of a manifest, but `.inf` or `{{ name }}` is not broken.
     try:
