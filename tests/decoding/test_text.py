@@ -125,6 +125,12 @@ def test_positions_in_yaml_lead_through_aliases_and_merges():
     assert [document.position(place) for place in places] == positions
 
 
+def test_a_unicode_line_separator_ends_no_line():
+    text = "# pasted\u2028\na: {b: 'c\x85 d', e: 1}\nf: "
+    assert [read(text).position(place) for place in [("a", "e"), ("f",)]] == [(2, 16), (3, 1)]
+    assert refusal(text + "]").line == 3
+
+
 def test_a_fault_spoils_only_its_own_document():
     first, broken, last = read_stream("a: 1\n---\nb: [\n--- # c\nc: 3\n", LARGEST, 128)
     assert (first.value, broken.line, last.position(("c",))) == ({"a": 1}, 4, (5, 1))

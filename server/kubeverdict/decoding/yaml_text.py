@@ -1,7 +1,7 @@
 """YAML text: its documents, the positions in them, and what to say when it does not parse."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from yaml import MarkedYAMLError, YAMLError
@@ -36,7 +36,8 @@ def read_yaml(text: str, size: int, largest: int, depth: int, line: int = 1) -> 
             raise Unreadable(SEVERAL.at(), *builder.start)
     except (Unreadable, YAMLError, UnicodeError) as error:
         fault = _explain(error, text, depth)
-        raise Unreadable(fault.violation, fault.line + line - 1, fault.column) from None
+        position = _in_file(text, line)(fault.line, fault.column)
+        raise Unreadable(fault.violation, *position) from None
     if value is None:
         return None
     locate = _Locator(text, largest, depth, line)
@@ -90,7 +91,21 @@ def _syntax(problem: str, position: Position) -> Unreadable:
 
 
 def _position_of(offset: int, text: str) -> Position:
-    return text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
+    lines = re.split(_BREAK, text[:offset])
+    return len(lines), len(lines[-1]) + 1
+
+
+def _in_file(text: str, first_line: int) -> Callable[[int, int], Position]:
+    """From libyaml's positions to an editor's, for which U+0085, U+2028 and U+2029 end no line."""
+    if text.isascii() or not re.search("[\x85\u2028\u2029]", text):
+        return lambda line, column: (line + first_line - 1, column)
+    starts, line, line_offset = [(first_line, 0)], first_line, 0
+    for end in re.finditer(_BREAK, text):
+        if end[0].isascii():
+            line, line_offset = line + 1, end.end()
+        starts.append((line, end.end() - line_offset))
+    starts.append((line + 1, 0))  # libyaml ends a last line that has no break.
+    return lambda line, column: (starts[line - 1][0], starts[line - 1][1] + column)
 
 
 class _Locator:
@@ -100,15 +115,15 @@ class _Locator:
 
     def __init__(self, text: str, largest: int, depth: int, line: int) -> None:
         self._text, self._largest, self._depth, self._line = text, largest, depth, line
-        self._marked: tuple[Builder, Any] | None = None
+        self._marked: tuple[Builder, Any, Callable[[int, int], Position]] | None = None
 
     def __call__(self, place: Place) -> Position:
         if not self._marked:
             builder = Builder(self._text, 0, self._largest, self._depth, marking=True)
-            self._marked = builder, next(builder.documents())
-        builder, value = self._marked
+            self._marked = builder, next(builder.documents()), _in_file(self._text, self._line)
+        builder, value, in_file = self._marked
         line, column = builder.start
         for step in place:
             line, column = builder.marks[id(value)][step]
             value = value[step]
-        return line + self._line - 1, column
+        return in_file(line, column)

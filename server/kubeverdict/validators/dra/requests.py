@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import DUPLICATE, INVALID, NOT_SUPPORTED, REQUIRED
+from kubeverdict.findings.wording import quote
 from kubeverdict.k8s.resource.v1.claim_pb2 import (
     DeviceRequest,
     DeviceSubRequest,
@@ -12,7 +13,7 @@ from kubeverdict.k8s.resource.v1.claim_pb2 import (
 from kubeverdict.validators.common.names import DNS_LABEL, SUBDOMAIN
 from kubeverdict.validators.common.release import PRIORITIZED_LIST, Release
 from kubeverdict.validators.common.walking import each
-from kubeverdict.validators.dra.defaults import NO_COUNT
+from kubeverdict.validators.dra.defaults import NO_COUNT, NO_MODE
 from kubeverdict.validators.dra.gates import if_closed
 from kubeverdict.validators.dra.limits import check_unique, most_items
 from kubeverdict.validators.dra.selectors import check_selectors
@@ -60,7 +61,7 @@ CLASS_FORMAT = SUBDOMAIN.rule("request.class.format", "A deviceClassName")
 MODE_KNOWN = Rule(
     "request.mode.known",
     NOT_SUPPORTED,
-    "must be All or ExactCount, not {mode!r}",
+    "must be All or ExactCount, {found}",
     "A request's allocationMode is All or ExactCount.",
 )
 COUNT_POSITIVE = Rule(
@@ -129,6 +130,9 @@ def _check_demand(
             if demand.count:
                 yield COUNT_WITH_ALL.at("count")
         case mode:
-            yield MODE_KNOWN.at("allocationMode", mode=mode)
+            found = (
+                "and has no default without a class" if mode == NO_MODE else f"not {quote(mode)}"
+            )
+            yield MODE_KNOWN.at("allocationMode", found=found)
     if tolerations := demand.tolerations:
         yield from each("tolerations", tolerations, check_toleration, release)
