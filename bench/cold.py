@@ -2,17 +2,16 @@
 
 import runpy
 
-from kubeverdict.cel import judge
 from kubeverdict.server.metrics import Metrics
 from kubeverdict.v1.service_pb2 import Verdict
-from kubeverdict.validators.dra import warnings
+from kubeverdict.validators.dra import selectors, warnings
 
 count_verdict = Metrics.count_verdict
 
 
 def count_and_forget(self: Metrics, kind: str, operation: str, verdict: Verdict) -> None:
     count_verdict(self, kind, operation, verdict)
-    judge.cache_clear()
+    selectors.compile_selector.cache_clear()
     warnings._warn_about_expression.cache_clear()
 
 

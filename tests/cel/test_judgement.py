@@ -68,10 +68,6 @@ def test_the_deepest_expression_fits_on_a_thread() -> None:
         assert pool.submit(outcome, source).result() == "OK"
 
 
-def test_a_judgement_is_reused() -> None:
-    assert judge("true", multiple_allocations=True) is judge("true", multiple_allocations=True)
-
-
 def assert_printable(source: str) -> None:
     if problem := judge(source, multiple_allocations=True, stored=True).problem:
         assert problem.message.isprintable()

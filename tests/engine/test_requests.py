@@ -119,7 +119,7 @@ def test_a_checkpoint_ends_a_batch():
 
 
 def test_a_checkpoint_ends_the_work_on_one_objects_selectors():
-    selectors = [{"cel": {"expression": "true"}}] * 10
+    selectors = [{"cel": {"expression": f"{n} > 0 // seen nowhere else"}} for n in range(10)]
     item, visits = {"object": kube_object(CLASS | {"spec": {"selectors": selectors}})}, []
 
     def checkpoint():
@@ -190,3 +190,11 @@ def test_a_node_that_cannot_be_read(node, words):
 def test_only_a_valid_object_ranks_nodes(value, outcome):
     reply = rank(named("v1", "Node"), value=value)
     assert (reply.verdict.outcome, len(reply.feasible), len(reply.excluded)) == (outcome, 0, 0)
+
+
+def test_a_selector_is_compiled_once_however_often_it_is_judged():
+    value = CLASS | {"spec": {"selectors": [{"cel": {"expression": "true // only here"}}]}}
+    request, compiled = api.ValidateRequest(object=kube_object(value)), []
+    for _ in range(3):
+        Engine().validate(request, lambda: compiled.append(1))
+    assert compiled == [1]

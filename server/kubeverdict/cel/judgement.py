@@ -1,7 +1,6 @@
 """Takes an expression through kube-apiserver's steps, up to the first that refuses it."""
 
 import sys
-from functools import lru_cache
 from typing import NamedTuple
 
 from kubeverdict.cel import advice
@@ -30,7 +29,6 @@ class Judgement(NamedTuple):
     literals: tuple[Literal, ...] = ()
 
 
-@lru_cache(maxsize=512)
 def judge(expression: str, *, multiple_allocations: bool, stored: bool = False) -> Judgement:
     """Judges a device selector, which the caller has held to MAX_LENGTH. Never raises.
 

@@ -63,7 +63,7 @@ class Settings:
     max_nodes: Annotated[int, _count("10000", "the most nodes to rank")]
     max_findings: Annotated[int, _count("1000", "the most findings in a verdict")]
 
-    threads: Annotated[int, _count("4", "threads that serve calls")]
+    threads: Annotated[int, _count("16", "threads that serve calls")]
     max_threads: Annotated[int, _count("40", "the most threads, with stand-ins for held ones")]
     max_waiting_calls: Annotated[int, _count("64", "the most calls that wait for a thread")]
     max_working_bytes: Annotated[int, _size("64MiB", "the most bytes of large requests in work")]

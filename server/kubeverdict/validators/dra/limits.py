@@ -22,6 +22,8 @@ class LengthRule(Rule):
     limit: int
 
     def check(self, text: str, *path: Step) -> tuple[Violation, ...]:
+        if len(text) * 4 <= self.limit:  # No character takes more bytes.
+            return ()
         length = byte_length(text)
         return (self.at(*path, length=length),) if length > self.limit else ()
 

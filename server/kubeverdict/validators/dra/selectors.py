@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from kubeverdict.findings import Rule, Violation
@@ -80,19 +80,13 @@ _RULES = {
 }
 
 
-def compile_selector(
-    expression: str, multiple_allocations: bool, stored: bool = False
-) -> Judgement:
+@lru_cache(maxsize=512)
+def compile_selector(expression: str, multiple_allocations: bool, stored: bool) -> Judgement:
+    """For an expression within the limit on length, which so bounds the cache."""
+    from kubeverdict.cel import judge  # Objects without a selector should not pay for loading it.
+
     CHECKPOINT.get()()
-    return _load_judge()(expression, multiple_allocations=multiple_allocations, stored=stored)
-
-
-@cache
-def _load_judge() -> Callable[..., Judgement]:
-    """The CEL front end, which objects without a selector should not pay for loading."""
-    from kubeverdict.cel import judge
-
-    return judge
+    return judge(expression, multiple_allocations=multiple_allocations, stored=stored)
 
 
 def check_selectors(
@@ -116,12 +110,12 @@ def _check_expression(
 ) -> tuple[Violation, ...]:
     if too_long := EXPRESSION_LENGTH.check(expression):
         return too_long
-    problem = compile_selector(expression, multiple_allocations).problem
+    problem = compile_selector(expression, multiple_allocations, False).problem
     if problem is None:  # Then the wider environment has none either.
         return ()
     first = _violation(problem)
     if stored:
-        problem = compile_selector(expression, multiple_allocations, stored=True).problem
+        problem = compile_selector(expression, multiple_allocations, True).problem
         if problem and (second := _violation(problem)).rule.reason != first.rule.reason:
             return first, second
     return (first,)

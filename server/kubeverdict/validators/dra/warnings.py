@@ -111,7 +111,7 @@ def warn_about_driver(name: str, *path: Step) -> tuple[Violation, ...]:
 @lru_cache(maxsize=512)
 def _warn_about_expression(expression: str, multiple_allocations: bool) -> tuple[Violation, ...]:
     """The last step of compiling it, and kept like the others."""
-    literals = compile_selector(expression, multiple_allocations).literals
+    literals = compile_selector(expression, multiple_allocations, False).literals
     return tuple(filter(None, (_warn_about_literal(*literal) for literal in literals)))
 
 
