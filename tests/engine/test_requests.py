@@ -114,8 +114,8 @@ def test_a_checkpoint_ends_a_batch():
 
     engine = Engine(on_verdict=lambda *verdict: seen.append(verdict))
     with pytest.raises(Abandoned):
-        engine.validate_batch(batch(*[{"object": kube_object(CLAIM)}] * 3), checkpoint)
-    assert len(seen) == 1
+        engine.validate_batch(batch(*[{"object": kube_object(CLAIM)}] * 1000), checkpoint)
+    assert 0 < len(seen) < 250
 
 
 def test_a_checkpoint_ends_the_work_on_one_objects_selectors():

@@ -9,10 +9,10 @@ import sys
 import time
 from pathlib import Path
 
-from kubeverdict.engine import Engine
+from kubeverdict.engine import Engine, reading
 from kubeverdict.server.command import main
 
-real_validate, real_judge = Engine.validate, Engine.judge
+real_validate, real_read = Engine.validate, reading.read_manifest
 
 
 def validate(engine, request, checkpoint):
@@ -29,15 +29,15 @@ def validate(engine, request, checkpoint):
     return real_validate(engine, request, checkpoint)
 
 
-def judge(engine, verdict, source, *rest):
-    if source.manifest.startswith("bug "):
+def read_manifest(text, *limits):
+    if text.startswith("bug "):
         try:
-            raise KeyError(source.manifest)
+            raise KeyError(text)
         except KeyError as error:
-            raise ZeroDivisionError(source.manifest) from error
-    return real_judge(engine, verdict, source, *rest)
+            raise ZeroDivisionError(text) from error
+    return real_read(text, *limits)
 
 
 if __name__ == "__main__":
-    Engine.validate, Engine.judge = validate, judge
+    Engine.validate, reading.read_manifest = validate, read_manifest
     sys.exit(main())

@@ -144,6 +144,6 @@ def test_a_bug_is_internal_counted_and_logged_without_the_object(strict):
     lines = [json.loads(line) for line in strict.log.splitlines()]
     trace = next(line["trace"] for line in lines if line["level"] == "error")
     assert trace[0] == "ZeroDivisionError"
-    assert trace[1].startswith("at judge (")
+    assert trace[1].startswith("at read_manifest (")
     assert "caused by KeyError" in trace
     assert SECRET not in strict.log + error.details() + broken.failure.message

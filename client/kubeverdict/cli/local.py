@@ -1,6 +1,7 @@
 """Judging in this process."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import TypeVar
 
 from kubeverdict.cli.files import Problem
@@ -22,7 +23,10 @@ class LocalJudge:
 
     def answer_all(self, items: Iterable[Question | Other]) -> Iterator[Answer | Problem | Other]:
         """Answers the questions, and keeps the rest in its place among them."""
-        return (self.answer(item) if isinstance(item, Question) else item for item in items)
+        remaining = iter(items)
+        # Reading many and then judging many is quicker than taking turns for each.
+        while some := list(islice(remaining, 32)):
+            yield from [self.answer(item) if isinstance(item, Question) else item for item in some]
 
     def answer(self, question: Question) -> Answer | Problem:
         new, old, verdict = question.new, question.old, api.Verdict()

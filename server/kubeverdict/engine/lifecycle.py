@@ -44,19 +44,17 @@ def create(reading: Reading, namespace: str, most: int) -> Judgement:
     return (), warnings
 
 
-def update(
-    reading: Reading, old_reading: Reading, namespace: str, most: int, *, status: bool
-) -> Judgement:
-    """Changes both readings' messages, and stops at about `most` findings."""
-    assert reading.kind and reading.release
+def update(reading: Reading, namespace: str, most: int) -> Judgement:
+    """Changes the new and the old message, and stops at about `most` findings."""
+    assert reading.kind and reading.release and reading.old
     strategy, release = reading.kind.strategy, reading.release
-    if status:
+    if reading.operation == "status":
         prepare, validate, warn = strategy.prepare_status, strategy.validate_status, None
     else:
         prepare, validate, warn = strategy.prepare, strategy.validate_update, strategy.warn
     if validate is None:
         return create(reading, namespace, most)
-    new, old = reading.message, old_reading.message
+    new, old = reading.message, reading.old.message
     for message in (new, old):
         if strategy.default:
             strategy.default(message)

@@ -36,6 +36,10 @@ class Reading:
     """The mirror that the kind's strategy reads. It is ours to change."""
     faults: Sequence[Violation] = ()
     unsupported: str = ""
+    operation: str = "create"
+    old: "Reading | None" = None
+    size: int = 0
+    """The bytes that it was read from, aliases expanded."""
     generation: int = 0
     warnings: Sequence[Violation] = ()
     unchecked: Sequence[Place] = ()
@@ -49,9 +53,10 @@ class Parsed:
     fragment: str | None = None
 
 
-def read(
-    source: api.KubeObject | Parsed, field: str, settings: Settings, limits: Limits
-) -> Reading:
+Source = api.KubeObject | Parsed
+
+
+def read(source: Source, field: str, settings: Settings, limits: Limits) -> Reading:
     """`field` names the source in a RequestError."""
     reading = Reading()
     try:
@@ -88,6 +93,7 @@ def _read_form(
                 raise RequestError(f"{field}.fragment: is empty; set its manifest or json")
             if kind := _find_fragment(reading, source.fragment.kind, settings):
                 document = document_of(source.fragment, limits.object_bytes, limits.depth)
+                reading.sent, reading.size = document, document.size
                 _read_document(reading, kind, document, settings, limits)
         case "kubernetes_protobuf":
             envelope = binary.open_envelope(source.kubernetes_protobuf)
@@ -115,11 +121,12 @@ def _read_parsed(reading: Reading, source: Parsed, settings: Settings, limits: L
     if source.fragment is None:
         _read_object(reading, document, settings, limits)
     elif kind := _find_fragment(reading, source.fragment, settings):
+        reading.sent = document
         _read_document(reading, kind, document, settings, limits)
 
 
 def _read_object(reading: Reading, document: Document, settings: Settings, limits: Limits) -> None:
-    reading.sent = document
+    reading.sent, reading.size = document, document.size
     if kind := _find_object(reading, document.value, settings):
         _read_document(reading, kind, document, settings, limits)
         # From the text, so that an object that does not decode has one too.
@@ -163,7 +170,7 @@ def _read_document(
     reading: Reading, kind: Kind, document: Document, settings: Settings, limits: Limits
 ) -> None:
     assert reading.release
-    reading.sent, mode = document, settings.field_validation
+    mode = settings.field_validation
     noticed = mode != api.FIELD_VALIDATION_IGNORE
     notes = Notes(kind.mirror, reading.release.version, limits.findings, strays=noticed)
     message = read_mirror(document, kind.mirror, notes, whole=kind.api_version != FRAGMENT)
@@ -181,6 +188,7 @@ def _read_document(
 
 def _read_binary(reading: Reading, kind: Kind, data: bytes, limits: Limits) -> None:
     message: Any = binary.parse(kind.mirror, data, limits.object_bytes)
+    reading.size = len(data)
     if kind.api_version != FRAGMENT:
         reading.generation = message.metadata.generation
     reading.faults = list(islice(binary.check_quantities(message), limits.findings + 1))

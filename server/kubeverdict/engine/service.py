@@ -3,15 +3,16 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from kubeverdict.engine import lifecycle
-from kubeverdict.engine.errors import Abandoned, RequestError
+from kubeverdict.engine import batch, lifecycle
+from kubeverdict.engine.changes import read_change
+from kubeverdict.engine.errors import RequestError
 from kubeverdict.engine.kinds import KINDS
 from kubeverdict.engine.limits import Limits
 from kubeverdict.engine.nodes import read_nodes
-from kubeverdict.engine.reading import Parsed, Reading, read
-from kubeverdict.engine.report import describe, report, state
+from kubeverdict.engine.reading import Reading, Source, read
+from kubeverdict.engine.report import describe, report
 from kubeverdict.engine.settings import DEFAULT_SETTINGS, Settings, settings_of
-from kubeverdict.findings.wording import either, quote
+from kubeverdict.findings.wording import either
 from kubeverdict.k8s.core.v1.node_pb2 import Node
 from kubeverdict.v1 import service_pb2 as api
 from kubeverdict.validators import pods
@@ -19,9 +20,6 @@ from kubeverdict.validators.common.pacing import CHECKPOINT, Checkpoint, carry_o
 
 OPERATIONS = ("create", "update", "status", "rank")
 
-Source = api.KubeObject | Parsed
-
-_INVALID_ARGUMENT, _INTERNAL = 3, 13  # gRPC's codes, for the items of a batch.
 # A small batch can earn gigabytes of findings. Past this many bytes, its verdicts are kept short.
 _LONG_VERDICT_BYTES = 8 * 1024 * 1024
 _FEW_FINDINGS = 10
@@ -50,7 +48,8 @@ class Engine:
     ) -> api.ValidateResponse:
         settings = _begin(request, checkpoint)
         response = api.ValidateResponse()
-        self.judge(response.verdict, request.object, None, "", settings)
+        reading = read(request.object, "object", settings, self._limits)
+        self._conclude(response.verdict, reading, settings, self._limits.findings)
         return response
 
     def validate_update(
@@ -70,24 +69,17 @@ class Engine:
         if (count := len(request.items)) > limits.batch_items:
             raise RequestError(f"items: has {count:,}, over the limit of {limits.batch_items:,}")
         response = api.ValidateBatchResponse()
-        add_result, allowance = response.results.add, _LONG_VERDICT_BYTES
-        for item in request.items[:]:
-            checkpoint()
+        add_result, allowance, most = response.results.add, _LONG_VERDICT_BYTES, limits.findings
+        for reading in batch.read_items(request.items[:], settings, limits, checkpoint):
             result = add_result()
-            old = item.old_object if item.HasField("old_object") else None
-            most = limits.findings if allowance > 0 else min(limits.findings, _FEW_FINDINGS)
             try:
-                verdict = result.verdict
-                listed = self.judge(verdict, item.object, old, item.subresource, settings, most)
-                if listed > _FEW_FINDINGS:
-                    allowance -= verdict.ByteSize()
-            except RequestError as error:
-                result.failure.code, result.failure.message = _INVALID_ARGUMENT, str(error)
+                if isinstance(reading, Exception):
+                    raise reading
+                if self._conclude(result.verdict, reading, settings, most) > _FEW_FINDINGS:
+                    allowance -= result.verdict.ByteSize()
+                    most = most if allowance > 0 else min(most, _FEW_FINDINGS)
             except Exception as error:
-                if isinstance(error, Abandoned) or not self._on_bug:
-                    raise
-                self._on_bug(error)
-                result.failure.code, result.failure.message = _INTERNAL, "a bug in kubeverdict"
+                batch.fail(result.failure, error, self._on_bug)
         return response
 
     def rank_nodes(
@@ -104,15 +96,13 @@ class Engine:
         old_source: Source | None,
         subresource: str,
         settings: Settings,
-        most: int | None = None,
-    ) -> int:
-        """Fills in an empty verdict, and gives the number of findings and unchecked paths."""
-        reading = read(source, "object", settings, self._limits)
-        most = most or self._limits.findings
+    ) -> None:
+        """Fills in an empty verdict."""
         if old_source is None and not subresource:
-            return self._conclude(verdict, reading, None, "create", settings, most)
-        old = self._read_old(old_source, reading, subresource, settings)
-        return self._conclude(verdict, reading, old, subresource or "update", settings, most)
+            reading = read(source, "object", settings, self._limits)
+        else:
+            reading = read_change(source, old_source, subresource, settings, self._limits)
+        self._conclude(verdict, reading, settings, self._limits.findings)
 
     def rank(
         self,
@@ -122,11 +112,12 @@ class Engine:
         checkpoint: Checkpoint = carry_on,
     ) -> api.RankNodesResponse:
         reading = read(source, "object", settings, self._limits)
+        reading.operation = "rank"
         if reading.kind and not reading.kind.rankable:
             reading.message = None
             reading.unsupported = f"Nodes are ranked for a {_RANKABLE}, not a {reading.kind.name}."
         response = api.RankNodesResponse()
-        self._conclude(response.verdict, reading, None, "rank", settings, self._limits.findings)
+        self._conclude(response.verdict, reading, settings, self._limits.findings)
         if response.verdict.outcome != api.OUTCOME_VALID:
             return response
         feasible = []
@@ -142,54 +133,22 @@ class Engine:
             response.feasible.add(name=fit.name, score=fit.score, matched_terms=fit.matched_terms)
         return response
 
-    def _read_old(
-        self, source: Source | None, new: Reading, subresource: str, settings: Settings
-    ) -> Reading:
-        if subresource not in ("", "status"):
-            raise RequestError(f'subresource: must be empty or "status", not {quote(subresource)}')
-        if source is None:
-            raise RequestError("old_object: is missing; a status update needs it")
-        # The old object is stored already, so its unknown fields are nobody's mistake.
-        lenient = settings._replace(field_validation=api.FIELD_VALIDATION_IGNORE)
-        old = read(source, "old_object", lenient, self._limits)
-        if old.faults:
-            entry = api.Violation()
-            describe(entry, old.faults[0], old, "")
-            where = f" (line {entry.line}, column {entry.column})" if entry.line else ""
-            raise RequestError(f"old_object: cannot be read{where}. {state(entry)}")
-        if new.kind and not new.unsupported:
-            if old.unsupported or not old.kind or old.kind.strategy is not new.kind.strategy:
-                found = f"a {old.kind}" if old.kind else "of a kind that is not judged"
-                raise RequestError(f"old_object: must be a {new.kind} too, but is {found}")
-            if subresource and not new.kind.strategy.validate_status:
-                raise RequestError(f"subresource: the status of a {new.kind} is not judged")
-        return old
-
     def _conclude(
-        self,
-        verdict: api.Verdict,
-        new: Reading,
-        old: Reading | None,
-        operation: str,
-        settings: Settings,
-        most: int,
+        self, verdict: api.Verdict, reading: Reading, settings: Settings, most: int
     ) -> int:
-        if new.message is None:
-            violations, warnings = new.faults, new.warnings
+        """Gives the number of findings and unchecked paths."""
+        if reading.message is None:
+            violations, warnings = reading.faults, reading.warnings
         else:
-            if old is None:
-                violations, warnings = lifecycle.create(new, settings.namespace, most + 1)
-            else:
-                new.generation = new.generation or old.generation
-                violations, warnings = lifecycle.update(
-                    new, old, settings.namespace, most + 1, status=operation == "status"
-                )
-            if new.warnings:
-                warnings = [*new.warnings, *warnings]
-        report(verdict, new, violations, warnings, settings.field_prefix, most)
+            steps = lifecycle.update if reading.old else lifecycle.create
+            violations, warnings = steps(reading, settings.namespace, most + 1)
+            if reading.warnings:
+                warnings = [*reading.warnings, *warnings]
+        report(verdict, reading, violations, warnings, settings.field_prefix, most)
         if self._on_verdict:
-            self._on_verdict(new.kind.name if new.kind else "unknown", operation, verdict)
-        return len(violations) + len(warnings) + len(new.unchecked)
+            name = reading.kind.name if reading.kind else "unknown"
+            self._on_verdict(name, reading.operation, verdict)
+        return len(violations) + len(warnings) + len(reading.unchecked)
 
 
 def _begin(request: Any, checkpoint: Checkpoint) -> Settings:

@@ -25,6 +25,8 @@ TEND_SECONDS = 0.05
 """How often `Pool.tend` should run, and how long a call may take before its thread is held."""
 _CROWDED_SECONDS = 0.5
 _TURN_SECONDS = 0.01
+_HEAD_START_SECONDS = 0.002
+"""Before its first turn. Threads that vie for the interpreter meanwhile waste a tenth of it."""
 
 _Job = tuple[Callable[..., Any], tuple[Any, ...], float]
 
@@ -139,7 +141,7 @@ class Worker(threading.Thread):
     def checkpoint(self) -> None:
         """Stops work whose caller has gone, and makes long calls take turns."""
         if not self._turn_ends:
-            self._turn_ends = monotonic() + _TURN_SECONDS
+            self._turn_ends = monotonic() + _HEAD_START_SECONDS
         elif monotonic() > self._turn_ends:
             self.wait_for_turn()
 

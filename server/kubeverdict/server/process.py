@@ -86,3 +86,5 @@ def _tune_interpreter() -> None:
     # What start-up made lives for ever, so the collector need not walk it again.
     gc.collect()
     gc.freeze()
+    # A call makes thousands of containers and next to no cycles.
+    gc.set_threshold(10_000)

@@ -112,6 +112,8 @@ def _options(settings: Settings) -> list[tuple[str, int]]:
     return [
         # Otherwise a second server shares a taken port in silence.
         ("grpc.so_reuseport", 0),
+        # Nothing serves these statistics, and keeping them costs CPU in each call.
+        ("grpc.enable_channelz", 0),
         (
             "grpc.max_receive_message_length",
             min(settings.max_message_bytes + _OVERSIZE_BYTES, _UNLIMITED),
