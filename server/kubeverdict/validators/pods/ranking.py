@@ -121,7 +121,7 @@ class _Check(NamedTuple):
 
     def objection(self, value: str | None) -> Violation:
         rule = FIELD if self.requirement.field == "matchFields" else EXPRESSION
-        return Violation(rule, self.path, {"requirement": self.text, "actual": _shown(value)})
+        return rule.at(*self.path, requirement=self.text, actual=_shown(value))
 
 
 class _AffinityDemands:
