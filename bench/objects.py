@@ -29,6 +29,12 @@ def claim(name: str = "training-gpu", count: int = 2, expression: str = SELECTOR
     )
 
 
+def bare_pod(name: str) -> Json:
+    """Ten lines of YAML."""
+    spec = {"containers": [{"name": "main", "image": "example.com/trainer:1"}]}
+    return manifest("v1", "Pod", spec, name=name, labels={"app": "trainer"})
+
+
 def deployment(terms: int = 1, tolerations: int = 1) -> Json:
     own = {"app": "trainer"}
     zone = "topology.kubernetes.io/zone"

@@ -1,7 +1,7 @@
 """Step 6: the Verdict. Paths, messages and positions are worked out here, for what was found."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from kubeverdict.decoding import binary
 from kubeverdict.decoding.document import Document
@@ -47,7 +47,7 @@ def report(
         _set_condition(verdict, "False", _reason(verdict.violations[0]), _summary(verdict))
     if unchecked := reading.unchecked:
         verdict.truncated |= len(unchecked) > most
-        verdict.unchecked.extend([_field(place, prefix) for place in unchecked[:most]])
+        verdict.unchecked.extend([_unchecked_field(place, prefix) for place in unchecked[:most]])
 
 
 def describe(entry: api.Violation, violation: Violation, reading: Reading, prefix: str) -> None:
@@ -104,6 +104,10 @@ def _summary(verdict: api.Verdict) -> str:
 
 def _field(path: Path, prefix: str) -> str:
     return shorten(spell((prefix, *path) if prefix else path), _LONGEST_PATH)
+
+
+# These paths hold nothing of a caller's but the prefix, and recur in nearly every workload.
+_unchecked_field = lru_cache(maxsize=1024)(_field)
 
 
 def _of_sane_length(place: Place) -> Place:
