@@ -175,6 +175,13 @@ def test_only_a_template_with_labels_is_expected_to_select_itself():
     assert warned("PodTemplateSpec", spec, labels=None) == []
 
 
+@pytest.mark.parametrize("value", ["true", "False", "enabled", "", "1"])
+def test_a_switch_or_number_under_two_keys_is_chance(value):
+    spec = anti(labelSelector={"matchLabels": {"noisy": value}})
+    for kind in TEMPLATES:
+        assert warned(kind, spec, labels={"app": "web", "monitored": value}) == [], kind
+
+
 def test_a_pod_that_exists_may_have_been_bound():
     pod = make("Pod", BOUND)
     assert warnings(judge(pod, pod)) == []
@@ -225,6 +232,8 @@ ROLLOUTS = {
     "recreate": ({"replicas": 2, "strategy": {"type": "Recreate"}}, {}, False),
     "zones": ({"replicas": 2}, {"topologyKey": ZONE}, False),
     "its own revision": ({"replicas": 2}, {"matchLabelKeys": [HASH]}, False),
+    "a revision label of its own": ({"replicas": 2}, {"matchLabelKeys": ["rev"]}, False),
+    "a key that is no label": ({"replicas": 2}, {"matchLabelKeys": ["absent"]}, True),
     "other tenants": ({"replicas": 2}, {"mismatchLabelKeys": ["rev"]}, False),
     "bare pods": ({"replicas": 2}, {"labelSelector": term((HASH, "DoesNotExist"))}, False),
     "another app": ({"replicas": 2}, {"labelSelector": {"matchLabels": {"app": "db"}}}, False),

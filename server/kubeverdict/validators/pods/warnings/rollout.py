@@ -65,7 +65,8 @@ def _repels_old_replicas(term: PodAffinityTerm, labels: Mapping[str, str]) -> bo
         term.topology_key == HOSTNAME
         and term.HasField("label_selector")
         and stays_in_namespace(term)
-        and TEMPLATE_HASH not in term.match_label_keys
+        # Any label that is merged in may be one that changes with each revision.
+        and not any(key == TEMPLATE_HASH or key in labels for key in term.match_label_keys)
         and not any(key in labels for key in term.mismatch_label_keys)
         and not any(is_injected(expression.key) for expression in selector.match_expressions)
         and not unmet(selector, labels)

@@ -52,6 +52,8 @@ WRONG_KEY = WarningRule(
     "An anti-affinity selector misses its own template only by having a value under another key.",
 )
 
+_SWITCHES = frozenset(("", "true", "false", "yes", "no", "on", "off", "enabled", "disabled"))
+
 
 def warn_constraint(constraint: TopologySpreadConstraint, survey: Survey) -> Iterator[Violation]:
     yield from warn_node_key(constraint.topology_key, survey, "topologyKey")
@@ -85,7 +87,7 @@ def warn_peer_terms(affinity: Affinity, survey: Survey) -> Iterator[Violation]:
         elif repels and labels and (failed := unmet(term.label_selector, labels)):
             key_of = key_of or {labels[key]: key for key in sorted(labels, reverse=True)}
             if stays_in_namespace(term) and all(_is_misfiled(r, labels, key_of) for r in failed):
-                value = next(value for value in failed[0].values if value in key_of)
+                value = next(v for v in failed[0].values if v in key_of and _is_name(v))
                 facts = {"key": failed[0].key, "value": value, "own_key": key_of[value]}
                 yield WRONG_KEY.at(*path, "labelSelector", **facts)
 
@@ -100,5 +102,10 @@ def _is_misfiled(wanted: Unmet, labels: Mapping[str, str], key_of: Mapping[str, 
         wanted.operator == "In"
         and wanted.key not in labels
         and not is_injected(wanted.key)
-        and any(value in key_of for value in wanted.values)
+        and any(value in key_of and _is_name(value) for value in wanted.values)
     )
+
+
+def _is_name(value: str) -> bool:
+    """Unrelated labels share a switch or a number by chance."""
+    return value.lower() not in _SWITCHES and not value.isdigit()
