@@ -51,7 +51,7 @@ def test_every_form_has_pointers_and_the_generation(form):
 def test_the_condition_states_the_violations():
     condition = judge(CLAIM).condition
     assert (condition.type, condition.status, condition.reason) == ("Ready", "False", "Invalid")
-    assert condition.message.startswith("metadata.labels: must be a label value")
+    assert condition.message.startswith("metadata.labels: each value must be a label value")
     assert "spec.parametersRef.name: is missing" in condition.message
 
 

@@ -47,7 +47,7 @@ def test_each_of_the_nine_tests_of_a_key_has_its_words():
         "A/a": "its prefix is not a lower-case DNS name such as example.com",
         "a/": "nothing follows the '/'",
         "é" * 32: "its name is 64 bytes long, over the limit of 63",
-        "a/b/c": """its name holds "/", which is no letter, digit, '-', '_' or '.'""",
+        "a/b/c": """its name contains "/", which is not a letter, digit, '-', '_' or '.'""",
         "a-": "its name does not have a letter or digit at each end",
     }
     assert {key: key_fault(key) for key in faults} == faults

@@ -7,19 +7,13 @@ from kubeverdict.findings.paths import unspelt
 from kubeverdict.findings.reasons import DUPLICATE, FORBIDDEN, REQUIRED, TOO_LONG
 from kubeverdict.k8s.resource.v1alpha1.resource_pb2 import AllocationResult, ResourceClaimStatus
 from kubeverdict.validators.common.driver import DRIVER_REQUIRED, check_driver_name
-from kubeverdict.validators.common.names import byte_length
+from kubeverdict.validators.common.limits import most_bytes
 from kubeverdict.validators.common.node_selector import check_node_selector
 from kubeverdict.validators.common.walking import within
 
-MAX_HANDLE_BYTES = 16 * 1024
 MAX_CONSUMERS = 32
 
-HANDLE_LENGTH = Rule(
-    "classic.allocation.handle.length",
-    TOO_LONG,
-    f"is {{length:,}} bytes long; shorten it to {MAX_HANDLE_BYTES:,}",
-    f"A resourceHandle has at most {MAX_HANDLE_BYTES:,} bytes.",
-)
+HANDLE_LENGTH = most_bytes("classic.allocation.handle.length", "A resourceHandle", 16 * 1024)
 CONSUMERS_LIMIT = Rule(
     "classic.reservation.limit",
     TOO_LONG,
@@ -100,8 +94,7 @@ def check_claim_status(
 
 
 def _check_allocation(allocation: AllocationResult) -> Iterator[Violation]:
-    if (length := byte_length(allocation.resource_handle)) > MAX_HANDLE_BYTES:
-        yield HANDLE_LENGTH.at("resourceHandle", length=length)
+    yield from HANDLE_LENGTH.check(allocation.resource_handle, "resourceHandle")
     if allocation.HasField("available_on_nodes"):
         nodes = allocation.available_on_nodes
         yield from within("availableOnNodes", check_node_selector(nodes, label_values=False))

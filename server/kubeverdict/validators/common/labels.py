@@ -9,10 +9,10 @@ from kubeverdict.validators.common.names import LABEL_VALUE, QUALIFIED_NAME, any
 
 MAX_ANNOTATION_BYTES = 256 * 1024
 
-LABEL_KEY_FORMAT = QUALIFIED_NAME.rule("label.key.format", "A label's key")
-LABEL_VALUE_FORMAT = LABEL_VALUE.rule("label.value.format", "A label's value")
+LABEL_KEY_FORMAT = QUALIFIED_NAME.rule("label.key.format", "A label's key", "each key")
+LABEL_VALUE_FORMAT = LABEL_VALUE.rule("label.value.format", "A label's value", "each value")
 ANNOTATION_KEY = any_case(QUALIFIED_NAME).rule(
-    "annotation.key.format", "An annotation's key, in lower case,"
+    "annotation.key.format", "An annotation's key, in lower case,", "each key"
 )
 ANNOTATIONS_SIZE = Rule(
     "annotation.total.length",

@@ -67,7 +67,7 @@ OWNER_CONTROLLERS = Rule(
     "owners {first} and {index} are both the controller; set controller on one only",
     "At most one owner is the controller.",
 )
-FINALIZER_FORMAT = QUALIFIED_NAME.rule("metadata.finalizer.format", "A finalizer")
+FINALIZER_FORMAT = QUALIFIED_NAME.rule("metadata.finalizer.format", "A finalizer", "each")
 FINALIZER_PREFIX = Rule(
     "metadata.finalizer.prefix",
     INVALID,

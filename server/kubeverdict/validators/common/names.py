@@ -31,24 +31,45 @@ class Format:
     longest: int
     advice: str
     """What follows "use" in a message."""
+    sides: tuple["Format", ...] = ()
+    """The formats of the optional prefix and of the name, if a '/' may part them."""
 
-    def rule(self, id: str, subject: str) -> "FormatRule":
-        """The rule that `subject`, as in "A request's name", has this format."""
+    def rule(self, id: str, subject: str, part: str = "") -> "FormatRule":
+        """The rule that `subject`, as in "A request's name", has this format.
+
+        `part`, as in "each key", opens the message where the path leads to more than the text.
+        """
         advice = self.advice.replace("{", "{{").replace("}", "}}")
-        template = f"must be {self.name}, but {{value!r}} {{fault}}; use {advice}"
-        return FormatRule(id, INVALID, template, f"{subject} is {self.name}.", self)
+        template = f"{part} must be {self.name}, but {{value!r}} {{fault}}; use {advice}"
+        return FormatRule(id, INVALID, template.lstrip(), f"{subject} is {self.name}.", self)
 
     def fault(self, text: str) -> str:
         """Why `text` does not match."""
         if not text:
             return "is empty"
         if stray := re.search(f"[^{self.alphabet}]", text):
-            return f"holds {quote(stray[0])}"
+            return f"contains {quote(stray[0])}"
+        if self.sides:
+            return _qualified_fault(text, *self.sides)
         if len(text) > self.longest:
             return f"is {len(text)} characters long"
         if not text[0].isalnum():
             return f"starts with {quote(text[0])}"
-        return "is malformed" if text[-1].isalnum() else f"ends with {quote(text[-1])}"
+        if not text[-1].isalnum():
+            return f"ends with {quote(text[-1])}"
+        pair = re.search(r"\.[-.]|-\.", text)
+        return f"contains {quote(pair[0])}" if pair else "is malformed"
+
+
+def _qualified_fault(text: str, prefix_format: Format, name_format: Format) -> str:
+    prefix, slash, name = text.rpartition("/")
+    if not slash:
+        return name_format.fault(text)
+    if "/" in prefix:
+        return "has more than one '/'"
+    if not prefix_format.matches(prefix):
+        return f"has a prefix that {prefix_format.fault(prefix)}"
+    return f"has a name after its '/' that {name_format.fault(name)}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +115,7 @@ QUALIFIED_NAME = Format(
     alphabet="-A-Za-z0-9_./",
     longest=317,
     advice=f"{LABEL_VALUE.advice}, after an optional lower-case prefix such as 'example.com/'",
+    sides=(SUBDOMAIN, LABEL_VALUE),
 )
 
 
@@ -105,4 +127,5 @@ def any_case(format: Format) -> Format:
         format.alphabet + "A-Z",
         format.longest,
         format.advice.replace("lower-case ", ""),
+        tuple(map(any_case, format.sides)),
     )

@@ -11,11 +11,11 @@ from kubeverdict.k8s.resource.v1.claim_pb2 import (
     DeviceRequestAllocationResult,
 )
 from kubeverdict.validators.common.driver import check_driver_name
+from kubeverdict.validators.common.limits import most_items
 from kubeverdict.validators.common.node_selector import check_node_selector
 from kubeverdict.validators.common.walking import each, within
 from kubeverdict.validators.dra.binding import check_binding_conditions
 from kubeverdict.validators.dra.config import CONFIG_LIMIT, check_targeted_entry
-from kubeverdict.validators.dra.limits import most_items
 from kubeverdict.validators.dra.names import DEVICE_FORMAT, check_pool_name, check_share_id
 from kubeverdict.validators.dra.references import RequestNames, check_reference
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import INVALID, REQUIRED
 from kubeverdict.k8s.resource.v1.slice_pb2 import DeviceAttribute, DeviceCapacity
-from kubeverdict.validators.dra.limits import most_bytes
+from kubeverdict.validators.common.limits import most_bytes
 from kubeverdict.validators.dra.names import (
     MAX_ATTRIBUTE_NAME,
     check_attribute_name,

@@ -6,9 +6,9 @@ from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import DUPLICATE, INVALID
 from kubeverdict.k8s.resource.v1.claim_pb2 import DeviceRequestAllocationResult
 from kubeverdict.k8s.resource.v1.slice_pb2 import Device
+from kubeverdict.validators.common.limits import check_unique, most_items
 from kubeverdict.validators.common.names import QUALIFIED_NAME
 from kubeverdict.validators.common.walking import each
-from kubeverdict.validators.dra.limits import check_unique, most_items
 
 CONDITIONS_LIMIT = most_items(
     "binding.conditions.limit",

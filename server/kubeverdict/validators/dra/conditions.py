@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import DUPLICATE, INVALID, NOT_SUPPORTED, REQUIRED
 from kubeverdict.k8s.meta.v1.meta_pb2 import Condition
+from kubeverdict.validators.common.limits import check_unique, most_bytes, most_items
 from kubeverdict.validators.common.names import QUALIFIED_NAME
 from kubeverdict.validators.common.walking import each
-from kubeverdict.validators.dra.limits import check_unique, most_bytes, most_items
 
 CONDITIONS_LIMIT = most_items(
     "condition.list.limit", "A device's status", 8, "conditions", "remove some"

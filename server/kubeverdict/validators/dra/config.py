@@ -10,8 +10,8 @@ from kubeverdict.k8s.resource.v1.claim_pb2 import (
     DeviceClassConfiguration,
 )
 from kubeverdict.validators.common.driver import check_driver_name
+from kubeverdict.validators.common.limits import most_items
 from kubeverdict.validators.common.walking import each
-from kubeverdict.validators.dra.limits import most_items
 from kubeverdict.validators.dra.opaque import check_json
 from kubeverdict.validators.dra.references import RequestNames, check_references
 

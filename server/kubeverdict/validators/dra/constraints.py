@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import INVALID, REQUIRED
 from kubeverdict.k8s.resource.v1.claim_pb2 import DeviceConstraint
+from kubeverdict.validators.common.limits import most_items
 from kubeverdict.validators.common.release import CONSUMABLE_CAPACITY, Release
 from kubeverdict.validators.common.walking import each
-from kubeverdict.validators.dra.limits import most_items
 from kubeverdict.validators.dra.names import check_attribute_name
 from kubeverdict.validators.dra.references import RequestNames, check_references
 

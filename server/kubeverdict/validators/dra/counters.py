@@ -11,9 +11,9 @@ from kubeverdict.k8s.resource.v1.slice_pb2 import (
     Device,
     DeviceCounterConsumption,
 )
+from kubeverdict.validators.common.limits import check_unique
 from kubeverdict.validators.common.names import DNS_LABEL
 from kubeverdict.validators.common.walking import each
-from kubeverdict.validators.dra.limits import check_unique
 from kubeverdict.validators.dra.names import entry
 
 MAX_SHARED = 32
@@ -48,7 +48,7 @@ COUNTERS_REQUIRED = Rule(
     "needs at least one counter; add one, or remove the entry",
     "A counter set, and what a device consumes of one, has a counter.",
 )
-COUNTER_FORMAT = DNS_LABEL.rule("counter.name.format", "A counter's name")
+COUNTER_FORMAT = DNS_LABEL.rule("counter.name.format", "A counter's name", "its name")
 COUNTER_KNOWN = Rule(
     "counter.name.known",
     INVALID,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import DUPLICATE, INVALID
 from kubeverdict.k8s.resource.v1.slice_pb2 import Device, ResourceSliceSpec
+from kubeverdict.validators.common.limits import check_unique, most_items
 from kubeverdict.validators.common.release import Release
 from kubeverdict.validators.common.walking import each
 from kubeverdict.validators.dra.attributes import check_attributes, check_capacities
@@ -14,7 +15,6 @@ from kubeverdict.validators.dra.counters import (
     check_consumptions,
     check_total_consumption,
 )
-from kubeverdict.validators.dra.limits import check_unique, most_items
 from kubeverdict.validators.dra.names import DEVICE_FORMAT
 from kubeverdict.validators.dra.nodes import (
     DEVICE_NODES_FORBIDDEN,

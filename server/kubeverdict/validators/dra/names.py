@@ -7,8 +7,8 @@ from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import Respelt, Step, key
 from kubeverdict.findings.reasons import INVALID, REQUIRED, TOO_LONG
 from kubeverdict.validators.common.driver import MAX_DRIVER_NAME
+from kubeverdict.validators.common.limits import most_bytes
 from kubeverdict.validators.common.names import DNS_LABEL, SUBDOMAIN, any_case, byte_length
-from kubeverdict.validators.dra.limits import most_bytes
 
 MAX_IDENTIFIER = 32
 MAX_ATTRIBUTE_NAME = MAX_DRIVER_NAME + 1 + MAX_IDENTIFIER
@@ -20,7 +20,9 @@ POOL_REQUIRED = Rule(
     "A pool is named.",
 )
 POOL_LENGTH = most_bytes("pool.name.length", "A pool's name", 253)
-POOL_FORMAT = SUBDOMAIN.rule("pool.name.format", "Each part of a pool's name, between slashes,")
+POOL_FORMAT = SUBDOMAIN.rule(
+    "pool.name.format", "Each part of a pool's name, between slashes,", "each part between slashes"
+)
 DEVICE_FORMAT = DNS_LABEL.rule("device.name.format", "A device's name")
 SHARE_FORMAT = Rule(
     "device.share_id.format",
@@ -41,7 +43,9 @@ DOMAIN_LENGTH = Rule(
     f"The domain of an attribute or capacity has at most {MAX_DRIVER_NAME} bytes.",
 )
 DOMAIN_FORMAT = any_case(SUBDOMAIN).rule(
-    "attribute.domain.format", "The domain of an attribute or capacity, in lower case,"
+    "attribute.domain.format",
+    "The domain of an attribute or capacity, in lower case,",
+    "its domain",
 )
 IDENTIFIER_LENGTH = Rule(
     "attribute.name.length",

@@ -6,8 +6,8 @@ from ipaddress import IPv6Interface, ip_interface
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import DUPLICATE, INVALID
 from kubeverdict.k8s.resource.v1.claim_pb2 import NetworkDeviceData
+from kubeverdict.validators.common.limits import check_unique, most_bytes, most_items
 from kubeverdict.validators.common.walking import each
-from kubeverdict.validators.dra.limits import check_unique, most_bytes, most_items
 
 INTERFACE_LENGTH = most_bytes("network.interface.length", "An interfaceName", 256)
 HARDWARE_LENGTH = most_bytes("network.hardware_address.length", "A hardwareAddress", 128)

@@ -7,7 +7,7 @@ import orjson
 
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import INVALID, REQUIRED
-from kubeverdict.validators.dra.limits import most_bytes
+from kubeverdict.validators.common.limits import most_bytes
 
 JSON_REQUIRED = Rule(
     "opaque.json.required",

@@ -8,8 +8,8 @@ from kubeverdict.findings.paths import Step
 from kubeverdict.findings.reasons import DUPLICATE, INVALID
 from kubeverdict.findings.wording import either, quote
 from kubeverdict.k8s.resource.v1.claim_pb2 import DeviceRequest
+from kubeverdict.validators.common.limits import check_unique, most_items
 from kubeverdict.validators.common.names import DNS_LABEL
-from kubeverdict.validators.dra.limits import check_unique, most_items
 
 RequestNames = Mapping[str, Set[str]]
 """The name of each request, with the names of its alternatives."""
@@ -30,10 +30,12 @@ REFERENCE_UNIQUE = Rule(
 REFERENCE_KNOWN = Rule(
     "request.reference.known",
     INVALID,
-    "{value!r} is no request of this claim, nor a request/alternative; {advice}",
+    "{value!r} is not a request or request/alternative of this claim; {advice}",
     "A reference names a request of the claim, or one of its alternatives as request/alternative.",
 )
-REFERENCE_FORMAT = DNS_LABEL.rule("request.reference.format", "Each part of a reference")
+REFERENCE_FORMAT = DNS_LABEL.rule(
+    "request.reference.format", "Each part of a reference", "each part"
+)
 
 _MOST_SUGGESTIONS = 8
 

@@ -14,8 +14,8 @@ from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import DUPLICATE, FORBIDDEN, INVALID, REQUIRED
 from kubeverdict.k8s.resource.v1.slice_pb2 import CapacityRequestPolicyRange, DeviceCapacity
 from kubeverdict.quantity import parse_quantity
+from kubeverdict.validators.common.limits import check_unique, most_items
 from kubeverdict.validators.common.walking import within
-from kubeverdict.validators.dra.limits import check_unique, most_items
 
 POLICY_UNSHARED = Rule(
     "capacity.policy.unshared",
@@ -96,8 +96,8 @@ STEP_ZERO = Rule(
 STEP_ALIGNED = Rule(
     "capacity.step.aligned",
     INVALID,
-    "steps of {step!r} from min, {min!r}, miss {field}, {value!r}; "
-    "make {field} min plus a whole number of steps",
+    "{field} is {value!r}, which steps of {step!r} from the min of {min!r} never reach; "
+    "change the step, or set {field} to min plus a whole number of steps",
     "The default and max are a whole number of steps from min, each rounded up to an integer.",
 )
 

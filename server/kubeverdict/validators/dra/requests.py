@@ -10,12 +10,12 @@ from kubeverdict.k8s.resource.v1.claim_pb2 import (
     DeviceSubRequest,
     ExactDeviceRequest,
 )
+from kubeverdict.validators.common.limits import check_unique, most_items
 from kubeverdict.validators.common.names import DNS_LABEL, SUBDOMAIN
 from kubeverdict.validators.common.release import PRIORITIZED_LIST, Release
 from kubeverdict.validators.common.walking import each
 from kubeverdict.validators.dra.defaults import NO_COUNT, NO_MODE
 from kubeverdict.validators.dra.gates import if_closed
-from kubeverdict.validators.dra.limits import check_unique, most_items
 from kubeverdict.validators.dra.selectors import check_selectors
 from kubeverdict.validators.dra.taints import check_toleration
 

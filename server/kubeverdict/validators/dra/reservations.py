@@ -6,7 +6,7 @@ from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import unspelt
 from kubeverdict.findings.reasons import DUPLICATE, FORBIDDEN, REQUIRED
 from kubeverdict.k8s.resource.v1.claim_pb2 import ResourceClaim, ResourceClaimConsumerReference
-from kubeverdict.validators.dra.limits import check_unique, most_items
+from kubeverdict.validators.common.limits import check_unique, most_items
 
 CONSUMERS_LIMIT = most_items(
     "reservation.list.limit", "A claim", 256, "consumers", "give the others a claim of their own"

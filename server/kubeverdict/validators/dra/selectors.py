@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import FORBIDDEN, INTERNAL, INVALID, REQUIRED
 from kubeverdict.k8s.resource.v1.claim_pb2 import DeviceSelector
+from kubeverdict.validators.common.limits import most_bytes, most_items
 from kubeverdict.validators.common.pacing import CHECKPOINT
 from kubeverdict.validators.common.release import CONSUMABLE_CAPACITY, Release
-from kubeverdict.validators.dra.limits import most_bytes, most_items
 
 if TYPE_CHECKING:
     from kubeverdict.cel import Judgement, Problem

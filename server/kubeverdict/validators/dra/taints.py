@@ -6,9 +6,9 @@ from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import INVALID, NOT_SUPPORTED, REQUIRED
 from kubeverdict.k8s.resource.v1.claim_pb2 import DeviceToleration
 from kubeverdict.k8s.resource.v1.slice_pb2 import DeviceTaint
+from kubeverdict.validators.common.limits import most_items
 from kubeverdict.validators.common.names import LABEL_VALUE, QUALIFIED_NAME
 from kubeverdict.validators.common.release import Release
-from kubeverdict.validators.dra.limits import most_items
 
 TAINTS_LIMIT = most_items("device.taints.limit", "A device", 4, "taints", "remove some")
 TAINT_KEY = QUALIFIED_NAME.rule("device.taint.key.format", "The key of a device's taint")

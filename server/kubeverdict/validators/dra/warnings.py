@@ -118,7 +118,7 @@ def _warn_about_expression(expression: str, multiple_allocations: bool) -> tuple
 def _warn_about_literal(use: str, text: str, where: str) -> Violation | None:
     if use == "domain" and "/" in text:
         domain, _, name = text.partition("/")
-        return DOMAIN_HAS_NAME.at(text=text, where=where, domain=domain, name=name)
+        return DOMAIN_HAS_NAME.at(text=text, where=where, domain=domain, name=name or "NAME")
     if use == "semver" and not _is_cel_semver(text):
         return LITERAL_INVALID.at(function=use, text=text, where=where, advice=_VERSION_ADVICE)
     if use == "quantity" and parse_quantity(text) is None:

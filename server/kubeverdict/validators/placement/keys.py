@@ -41,7 +41,7 @@ def _name_fault(name: str) -> str:
     if byte_length(name) > LABEL_VALUE.longest:
         return _too_long("its name", name, LABEL_VALUE.longest)
     if stray := re.search(f"[^{LABEL_VALUE.alphabet}]", name):
-        return f"its name holds {quote(stray[0])}, which is no letter, digit, '-', '_' or '.'"
+        return f"its name contains {quote(stray[0])}, which is not a letter, digit, '-', '_' or '.'"
     return "its name does not have a letter or digit at each end"
 
 

@@ -37,7 +37,7 @@ RULES_LIMIT = Rule(
 KEY_FORMAT = Rule(
     "placement.topology_key.format",
     INVALID,
-    "{key!r} is no label key, since {reason}; name a node label, "
+    "{key!r} is not a label key, since {reason}; name a node label, "
     "such as topology.kubernetes.io/zone",
     "InvalidTopologyKey: a topologyKey is a qualified name.",
 )

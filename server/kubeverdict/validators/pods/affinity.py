@@ -22,7 +22,9 @@ WEIGHT_RANGE = Rule(
     f"must be from 1 to {MAX_WEIGHT}, not {{weight}}; a higher weight is a stronger wish",
     f"A preferred term has a weight from 1 to {MAX_WEIGHT}.",
 )
-NAMESPACE_FORMAT = DNS_LABEL.rule("peer.namespace.format", "A namespace in a pod affinity term")
+NAMESPACE_FORMAT = DNS_LABEL.rule(
+    "peer.namespace.format", "A namespace in a pod affinity term", "each of namespaces"
+)
 TOPOLOGY_KEY_REQUIRED = Rule(
     "peer.topology_key.required",
     REQUIRED,

@@ -31,14 +31,15 @@ MERGE_LOST = Rule(
 CONTAINERS_FIXED = Rule(
     "pod.update.containers",
     FORBIDDEN,
-    "has {count}, but the old Pod has {old_count}; keep the same containers, or create a new Pod",
+    "their number is {count}, but was {old_count} in the old Pod; "
+    "keep the same containers, or create a new Pod",
     "An update adds and removes no container or init container.",
 )
 TOLERATION_KEPT = Rule(
     "pod.update.toleration",
     FORBIDDEN,
     "the old Pod's toleration {index} (key {key!r}) is changed or gone; "
-    "keep it with any tolerationSeconds, and add others beside it",
+    "restore it, since only its tolerationSeconds may change, and add new ones beside it",
     "An update keeps each toleration, but for its tolerationSeconds.",
 )
 GATE_ADDED = Rule(
@@ -56,7 +57,8 @@ NODE_SELECTOR_KEPT = Rule(
 TERM_COUNT = Rule(
     "pod.update.node_terms",
     INVALID,
-    "has {count}, but the old Pod has {old_count}; keep every term, and narrow it with expressions",
+    "their number is {count}, but was {old_count} in the old Pod; "
+    "keep every term, and narrow it with expressions",
     "An update of a gated Pod adds and removes no required node term, unless there was none.",
 )
 TERM_NARROWED = Rule(

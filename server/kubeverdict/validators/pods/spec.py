@@ -17,7 +17,9 @@ from kubeverdict.validators.pods.tolerations import check_toleration
 
 NODE_NAME_FORMAT = SUBDOMAIN.rule("pod.node_name.format", "A pod's nodeName")
 PRIORITY_CLASS_FORMAT = SUBDOMAIN.rule("pod.priority_class.format", "A pod's priorityClassName")
-GATE_FORMAT = QUALIFIED_NAME.rule("pod.scheduling_gate.format", "A scheduling gate's name")
+GATE_FORMAT = QUALIFIED_NAME.rule(
+    "pod.scheduling_gate.format", "A scheduling gate's name", "its name"
+)
 GATE_UNIQUE = Rule(
     "pod.scheduling_gate.unique",
     DUPLICATE,

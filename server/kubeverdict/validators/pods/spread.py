@@ -41,7 +41,7 @@ MIN_DOMAINS_POSITIVE = Rule(
     "A spread constraint's minDomains is at least 1.",
 )
 MIN_DOMAINS_HARD = Rule(
-    "spread.min_domains.hard",
+    "spread.min_domains.hard_only",
     INVALID,
     "needs whenUnsatisfiable to be DoNotSchedule, not {action!r}; change that, or omit minDomains",
     "Only a DoNotSchedule constraint has minDomains.",

@@ -10,15 +10,15 @@ from kubeverdict.validators.common.names import LABEL_VALUE, QUALIFIED_NAME
 from kubeverdict.validators.common.release import Release
 
 KEY_FORMAT = QUALIFIED_NAME.rule("pod.toleration.key.format", "A toleration's key")
-VALUE_FORMAT = LABEL_VALUE.rule("pod.toleration.value.format", "A toleration's value")
+VALUE_FORMAT = LABEL_VALUE.rule("pod.toleration.value.format", "A toleration's value", "the value")
 KEY_REQUIRED = Rule(
     "pod.toleration.key.required",
     INVALID,
     "must be Exists when there is no key, which tolerates every taint; or name the taint's key",
     "A toleration has a key, unless its operator is Exists.",
 )
-VALUE_FORBIDDEN = Rule(
-    "pod.toleration.value.forbidden",
+VALUE_WITH_EXISTS = Rule(
+    "pod.toleration.value.with_exists",
     INVALID,
     "Exists takes no value, but {value!r} is given; remove the value, or use Equal",
     "A toleration with Exists has no value.",
@@ -62,7 +62,7 @@ def check_toleration(toleration: Toleration, release: Release) -> Iterator[Viola
     match operator:
         case "Exists":
             if value:
-                yield VALUE_FORBIDDEN.at(_VALUE, value=value)
+                yield VALUE_WITH_EXISTS.at(_VALUE, value=value)
         case "Equal" | "":
             yield from VALUE_FORMAT.check(value, _VALUE)
         case "Gt" | "Lt":

@@ -17,14 +17,14 @@ from kubeverdict.validators.pods.warnings.survey import Survey
 NOT_INTEGER = WarningRule(
     "node_term.bound.not_integer",
     INVALID,
-    "Gt and Lt compare whole numbers, and {value!r} is none, so {effect}; "
+    "Gt and Lt compare whole numbers, and {value!r} is not one, so {effect}; "
     "write digits only, with no unit or fraction",
     "The value of a Gt or Lt is not a 64-bit integer.",
 )
 NOT_LABEL = WarningRule(
     "node_term.value.not_label",
     INVALID,
-    f"{{value!r}} is no label value, so {{effect}}; use {LABEL_VALUE.advice}",
+    f"{{value!r}} is not a label value, so {{effect}}; use {LABEL_VALUE.advice}",
     "A value in a preferred node term is not a label value.",
 )
 EMPTY = WarningRule(
