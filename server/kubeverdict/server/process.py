@@ -1,9 +1,11 @@
 """The life of the server's process: tuning, start, signals and shutdown."""
 
 import contextlib
+import ctypes
 import gc
 import math
 import os
+import platform
 import signal
 import sys
 import time
@@ -15,6 +17,7 @@ from kubeverdict.server.server import Server
 from kubeverdict.server.settings import Settings
 
 _INTERRUPT_GRACE_SECONDS = 1
+_M_ARENA_MAX = -8
 _POLL_SECONDS = 0.02
 _WAKE_SECONDS = 0.25
 
@@ -28,6 +31,7 @@ def serve(settings: Settings) -> None:
 
     if settings.cpu_policy == "batch":
         _schedule_as_batch()
+    _share_one_heap()
     server = Server(settings)
     _tune_interpreter()
     server.start()
@@ -78,6 +82,12 @@ def _schedule_as_batch() -> None:
     if sys.platform == "linux":
         with contextlib.suppress(OSError):  # Some sandboxes forbid it.
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+
+
+def _share_one_heap() -> None:
+    """glibc would give each thread its own, which only costs cache: they take turns to run."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _tune_interpreter() -> None:
