@@ -15,7 +15,7 @@ def manifest(api_version: str, kind: str, spec: Json, **metadata: object) -> Jso
 
 
 def claim(name: str = "training-gpu", count: int = 2, expression: str = SELECTOR) -> Json:
-    """About 520 bytes of JSON, with one CEL selector."""
+    """About 500 bytes of JSON, with one CEL selector."""
     exactly = {
         "deviceClassName": "gpu.example.com",
         "allocationMode": "ExactCount",
