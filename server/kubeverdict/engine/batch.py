@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from kubeverdict.engine.changes import read_change
+from kubeverdict.engine.changes import read_with_old
 from kubeverdict.engine.errors import Abandoned, RequestError
 from kubeverdict.engine.limits import Limits
-from kubeverdict.engine.reading import Reading, read
+from kubeverdict.engine.reading import Reading
 from kubeverdict.engine.settings import Settings
 from kubeverdict.v1 import service_pb2 as api
 from kubeverdict.validators.common.pacing import Checkpoint
@@ -26,12 +26,8 @@ def read_items(
     for item in items:
         checkpoint()
         old = item.old_object if item.HasField("old_object") else None
-        subresource = item.subresource
         try:
-            if old is None and not subresource:
-                reading = read(item.object, "object", settings, limits)
-            else:
-                reading = read_change(item.object, old, subresource, settings, limits)
+            reading = read_with_old(item.object, old, item.subresource, settings, limits)
         except Exception as error:
             ahead.append(error)
             size = _BYTES_READ_AHEAD  # Its traceback holds what was read.

@@ -1,4 +1,4 @@
-"""The two objects of an update, read and held against each other."""
+"""An object and, for an update, its old one, read and held against each other."""
 
 from kubeverdict.engine.errors import RequestError
 from kubeverdict.engine.limits import Limits
@@ -9,11 +9,13 @@ from kubeverdict.findings.wording import quote
 from kubeverdict.v1 import service_pb2 as api
 
 
-def read_change(
+def read_with_old(
     source: Source, old_source: Source | None, subresource: str, settings: Settings, limits: Limits
 ) -> Reading:
-    """The new object's reading, with its `old` and `operation`. Raises RequestError."""
+    """The new object's reading, with `old` set if this is an update. Raises RequestError."""
     new = read(source, "object", settings, limits)
+    if old_source is None and not subresource:
+        return new
     if subresource not in ("", "status"):
         raise RequestError(f'subresource: must be empty or "status", not {quote(subresource)}')
     if old_source is None:

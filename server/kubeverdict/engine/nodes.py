@@ -1,6 +1,6 @@
 """The nodes of a RankNodes request, in any form, alone or in lists."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from kubeverdict.decoding import binary
@@ -15,12 +15,13 @@ from kubeverdict.findings.wording import escape, quote, shorten
 from kubeverdict.k8s.core.v1.node_pb2 import Node
 from kubeverdict.k8s.runtime.v1.envelope_pb2 import ObjectList
 from kubeverdict.v1 import service_pb2 as api
+from kubeverdict.validators.common.pacing import Checkpoint
 
 _NOT_A_NODE = "must be a v1 Node, or a list of them"
 
 
 def read_nodes(
-    sources: Sequence[api.KubeObject], limits: Limits, checkpoint: Callable[[], None]
+    sources: Sequence[api.KubeObject], limits: Limits, checkpoint: Checkpoint
 ) -> list[Node]:
     """Raises RequestError."""
     check_node_count(len(sources), limits)

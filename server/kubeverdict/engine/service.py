@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from kubeverdict.engine import batch, lifecycle
-from kubeverdict.engine.changes import read_change
+from kubeverdict.engine.changes import read_with_old
 from kubeverdict.engine.errors import RequestError
 from kubeverdict.engine.kinds import KINDS
 from kubeverdict.engine.limits import Limits
@@ -98,10 +98,7 @@ class Engine:
         settings: Settings,
     ) -> None:
         """Fills in an empty verdict."""
-        if old_source is None and not subresource:
-            reading = read(source, "object", settings, self._limits)
-        else:
-            reading = read_change(source, old_source, subresource, settings, self._limits)
+        reading = read_with_old(source, old_source, subresource, settings, self._limits)
         self._conclude(verdict, reading, settings, self._limits.findings)
 
     def rank(
