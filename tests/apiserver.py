@@ -157,11 +157,11 @@ def start(
     gates = PROFILES[profile] if isinstance(profile, str) else profile
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        token, port = secrets.token_hex(16), _free_port()
+        token, port = secrets.token_hex(16), free_port()
         if beside:
             etcd, etcd_pid = beside.etcd, beside.pids[1]
         else:
-            etcd = f"http://127.0.0.1:{_free_port()}"
+            etcd = f"http://127.0.0.1:{free_port()}"
             etcd_pid = stack.enter_context(_running(_etcd(folder, etcd), folder / "etcd.log")).pid
         command = _kube_apiserver(folder, etcd, port, token, gates)
         command.append(f"--disable-admission-plugins={plugins_off}")
@@ -178,7 +178,7 @@ def start(
 
 
 def _etcd(folder: Path, url: str) -> list[str]:
-    peer = f"http://127.0.0.1:{_free_port()}"
+    peer = f"http://127.0.0.1:{free_port()}"
     return [
         _program("etcd"),
         f"--data-dir={folder}/etcd",
@@ -235,7 +235,7 @@ def _program(name: str) -> str:
     )
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return int(probe.getsockname()[1])
