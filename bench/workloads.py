@@ -8,9 +8,10 @@ import yaml
 
 from bench import objects
 from bench.objects import Json
+from kubeverdict.budget import Budget
+from kubeverdict.engine import Settings
 from kubeverdict.engine.limits import Limits
 from kubeverdict.engine.reading import read
-from kubeverdict.engine.settings import DEFAULT_SETTINGS
 from kubeverdict.k8s.runtime.v1.envelope_pb2 import Envelope, TypeMeta
 from kubeverdict.v1 import service_pb2 as api
 from tests import apiserver
@@ -78,7 +79,9 @@ def _encode(value: Json, form: str) -> tuple[api.KubeObject, bytes]:
     text = yaml.safe_dump(value, sort_keys=False) if form == "yaml" else compact(value)
     if form != "typed":
         return api.KubeObject(manifest=text), text.encode()
-    reading = read(api.KubeObject(manifest=text), "object", DEFAULT_SETTINGS, Limits())
+    reading = read(
+        api.KubeObject(manifest=text), "object", Settings.of(api.Options()), Limits(), Budget()
+    )
     assert reading.kind
     if value["kind"] == "Deployment":  # The mirror has no image, and kube-apiserver needs one.
         image = value["spec"]["template"]["spec"]["containers"][0]["image"].encode()

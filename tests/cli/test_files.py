@@ -25,7 +25,7 @@ SAVED = {
     "byte order mark": BAD.encode("utf-8-sig"),
     "CRLF": BAD.replace("\n", "\r\n"),
     "CR": BAD.replace("\n", "\r"),
-    "CRLF twice": BAD.replace("\n", "\r\r\n"),
+    "Latin-1, which kubectl reads too": BAD.replace("\n", "  # é\n").encode("latin-1"),
     "no last line end": BAD.rstrip(),
     "PowerShell": BAD.replace("\n", "\r\n").encode("utf-16"),
     "UTF-32": BAD.encode("utf-32"),
@@ -41,13 +41,15 @@ def test_saved_files_get_the_same_verdict(check, content):
     assert check({"CLAIM.YML": content}).violations == [BAD_COUNT]
 
 
+def test_line_ends_that_were_converted_twice_are_blank_lines(check):
+    assert check({"a.yaml": BAD.replace("\n", "\r\r\n")}).violations == [(BAD_COUNT[0], 21, 9)]
+
+
 @pytest.mark.parametrize(
     ("content", "line", "cause"),
     [
         (BAD.replace("  devices", "\tdevices"), 6, "a tab indents this line"),
         (claim(count="{{ .Values.count }}"), 11, "unrendered template"),
-        (("# Hi.\n# café\n" + BAD).encode("latin-1"), 2, "not valid UTF-8: the byte 0xE9"),
-        (BAD.encode("utf-16")[:-1], 11, "not valid UTF-16"),
         (b"\x1f\x8b\x08\x00\x00\x00", 1, "binary file"),
         (b"k8s\x00\n\x02v1", 1, "binary file"),
     ],

@@ -96,3 +96,12 @@ def test_a_kind_that_is_not_judged_is_not_sent(cli, start_server):
     files = {"a.yaml": stream("apiVersion: v1\nkind: Secret\n", claim())}
     assert_alike(cli, server, "check", ".", files=files)
     assert server.metric("kubeverdict_verdicts_total") == 1
+
+
+@pytest.mark.parametrize("flag", [("--kubernetes-version", "0.1"), ("--feature-gates", "No=true")])
+def test_the_server_decides_which_versions_and_gates_exist(cli, start_server, flag):
+    server = start_server()
+    run = cli("check", EXAMPLES / "claim.yaml", *flag, "--server", server.address)
+    assert (run.code, run.out) == (2, "")
+    assert run.err.startswith("kubeverdict: --server: INVALID_ARGUMENT: options.")
+    assert server.metric("grpc_server_handled_total", grpc_code="InvalidArgument") == 1

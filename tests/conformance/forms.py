@@ -7,7 +7,8 @@ from google.protobuf import json_format
 
 from kubeverdict.decoding.document import Document
 from kubeverdict.decoding.mirror import read_mirror
-from kubeverdict.decoding.notes import Notes
+from kubeverdict.decoding.plan import Plan
+from kubeverdict.decoding.problems import Problems
 from kubeverdict.engine.kinds import FRAGMENTS, OBJECTS
 from kubeverdict.k8s.core.v1.node_pb2 import Node
 from kubeverdict.k8s.runtime.v1.envelope_pb2 import Envelope
@@ -44,9 +45,11 @@ def as_typed(value, fragment=None):
     else:
         kind = FRAGMENTS[fragment] if fragment else OBJECTS[value["apiVersion"], value["kind"]]
         form, mirror = kind.form, kind.mirror
-    notes = Notes(mirror, "", 1, strays=True)
-    message = read_mirror(Document(value, 0), mirror, notes, whole=not fragment)
-    return None if message is None or notes.strays else api.KubeObject(**{form: message})
+    plan = Plan("1.34")
+    problems = Problems(mirror, plan, 1, ignore_unknown=False)
+    decoded = read_mirror(Document(value, 0), mirror, plan, problems, has_header=not fragment)
+    is_sound = not (decoded.faults or decoded.unknown_fields)
+    return api.KubeObject(**{form: decoded.message}) if is_sound else None
 
 
 def as_protobuf(value, fragment=None):

@@ -4,10 +4,11 @@ import json
 
 import pytest
 
-from kubeverdict.engine import Abandoned, Engine, Limits, RequestError, lifecycle, service
+from kubeverdict.engine import Abandoned, Engine, Limits, RequestError, Settings, lifecycle, service
 from kubeverdict.k8s.core.v1.node_pb2 import Node
 from kubeverdict.k8s.runtime.v1.envelope_pb2 import Envelope, ObjectList
 from kubeverdict.v1 import service_pb2 as api
+from kubeverdict.validators.dra.selectors import compile_selector
 from tests.conformance.forms import FORMS
 from tests.support import judge, kube_object
 
@@ -78,7 +79,7 @@ def test_one_items_fault_fails_no_other():
 
 
 def test_a_bug_in_one_item_is_no_verdict(monkeypatch):
-    monkeypatch.setattr(lifecycle, "update", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr(lifecycle.Lifecycle, "update", lambda *_, **__: 1 / 0)
     claim, bugs = kube_object(CLAIM), []
     request = batch({"object": claim, "old_object": claim}, {"object": claim})
     failed, judged = Engine(on_bug=bugs.append).validate_batch(request).results
@@ -119,7 +120,7 @@ def test_a_checkpoint_ends_a_batch():
 
 
 def test_a_checkpoint_ends_the_work_on_one_objects_selectors():
-    selectors = [{"cel": {"expression": f"{n} > 0 // seen nowhere else"}} for n in range(10)]
+    selectors = [{"cel": {"expression": f"{n} > 0 // {'long ' * 50}"}} for n in range(10)]
     item, visits = {"object": kube_object(CLASS | {"spec": {"selectors": selectors}})}, []
 
     def checkpoint():
@@ -194,7 +195,29 @@ def test_only_a_valid_object_ranks_nodes(value, outcome):
 
 def test_a_selector_is_compiled_once_however_often_it_is_judged():
     value = CLASS | {"spec": {"selectors": [{"cel": {"expression": "true // only here"}}]}}
-    request, compiled = api.ValidateRequest(object=kube_object(value)), []
+    before = compile_selector.cache_info().misses
     for _ in range(3):
-        Engine().validate(request, lambda: compiled.append(1))
-    assert compiled == [1]
+        judge(value)
+    assert compile_selector.cache_info().misses == before + 1
+
+
+def test_an_abandoned_call_leaves_nothing_behind_on_its_thread():
+    def abandon():
+        raise Abandoned
+
+    def with_selector(number):
+        expression = f"{number} > 0 // {'long ' * 500}"
+        return kube_object(CLASS | {"spec": {"selectors": [{"cel": {"expression": expression}}]}})
+
+    with pytest.raises(Abandoned):
+        Engine().validate(api.ValidateRequest(object=with_selector(1)), abandon)
+    verdict = api.Verdict()
+    Engine().judge(verdict, with_selector(2), None, "", Settings.of(api.Options()))
+    assert verdict.outcome == api.OUTCOME_VALID
+
+
+def test_an_error_names_its_field():
+    with pytest.raises(RequestError) as raised:
+        judge(CLAIM, kubernetes_version="0.1")
+    assert raised.value.field == "options.kubernetes_version"
+    assert raised.value.problem.startswith('"0.1" is not judged')

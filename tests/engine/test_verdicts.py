@@ -97,7 +97,7 @@ def test_the_version_option(asked, outcome, applied):
         ("extensions/v1beta1", "Deployment", "judged in apps/v1"),
         ("batch.volcano.sh/v1alpha1", "Job", "judged in batch/v1"),
         ("v1", "PodTemplate", "Judged are: "),
-        ("v1", "Node", "Judged are: "),
+        ("v1", "Service", "Judged are: "),
     ],
 )
 def test_kinds_that_are_not_judged(api_version, kind, words):

@@ -9,10 +9,10 @@ import sys
 import time
 from pathlib import Path
 
-from kubeverdict.engine import Engine, reading
+from kubeverdict.engine import Engine, sources
 from kubeverdict.server.command import main
 
-real_validate, real_read = Engine.validate, reading.read_manifest
+real_validate, real_read = Engine.validate, sources.read_manifest
 
 
 def validate(engine, request, checkpoint):
@@ -39,5 +39,5 @@ def read_manifest(text, *limits):
 
 
 if __name__ == "__main__":
-    Engine.validate, reading.read_manifest = validate, read_manifest
+    Engine.validate, sources.read_manifest = validate, read_manifest
     sys.exit(main())

@@ -6,56 +6,55 @@ from pathlib import Path
 from typing import Protocol
 
 from kubeverdict.cli import exits
+from kubeverdict.cli.backends import open_backend
 from kubeverdict.cli.files import Problem, name_of, read_files, refuse_stdin_twice
-from kubeverdict.cli.judges import open_judge
 from kubeverdict.cli.manifests import Manifest, OtherFile, read_manifests
-from kubeverdict.cli.pairing import OldObjects
-from kubeverdict.cli.questions import Answer, Question
+from kubeverdict.cli.old_objects import OldObjects
 from kubeverdict.cli.reports.json import JsonReport
 from kubeverdict.cli.reports.sarif import SarifReport
 from kubeverdict.cli.reports.text import TextReport
-from kubeverdict.cli.tally import Tally
-from kubeverdict.cli.terminal import Progress, complain, counted
-from kubeverdict.decoding.rules import REPEATED_FIELD, UNKNOWN_FIELD
+from kubeverdict.cli.requests import Request, Result
+from kubeverdict.cli.summary import Summary
+from kubeverdict.cli.terminal import Progress, counted, print_error
 from kubeverdict.findings.rule import WarningRule
 from kubeverdict.v1 import service_pb2 as api
 
 
 class Report(Protocol):
-    def add(self, answer: Answer) -> str:
+    def add(self, result: Result) -> str:
         """What can be printed of it right away."""
 
-    def finish(self, tally: Tally) -> str:
+    def finish(self, summary: Summary) -> str:
         """All the rest."""
 
 
 def run(arguments: Namespace) -> int:
     _check_usage(arguments)
-    report, tally = _report(arguments), Tally()
-    with open_judge(arguments) as judge, Progress("Objects checked") as progress:
-        for item in judge.answer_all(_questions(arguments)):
-            if isinstance(item, Answer):
+    report, summary = _report(arguments), Summary()
+    with open_backend(arguments) as backend, Progress("Objects checked") as progress:
+        for item in backend.check_all(_requests(arguments)):
+            if isinstance(item, Result):
                 if arguments.ignore:
                     _drop_warnings(item.verdict, arguments.ignore)
-                tally.add(item)
+                summary.add(item)
                 if text := report.add(item):
                     progress.erase()
                     print(text)
                 progress.advance()
             elif isinstance(item, OtherFile):
-                tally.other_files.append(item.name)
+                summary.other_files.append(item.name)
             else:
-                tally.problems.append(item)
+                summary.problems.append(item)
                 progress.erase()
-                complain(str(item))
-    if not (tally.objects or tally.problems or arguments.skip_other_files):
-        tally.problems.append(_nothing_found(arguments, tally))
-        complain(str(tally.problems[0]))
-    if ending := report.finish(tally):
+                print_error(str(item))
+    if not (summary.objects or summary.problems or arguments.skip_other_files):
+        summary.problems.append(_nothing_found(arguments, summary))
+        print_error(str(summary.problems[0]))
+    if ending := report.finish(summary):
         print(ending)
-    if tally.problems:
+    if summary.problems:
         return exits.USAGE
-    failed = tally.invalid or (tally.warnings and arguments.fail_on_warnings)
+    failed = summary.invalid or (summary.warnings and arguments.fail_on_warnings)
     return exits.INVALID if failed else exits.OK
 
 
@@ -72,9 +71,9 @@ def _check_usage(arguments: Namespace) -> None:
 def _check_ignorable(ids: list[str], *, strict: bool) -> None:
     from kubeverdict.cli.rules import find_rules  # It loads every rule.
 
-    softened = () if strict else (UNKNOWN_FIELD, REPEATED_FIELD)
+    softened = () if strict else ("decode.field.unknown", "decode.field.repeated")
     for rule in find_rules(ids):
-        if not isinstance(rule, WarningRule) and rule not in softened:
+        if not isinstance(rule, WarningRule) and rule.id not in softened:
             raise exits.UsageError(
                 f"--ignore is for warnings; Kubernetes refuses an object that breaks {rule.id}"
             )
@@ -89,18 +88,18 @@ def _report(arguments: Namespace) -> Report:
     return reports[arguments.output]()
 
 
-def _questions(arguments: Namespace) -> Iterator[Question | OtherFile | Problem]:
-    ask: Callable[[Manifest], Question | Problem] = Question
+def _requests(arguments: Namespace) -> Iterator[Request | OtherFile | Problem]:
+    to_request: Callable[[Manifest], Request | Problem] = Request
     if arguments.old:
         found = read_manifests(read_files(arguments.old, arguments.exclude))
         old = OldObjects(found, arguments.namespace, arguments.subresource)
         yield from old.problems
-        ask = old.pair
+        to_request = old.pair
     files = read_files(arguments.paths, arguments.exclude)
     for item in read_manifests(
         files, arguments.fragment, trust_names=not arguments.skip_other_files
     ):
-        yield ask(item) if isinstance(item, Manifest) else item
+        yield to_request(item) if isinstance(item, Manifest) else item
 
 
 def _drop_warnings(verdict: api.Verdict, rules: list[str]) -> None:
@@ -109,12 +108,12 @@ def _drop_warnings(verdict: api.Verdict, rules: list[str]) -> None:
             del verdict.warnings[index]
 
 
-def _nothing_found(arguments: Namespace, tally: Tally) -> Problem:
+def _nothing_found(arguments: Namespace, summary: Summary) -> Problem:
     first, *rest = arguments.paths
     where = f" here or in {counted(len(rest), 'other path')}" if rest else ""
     if arguments.exclude:
         advice = "; see whether --exclude leaves out too much"
-    elif Path(first).is_dir() and not tally.other_files:
+    elif Path(first).is_dir() and not summary.other_files:
         advice = "; a folder is searched for .yaml, .yml and .json files"
     else:
         advice = ", that is, no object with an apiVersion and a kind"

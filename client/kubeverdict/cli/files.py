@@ -1,4 +1,4 @@
-"""From paths to the bytes of files."""
+"""From paths to the text of files."""
 
 import os
 import stat
@@ -6,7 +6,8 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from io import FileIO
+from io import BytesIO, FileIO, TextIOWrapper
+from json import detect_encoding
 from pathlib import Path
 
 from kubeverdict.cli.exits import UsageError
@@ -22,7 +23,7 @@ _CHUNK = 2**16
 @dataclass(frozen=True, slots=True)
 class File:
     name: str
-    data: bytes
+    text: str
     named: bool
     """By the caller, and not found in a folder."""
 
@@ -70,8 +71,8 @@ def read_files(paths: Iterable[str], exclude: Sequence[str] = ()) -> Iterator[Fi
                 pending += [(child, False) for child in sorted(_children(path), reverse=True)]
             elif named or stat.S_ISREG(status.st_mode):  # A pipe in a folder may never end.
                 with FileIO(path) as stream:
-                    data = _read_all(stream.fileno())
-                yield File(path, data, named)
+                    text = _read_text(stream.fileno())
+                yield File(path, text, named)
         except OSError as error:
             cause = error.strerror or str(error)
             yield Problem(name_of(path), f"cannot be read: {cause[:1].lower()}{cause[1:]}")
@@ -98,17 +99,19 @@ def _is_excluded(path: str, patterns: Sequence[str]) -> bool:
     )
 
 
-def _read_stdin() -> bytes:
+def _read_stdin() -> str:
     if sys.stdin is None:
         raise OSError("it is closed")
-    return _read_all(sys.stdin.fileno())
+    return _read_text(sys.stdin.fileno())
 
 
-def _read_all(descriptor: int) -> bytes:
+def _read_text(descriptor: int) -> str:
     """Bounded, since a device may have no end."""
     chunks, size = [], 0
     while chunk := os.read(descriptor, _CHUNK):
         if (size := size + len(chunk)) > _LARGEST_FILE:
             raise OSError(f"it is over the limit of {_LARGEST_FILE:,} bytes")
         chunks.append(chunk)
-    return b"".join(chunks)
+    data = b"".join(chunks)
+    # Like kubectl, this replaces a byte that is no character.
+    return TextIOWrapper(BytesIO(data), detect_encoding(data), "replace").read()

@@ -5,17 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from json import detect_encoding
 from typing import Any
 
 import yaml
 
-from kubeverdict.cli.encoding import decode
 from kubeverdict.cli.files import File, Problem
-from kubeverdict.decoding.document import Document, Position
-from kubeverdict.decoding.rules import Unreadable
-from kubeverdict.decoding.text import read_stream
-from kubeverdict.engine import Limits
+from kubeverdict.engine import Document, Limits, Position, Unreadable, read_stream
 from kubeverdict.findings.wording import escape, shorten
 
 LIMITS = Limits()
@@ -106,28 +101,22 @@ def read_manifests(
         if isinstance(file, Problem):
             yield file
         else:
-            yield from _read(file, fragment, certain=bool(fragment) or (file.named and trust_names))
+            yield from _read(
+                file, fragment, is_manifest=bool(fragment) or (file.named and trust_names)
+            )
 
 
-def _read(file: File, fragment: str | None, *, certain: bool) -> Iterator[Manifest | OtherFile]:
-    try:
-        source = Source(file.name, decode(file.data))
-    except Unreadable as fault:
-        legible = file.data.decode(detect_encoding(file.data), "replace")
-        if certain or not _is_foreign(file, legible):
-            yield Manifest(Source(file.name, ""), fault, fragment)
-        else:
-            yield OtherFile(file.name)
-        return
-    if not certain and _is_foreign(file, source.text):
+def _read(file: File, fragment: str | None, *, is_manifest: bool) -> Iterator[Manifest | OtherFile]:
+    source = Source(file.name, file.text)
+    if not is_manifest and _is_of_another_tool(file):
         yield OtherFile(file.name)
         return
     documents = read_stream(source.text, LIMITS.object_bytes, LIMITS.depth)
-    # One manifest makes the file a manifest, and kubectl would stumble on any stray beside it.
+    # If one document is a manifest, all are checked, since kubectl would refuse any other.
     opening = []
     for document in documents:
         opening.append(document)
-        if certain or isinstance(document, Unreadable) or _is_manifest(document.value):
+        if is_manifest or isinstance(document, Unreadable) or _is_manifest(document.value):
             break
     else:
         yield OtherFile(file.name)
@@ -137,8 +126,9 @@ def _read(file: File, fragment: str | None, *, certain: bool) -> Iterator[Manife
             yield Manifest(source, item, fragment)
 
 
-def _is_foreign(file: File, text: str) -> bool:
-    """Whether it is another tool's, and so may hold what kubectl could not read."""
+def _is_of_another_tool(file: File) -> bool:
+    """Such a file may hold what kubectl could not read."""
+    text = file.text
     if file.name.lower().endswith(".json"):  # Many a tool allows comments there.
         return not _HEADER_IN_JSON.search(text)
     if _HEADER_IN_YAML.search(text) or "%TAG" in text:  # libyaml is quadratic in those.
@@ -151,7 +141,7 @@ def _is_foreign(file: File, text: str) -> bool:
 
 
 def _is_manifest(value: Any) -> bool:
-    """Half a header is a slip in a manifest, but normal in a Chart.yaml or a values.yaml."""
+    """An apiVersion or a kind alone is normal in a Chart.yaml or a values.yaml."""
     if isinstance(value, list):
         return any(
             isinstance(item, dict) and item.keys() >= {"apiVersion", "kind"} for item in value

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from kubeverdict.cli import exits
 from kubeverdict.cli.arguments import parse
-from kubeverdict.cli.terminal import complain
+from kubeverdict.cli.terminal import print_error
 
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000
 
@@ -27,17 +27,17 @@ def main(argv: Sequence[str] | None = None) -> int:
         _abandon_output()
         return exits.PIPE_CLOSED
     except exits.Stop as stop:
-        complain(str(stop))
+        print_error(str(stop))
         return stop.code
     except OSError as error:  # Inputs report their own, so this is the output's: a full disk.
         _abandon_output()
-        complain(f"cannot write the output: {error.strerror}")
+        print_error(f"cannot write the output: {error.strerror}")
         return exits.FAULT
     except MemoryError:
-        complain("out of memory; split the input into smaller files")
+        print_error("out of memory; split the input into smaller files")
         return exits.FAULT
     except Exception as bug:
-        complain(f"a bug stopped the command; please report it: {_describe(bug)}")
+        print_error(f"a bug stopped the command; please report it: {_describe(bug)}")
         return exits.FAULT
     return code
 

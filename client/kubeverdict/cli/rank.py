@@ -4,25 +4,23 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from kubeverdict.cli import exits
+from kubeverdict.cli.backends import open_backend
 from kubeverdict.cli.files import Problem, name_of, read_files, refuse_stdin_twice
-from kubeverdict.cli.judges import open_judge
 from kubeverdict.cli.manifests import Manifest, read_manifests
-from kubeverdict.cli.questions import Ranking
 from kubeverdict.cli.reports import ranking
+from kubeverdict.cli.requests import Ranking
 from kubeverdict.cli.terminal import Progress
-from kubeverdict.decoding.rules import Unreadable
-from kubeverdict.engine import RequestError
-from kubeverdict.engine.nodes import node_from
+from kubeverdict.engine import RequestError, Unreadable, read_node
 from kubeverdict.k8s.core.v1.node_pb2 import Node
 from kubeverdict.v1 import service_pb2 as api
 
 
 def run(arguments: Namespace) -> int:
     refuse_stdin_twice(arguments.path, arguments.nodes)
-    with open_judge(arguments) as judge:
+    with open_backend(arguments) as backend:
         manifests = _manifests_in(arguments.path, arguments.fragment)
         nodes = list(_nodes_in(arguments.nodes))
-        rankings = [Ranking(manifest, judge.rank(manifest, nodes)) for manifest in manifests]
+        rankings = [Ranking(manifest, backend.rank(manifest, nodes)) for manifest in manifests]
     outcomes = {each.response.verdict.outcome for each in rankings}
     if outcomes == {api.OUTCOME_UNSUPPORTED}:
         why = rankings[0].response.verdict.condition.message
@@ -55,6 +53,6 @@ def _node(manifest: Manifest) -> Node:
         fault = f"the list of nodes {manifest.document.violation.message}"
         raise exits.UsageError(str(manifest.problem(fault)))
     try:
-        return node_from(manifest.document, manifest.title or "--nodes")
+        return read_node(manifest.document, manifest.title or "--nodes")
     except RequestError as error:
         raise exits.UsageError(str(manifest.problem(str(error)))) from None

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from kubeverdict.cli import exits
 from kubeverdict.cli.reports import reference
-from kubeverdict.engine.catalogue import all_rules
+from kubeverdict.engine import all_rules
 from kubeverdict.findings import Rule
 from kubeverdict.findings.wording import nearest, quote
 

@@ -5,7 +5,7 @@ from argparse import Namespace
 import yaml
 
 from kubeverdict.cli import exits
-from kubeverdict.validators.placement.schema import placement_schema
+from kubeverdict.engine import placement_schema
 
 _NEVER_FOLDED = 10_000
 """A rule on one line survives being pasted at any indentation."""

@@ -1,4 +1,4 @@
-"""What depends on who is watching: colour, progress, and complaints."""
+"""Colour, progress and error lines, which depend on whether there is a terminal."""
 
 import os
 import sys
@@ -61,7 +61,7 @@ class Progress:
             print("\x1b[K", end="", file=sys.stderr, flush=True)
 
 
-def complain(message: str) -> None:
+def print_error(message: str) -> None:
     with suppress(OSError):
         sys.stdout.flush()  # Keeps the order where both streams go to one log.
     with suppress(OSError):

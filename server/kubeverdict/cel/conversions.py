@@ -3,10 +3,11 @@
 import math
 import re
 from collections.abc import Callable
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from kubeverdict.cel.types import BOOL, BYTES, DOUBLE, DURATION, INT, STRING, TIMESTAMP, UINT, Type
+from kubeverdict.values.times import parse_time
 
 TARGETS = {
     type_.name: type_ for type_ in (BOOL, BYTES, DOUBLE, DURATION, INT, STRING, TIMESTAMP, UINT)
@@ -27,7 +28,6 @@ _UNITS = {
 }
 _EPOCH = datetime(1970, 1, 1)
 _YEARS_1_TO_9999 = range(-62_135_596_800, 253_402_300_800)
-_DAYS_IN_400_YEARS = 146_097
 
 # These are compiled on first use, to keep the import quick.
 _DIGITS, _HEX_DIGITS = r"[0-9]++(?:_[0-9]++)*+", r"[0-9a-f]++(?:_[0-9a-f]++)*+"
@@ -36,7 +36,6 @@ _HEXADECIMAL = (
     rf"(?ai)[+-]?0x(?:_?{_HEX_DIGITS}(?:\.(?:{_HEX_DIGITS})?)?|\.{_HEX_DIGITS})p[+-]?{_DIGITS}"
 )
 _DURATION_PART = rf"(?=\.?[0-9])([0-9]*+)(?:\.([0-9]*+))?({'|'.join(_UNITS)})"
-_TIMESTAMP = r"(?a)(\d{4})-(\d\d)-(\d\d)T(\d\d?):(\d\d):(\d\d)(?:[.,]\d+)?(?:Z|([+-])(\d\d):(\d\d))"
 
 
 class Value(NamedTuple):
@@ -129,23 +128,7 @@ def _timestamp(seconds: int) -> int:
 
 
 def _parse_timestamp(text: str) -> int:
-    match = re.fullmatch(_TIMESTAMP, text)
-    if not match:
-        raise ValueError("a timestamp is written like '2025-01-31T12:00:00Z'")
-    *clock, sign, zone_hours, zone_minutes = match.groups("0")
-    year, month, day, hour, minute, second = map(int, clock)
-    # The calendar repeats every 400 years, and Python has no year 0.
-    cycles, year = divmod(year, 400)
-    try:
-        days = date(400 + year, month, day).toordinal() + (cycles - 1) * _DAYS_IN_400_YEARS
-    except ValueError:
-        raise ValueError("the calendar has no such day") from None
-    if hour > 23 or minute > 59 or second > 59 or int(zone_hours) > 24 or int(zone_minutes) > 60:
-        raise ValueError("the clock has no such time")
-    zone = (int(zone_hours) * 60 + int(zone_minutes)) * (-1 if sign == "-" else 1)
-    return _timestamp(
-        (((days - _EPOCH.toordinal()) * 24 + hour) * 60 + minute - zone) * 60 + second
-    )
+    return _timestamp(parse_time(text).seconds)
 
 
 def _decode(data: bytes) -> str:

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from kubeverdict.decoding.schema import Descriptor, Field, descend, is_map, level_of, object_in
+from kubeverdict.decoding.plan import Plan, descend, level_of
+from kubeverdict.decoding.schema import Descriptor, Field, is_map, object_in
 from kubeverdict.findings.paths import Place, spell
 from kubeverdict.findings.wording import either, nearest, quote
+from kubeverdict.releases.fields import availability_of
 
 CURRENT_CLAIM = "devices: {requests: [{name: gpu, exactly: {deviceClassName: CLASS}}]}"
 
@@ -21,8 +23,6 @@ _OTHER_VERSIONS = {
         "source": "since 1.31, resourceClaimName or resourceClaimTemplateName stands directly "
         "beside name, as in {name: gpu, resourceClaimTemplateName: TEMPLATE}",
     },
-    "core.v1.PodSpec": {"workloadRef schedulingGroup evictionResponders": _NEWER},
-    "batch.v1.JobSpec": {"scheduling": _NEWER},
     "resource.v1.DeviceRequest": {
         _REQUEST_FIELDS: "that is the shape of v1beta1; move it under exactly, "
         "as in {name: gpu, exactly: {FIELD: ...}}",
@@ -37,11 +37,7 @@ _OTHER_VERSIONS = {
     },
     "resource.v1.Device": {
         "basic": "that is the shape of v1beta1; move its fields up, beside the device's name",
-        "nodeAllocatableResources": _NEWER,
     },
-    "resource.v1.DeviceAttribute": {"bools ints strings versions": _NEWER},
-    "resource.v1.DeviceRequestAllocationResult": {"skipNodeOperations": _NEWER},
-    "resource.v1.ResourceSliceSpec": {"partitionTypeAttribute skipNodeOperations": _NEWER},
     "resource.v1.DeviceClass": {
         "driverName parametersRef suitableNodes": "that is the shape of a ResourceClass; "
         "a DeviceClass picks devices with spec.selectors, and configures them with spec.config",
@@ -59,29 +55,31 @@ _OTHER_VERSIONS["resource.v1beta1.ResourceClaimSpec"] = {
 }
 
 
-def advise(root: Descriptor, place: Place, value: Any) -> str:
+def advise(root: Descriptor, place: Place, value: Any, plan: Plan) -> str:
     """`place` ends in the unknown field, which holds `value`."""
     name = str(place[-1])
-    objects, _ = descend(root, place[:-1])
+    objects, _ = descend(root, place[:-1], plan)
     here = objects[-1][1]
     mirror = here.full_name.removeprefix("kubeverdict.k8s.")
     for fields, advice in _OTHER_VERSIONS.get(mirror, {}).items():
         if name in fields.split():
             return advice.replace("FIELD", name)
-    names = level_of(here).names
+    if plan.version not in availability_of(here.full_name, name).versions:
+        return _NEWER
+    names = level_of(here, plan).names
     is_wrapper = isinstance(value, dict) and value.keys() <= set(names)
     if is_wrapper and name.lower() == here.name.lower():
         return _UNWRAP
     meant = nearest(name, names + (["apiVersion", "kind"] if len(place) == 1 else []))
-    homes = sorted(_homes(objects, place, value))
-    # A namesake off to one side is a weaker guess than a slip of the pen.
-    if meant and (meant.lower() == name.lower() or not homes or homes[0][0]) and meant != name:
+    places = sorted(_right_places(objects, place, value, plan))
+    # A typo is more likely than a field of that name in another branch of the object.
+    if meant and (meant.lower() == name.lower() or not places or places[0][0]) and meant != name:
         return f"did you mean {quote(meant)}?"
     if here.name == "LabelSelector" and isinstance(value, str):
         return "if it is a label, move it under matchLabels"
-    if homes:
+    if places:
         return "it belongs at " + either(
-            [home[2] for home in homes if home[:2] == homes[0][:2]][:3]
+            [each[2] for each in places if each[:2] == places[0][:2]][:3]
         )
     if is_wrapper and value:
         return _UNWRAP
@@ -90,12 +88,12 @@ def advise(root: Descriptor, place: Place, value: Any) -> str:
     return "remove it"
 
 
-def _homes(
-    objects: list[tuple[int, Descriptor]], place: Place, value: Any
+def _right_places(
+    objects: list[tuple[int, Descriptor]], place: Place, value: Any, plan: Plan
 ) -> Iterator[tuple[bool, int, str]]:
-    """Where a field of that name and shape exists: whether off to a side, how far, and its path."""
+    """Each field of that name and shape: whether in another branch, how far, and its path."""
     for up, (depth, descriptor) in enumerate(reversed(objects)):
-        for steps, field in _fields_below(descriptor).get(str(place[-1]), ()):
+        for steps, field in _fields_below(descriptor, plan).get(str(place[-1]), ()):
             down = len(steps) - 1
             aside = up > 0 and down > 0
             if _could_hold(field, value) and (not aside or up + down <= 3):
@@ -103,15 +101,17 @@ def _homes(
 
 
 @cache
-def _fields_below(descriptor: Descriptor) -> dict[str, list[tuple[Place, Field | None]]]:
-    level = level_of(descriptor)
+def _fields_below(
+    descriptor: Descriptor, plan: Plan
+) -> dict[str, list[tuple[Place, Field | None]]]:
+    level = level_of(descriptor, plan)
     below: dict[str, list[tuple[Place, Field | None]]] = {
         name: [((name,), level.fields.get(name))] for name in level.names
     }
     for name, field in level.fields.items():
         if (inner := object_in(field)) and name not in _WRITTEN_BY_PROGRAMS:
             step = f"{name}[*]" if field.is_repeated else name
-            for inner_name, places in _fields_below(inner).items():
+            for inner_name, places in _fields_below(inner, plan).items():
                 below.setdefault(inner_name, []).extend(((step, *s), f) for s, f in places)
     return below
 

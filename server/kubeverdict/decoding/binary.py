@@ -1,34 +1,56 @@
 """The binary forms: Kubernetes protobuf, and typed mirrors."""
 
 from collections.abc import Iterator
-from functools import cache
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any, TypeVar
 
 from google.protobuf.message import DecodeError, Message
 
 from kubeverdict.decoding import schema
-from kubeverdict.decoding.rules import PROTOBUF, QUANTITY, SIZE, Unreadable
+from kubeverdict.decoding.mirror import Decoded
+from kubeverdict.decoding.rules import PROTOBUF, QUANTITY, Unreadable
+from kubeverdict.decoding.search import FieldSearch, elements
 from kubeverdict.findings import Violation
-from kubeverdict.findings.paths import Place
-from kubeverdict.k8s.runtime.v1.envelope_pb2 import Envelope
-from kubeverdict.quantity import parse_quantity
+from kubeverdict.findings.paths import Place, place_of
+from kubeverdict.k8s.runtime.v1.envelope_pb2 import Envelope, ObjectList
+from kubeverdict.values.quantities import parse_quantity
 
 _M = TypeVar("_M", bound=Message)
 _PREFIX = b"k8s\0"
 
 
-def open_envelope(data: bytes) -> Envelope:
+@dataclass(slots=True)
+class Binary:
+    """An object that is still in its wire format."""
+
+    api_version: str
+    kind: str
+    data: bytes
+
+    def is_list(self) -> bool:
+        return self.kind.endswith("List")
+
+    def item_count(self) -> int:
+        """Raises Unreadable."""
+        return len(parse(ObjectList, self.data).items)
+
+    def items(self) -> Iterator["Binary"]:
+        for item in parse(ObjectList, self.data).items:
+            yield Binary(self.api_version, self.kind.removesuffix("List"), item)
+
+
+def open_envelope(data: bytes) -> Binary:
     """Raises Unreadable."""
     if not data.startswith(_PREFIX):
         problem = 'it does not start with "k8s\\0"; use the protobuf serializer of apimachinery'
         raise Unreadable(PROTOBUF.at(problem=problem))
-    return parse(Envelope, data[len(_PREFIX) :], len(data))
+    envelope = parse(Envelope, data[len(_PREFIX) :])
+    return Binary(envelope.type_meta.api_version, envelope.type_meta.kind, envelope.raw)
 
 
-def parse(mirror: type[_M], data: bytes, largest: int) -> _M:
-    """A message of the caller's own to change, without unknown fields. Raises Unreadable."""
-    if len(data) > largest:
-        raise Unreadable(SIZE.at(size=len(data), limit=largest))
+def parse(mirror: type[_M], data: bytes) -> _M:
+    """Drops unknown fields. Raises Unreadable."""
     try:
         message = mirror.FromString(data)
     except DecodeError:
@@ -38,25 +60,25 @@ def parse(mirror: type[_M], data: bytes, largest: int) -> _M:
     return message
 
 
-def check_quantities(message: Any) -> Iterator[Violation]:
-    """They are strings on the wire, so that they alone can parse and still be unreadable."""
-    for field, is_map, is_quantity in _ways_to_quantities(message.DESCRIPTOR):
-        items: Any
-        if is_map:
-            entries = getattr(message, field.name)
-            items = [((key,), entries[key]) for key in sorted(entries)]
-        elif field.is_repeated:
-            items = [((i,), item) for i, item in enumerate(getattr(message, field.name)[:])]
-        elif message.HasField(field.name):
-            items = [((), getattr(message, field.name))]
-        else:
-            continue
-        for steps, item in items:
-            if not is_quantity:
-                for violation in check_quantities(item):
-                    yield violation.under(field.json_name, *steps)
-            elif parse_quantity(item.value or "0") is None:
-                yield QUANTITY.at(field.json_name, *steps, value=item.value)
+def check_quantities(message: Message, most: int) -> Decoded:
+    """Quantities are strings on the wire, so they alone can parse and still be unreadable."""
+    faults = list(islice(_bad_quantities(message), most + 1))
+    return Decoded(None if faults else message, faults)
+
+
+def _is_quantity(field: schema.Field) -> bool:
+    inner = schema.element_of(field).message_type
+    return bool(inner and inner.full_name == schema.QUANTITY)
+
+
+_find_quantities = FieldSearch(_is_quantity)
+
+
+def _bad_quantities(message: Message) -> Iterator[Violation]:
+    for holder, field, path in _find_quantities(message):
+        for steps, quantity in elements(field, getattr(holder, field.name)):
+            if parse_quantity(quantity.value or "0") is None:
+                yield QUANTITY.at(*place_of(path + steps), value=quantity.value)
 
 
 def existing(message: Any, place: Place) -> Place:
@@ -83,15 +105,3 @@ def _member(message: Message, name: str | int) -> Any:
         if field.json_name == name:
             return value
     return None
-
-
-@cache
-def _ways_to_quantities(descriptor: schema.Descriptor) -> list[tuple[schema.Field, bool, bool]]:
-    """Each field that leads to a quantity, whether it is a map, and whether it holds one itself."""
-    ways = []
-    for field in descriptor.fields:
-        if inner := schema.element_of(field).message_type:
-            is_quantity = inner.full_name == schema.QUANTITY
-            if is_quantity or _ways_to_quantities(inner):
-                ways.append((field, schema.is_map(field), is_quantity))
-    return ways

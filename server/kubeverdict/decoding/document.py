@@ -52,6 +52,9 @@ class Document:
             and isinstance(value.get("items", False), list | None)
         )
 
+    def item_count(self) -> int:
+        return len(self.value["items"] or ())
+
     def items(self) -> Iterator[Document]:
         """The objects of a list. Those of a list kind take their kind and version from it."""
         kind = self.value["kind"].removesuffix("List")

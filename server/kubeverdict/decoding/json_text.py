@@ -1,4 +1,4 @@
-"""JSON text. Sound text is read once, by orjson; the rest is worked out only after a fault."""
+"""JSON text. orjson reads it, and positions are worked out only after a fault."""
 
 import json
 import re
@@ -17,7 +17,7 @@ ORJSON_DEPTH = 254
 """The deepest nesting that orjson.dumps takes."""
 MOST_REPEATS = 10_000
 _DEEPEST_LOCATED = 20
-"""Each level reads what is below it once more. No judged field lies this deep."""
+"""Bounds the work, since each level parses what is below it again. No judged field is deeper."""
 
 _ESCAPE = re.compile(r"\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f]..)|.)", re.IGNORECASE)
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[][{}]', re.DOTALL)
@@ -38,14 +38,17 @@ def read_json(text: str, size: int, depth: int, start: Position = (1, 1)) -> Doc
     try:
         # Each level but the last takes a colon or a bracket.
         shallow = colons + text.count("[") < depth
-        echo = orjson.dumps(value if shallow else _buried(value, ORJSON_DEPTH - depth))
+        rewritten = orjson.dumps(
+            value if shallow else _wrapped_in_lists(value, ORJSON_DEPTH - depth)
+        )
     except orjson.JSONEncodeError:
         _check_depth(text, depth, locate)
-        echo = orjson.dumps(value)
-    # A member that was overwritten takes a colon with it, unless an escaped colon makes up for it.
-    if echo.count(b":") == colons and "\\u003" not in text:
+        rewritten = orjson.dumps(value)
+    # A repeated key loses a colon, unless an escaped colon makes up for it. Counting colons takes
+    # half the time of parsing with a hook that sees each key.
+    if rewritten.count(b":") == colons and "\\u003" not in text:
         return Document(value, size, (), locate)
-    members = json.loads(_mended(text), object_pairs_hook=tuple)
+    members = json.loads(_without_lone_surrogates(text), object_pairs_hook=tuple)
     return Document(value, size, list(islice(_repeats(members, ()), MOST_REPEATS)), locate)
 
 
@@ -67,16 +70,16 @@ def _parse(text: str) -> Any:
     except orjson.JSONDecodeError as error:
         if "surrogate" not in error.msg:
             raise
-    return orjson.loads(_mended(text))
+    return orjson.loads(_without_lone_surrogates(text))
 
 
-def _mended(text: str) -> str:
+def _without_lone_surrogates(text: str) -> str:
     """Go reads half a surrogate pair as U+FFFD."""
     return _ESCAPE.sub(lambda match: r"\ufffd" if match[1] else match[0], text)
 
 
-def _buried(value: Any, levels: int) -> Any:
-    """So deep that orjson's own limit falls on ours, which saves a walk in Python."""
+def _wrapped_in_lists(value: Any, levels: int) -> Any:
+    """Wraps the value in lists, so that orjson's depth limit enforces ours."""
     for _ in range(levels):
         value = [value]
     return value

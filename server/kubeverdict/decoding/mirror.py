@@ -1,135 +1,118 @@
-"""Reads a document into its mirror, by a plan that is made once from the mirror's descriptor."""
+"""Reads a document into its mirror, with readers that are made once from the descriptor."""
 
+from collections.abc import Sequence
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, NamedTuple
 
 from google.protobuf.message import Message
 
 from kubeverdict.decoding.document import Document
-from kubeverdict.decoding.leaves import SCALARS, WRAPPERS, Reader
-from kubeverdict.decoding.notes import Notes, Trail
-from kubeverdict.decoding.schema import EMBEDDED, Descriptor, Field, element_of, is_map, level_of
+from kubeverdict.decoding.plan import Plan, level_of
+from kubeverdict.decoding.problems import Problems, Trail
+from kubeverdict.decoding.scalars import SCALARS, WRAPPERS, Reader
+from kubeverdict.decoding.schema import EMBEDDED, Descriptor, Field, element_of, is_map
+from kubeverdict.findings import Violation
+from kubeverdict.findings.paths import Place
 
-_M = TypeVar("_M", bound=Message)
+_HEADER = ("apiVersion", "kind")
 
 
-def read_mirror(document: Document, mirror: type[_M], notes: Notes, *, whole: bool) -> _M | None:
-    """None if `notes` has faults. A `whole` object has an apiVersion and a kind; a fragment not."""
-    fields = _object_reader(mirror.DESCRIPTOR, whole)(document.value, None, notes)
+class Decoded(NamedTuple):
+    message: Any
+    """The caller's own to change. None if there are faults."""
+    faults: Sequence[Violation] = ()
+    unknown_fields: Sequence[Violation] = ()
+    """Repeated fields are among them."""
+    unchecked: Sequence[Place] = ()
+
+
+def read_mirror(
+    document: Document, mirror: type[Message], plan: Plan, problems: Problems, *, has_header: bool
+) -> Decoded:
+    """An object has an apiVersion and a kind as its header; a fragment has none."""
+    read = _object_reader(mirror.DESCRIPTOR, plan, _HEADER if has_header else ())
+    fields = read(document.value, None, problems)
     for place in document.repeats:
-        notes.repeated(place)
-    return None if notes.faults else mirror(**fields)
+        problems.repeated(place)
+    message = None if problems.faults else mirror(**fields)
+    return Decoded(message, problems.faults, problems.unknown_fields, problems.unchecked)
 
 
 @cache
-def _object_reader(descriptor: Descriptor, whole: bool = False) -> Reader:
-    unjudged = level_of(descriptor).unjudged
-    # By JSON name: the field's own name, the type that it takes as it is, and its reader.
-    plan = {
-        field.json_name: (field.name, _plain_type(field), _field_reader(field))
-        for field in descriptor.fields
-        if field.name not in EMBEDDED
+def _object_reader(descriptor: Descriptor, plan: Plan, ignored: tuple[str, ...] = ()) -> Reader:
+    fields, unjudged = level_of(descriptor, plan)
+    readers = {
+        key: (field.name, _field_reader(field, plan))
+        for key, field in fields.items()
+        if field.containing_type is descriptor
     }
-    judged = {key: plan[key] for key in plan.keys() - unjudged}
-    ignored = ("apiVersion", "kind") if whole else ()
 
-    def read_unjudged(key: str, item: Any, trail: Trail, notes: Notes) -> dict[str, Any]:
-        notes.unjudged(trail)
-        if key not in plan:
-            return {}
-        name, _, read_field = plan[key]
-        return {name: read_field(item, trail, notes)}
-
-    def read(value: Any, trail: Trail, notes: Notes) -> Any:
+    def read(value: Any, trail: Trail, problems: Problems) -> Any:
         if type(value) is not dict:
-            return notes.wrong_type("a map", value, trail)
-        fields = {}
+            return problems.wrong_type("a map", value, trail)
+        arguments = {}
         for key, item in value.items():
-            if key in judged:
-                name, plain_type, read_field = judged[key]
-                if type(item) is plain_type:
-                    fields[name] = item
-                elif item is not None:
-                    fields[name] = read_field(item, (trail, key), notes)
-            elif key in unjudged:
+            if key in unjudged and item is not None:
+                problems.unjudged((trail, key))
+            if key in readers:
                 if item is not None:
-                    fields |= read_unjudged(key, item, (trail, key), notes)
-            elif key not in ignored:
-                notes.unknown(item, (trail, key))
-        return fields
+                    name, read_field = readers[key]
+                    arguments[name] = read_field(item, (trail, key), problems)
+            elif key not in unjudged and key not in ignored:
+                problems.unknown(item, (trail, key))
+        return arguments
 
-    for field in descriptor.fields:
-        if field.name in EMBEDDED:
-            return _inlining(read, field)
-    return read
+    embedded = [field for field in descriptor.fields if field.name in EMBEDDED]
+    return _with_embedded(read, embedded[0], plan) if embedded else read
 
 
-def _inlining(read_outer: Reader, embedded: Field) -> Reader:
-    inner_names = frozenset(level_of(embedded.message_type).names)
-    read_inner = _object_reader(embedded.message_type)
+def _with_embedded(read_outer: Reader, embedded: Field, plan: Plan) -> Reader:
+    inner_names = frozenset(level_of(embedded.message_type, plan).names)
+    read_inner = _object_reader(embedded.message_type, plan)
 
-    def read(value: Any, trail: Trail, notes: Notes) -> Any:
+    def read(value: Any, trail: Trail, problems: Problems) -> Any:
         if type(value) is not dict:
-            return read_outer(value, trail, notes)
+            return read_outer(value, trail, problems)
         inner = {key: item for key, item in value.items() if key in inner_names}
         outer = {key: item for key, item in value.items() if key not in inner_names}
-        return read_outer(outer, trail, notes) | {embedded.name: read_inner(inner, trail, notes)}
+        arguments = read_outer(outer, trail, problems)
+        return arguments | {embedded.name: read_inner(inner, trail, problems)}
 
     return read
 
 
-def _plain_type(field: Field) -> type | None:
-    return str if field.type == field.TYPE_STRING and not field.is_repeated else None
-
-
-def _field_reader(field: Field) -> Reader:
+def _field_reader(field: Field, plan: Plan) -> Reader:
     element = element_of(field)
     if inner := element.message_type:
-        read = WRAPPERS.get(inner.full_name) or _object_reader(inner)
+        read = WRAPPERS.get(inner.full_name) or _object_reader(inner, plan)
     else:
         read = SCALARS[element.type]
     if not field.is_repeated:
         return read
     # In a list or a map, Go reads null as the zero value.
     zero = {} if inner else ""
-    read_all = _map_reader(read, zero) if is_map(field) else _list_reader(read, zero)
-    return read_all if inner else _passing_strings(read_all, dict if is_map(field) else list)
-
-
-def _passing_strings(read_all: Reader, container: type[Any]) -> Reader:
-    """Labels and lists of names are nearly always sound, and then need no copy."""
-
-    def read(value: Any, trail: Trail, notes: Notes) -> Any:
-        if type(value) is container:
-            for item in value.values() if container is dict else value:
-                if type(item) is not str:
-                    break
-            else:
-                return value
-        return read_all(value, trail, notes)
-
-    return read
+    return _map_reader(read, zero) if is_map(field) else _list_reader(read, zero)
 
 
 def _list_reader(read_item: Reader, zero: object) -> Reader:
-    def read(value: Any, trail: Trail, notes: Notes) -> Any:
+    def read(value: Any, trail: Trail, problems: Problems) -> Any:
         if type(value) is not list:
-            return notes.wrong_type("a list", value, trail)
-        items: list[Any] = []
-        for item in value:
-            items.append(zero if item is None else read_item(item, (trail, len(items)), notes))
-        return items
+            return problems.wrong_type("a list", value, trail)
+        return [
+            zero if item is None else read_item(item, (trail, index), problems)
+            for index, item in enumerate(value)
+        ]
 
     return read
 
 
 def _map_reader(read_item: Reader, zero: object) -> Reader:
-    def read(value: Any, trail: Trail, notes: Notes) -> Any:
+    def read(value: Any, trail: Trail, problems: Problems) -> Any:
         if type(value) is not dict:
-            return notes.wrong_type("a map", value, trail)
-        items = {}
-        for key, item in value.items():
-            items[key] = zero if item is None else read_item(item, (trail, key), notes)
-        return items
+            return problems.wrong_type("a map", value, trail)
+        return {
+            key: zero if item is None else read_item(item, (trail, key), problems)
+            for key, item in value.items()
+        }
 
     return read

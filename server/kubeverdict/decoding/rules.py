@@ -111,7 +111,7 @@ REPEATED_FIELD = Rule(
 
 
 class Unreadable(Exception):
-    """Nothing can be made of the input. The line and column are 0 where it is no text."""
+    """The input cannot be parsed. The line and column are 0 unless it is text."""
 
     def __init__(self, violation: Violation, line: int = 0, column: int = 0) -> None:
         super().__init__(violation.rule.id)

@@ -1,10 +1,7 @@
-"""A mirror as a manifest spells it: JSON names, with embedded Go structs inlined."""
+"""What the descriptors of the mirrors say, in Kubernetes' terms."""
 
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
-
-from kubeverdict.decoding.unjudged import UNJUDGED
 
 # The stubs' descriptor types are unions of two implementations, and tell a reader nothing.
 Descriptor = Any
@@ -15,30 +12,7 @@ RAW_JSON = "google.protobuf.BytesValue"
 TIME = "google.protobuf.Timestamp"
 INT_OR_STRING = "kubeverdict.k8s.meta.v1.IntOrString"
 EMBEDDED = ("device_configuration", "ephemeral_container_common")
-
-
-@dataclass(frozen=True)
-class Level:
-    fields: dict[str, Field]
-    unjudged: frozenset[str]
-
-    @property
-    def names(self) -> list[str]:
-        return sorted(self.fields.keys() | self.unjudged)
-
-
-@cache
-def level_of(descriptor: Descriptor) -> Level:
-    fields: dict[str, Field] = {}
-    unjudged = UNJUDGED.get(descriptor.name, frozenset())
-    for field in descriptor.fields:
-        if field.name in EMBEDDED:
-            inner = level_of(field.message_type)
-            fields |= inner.fields
-            unjudged |= inner.unjudged
-        else:
-            fields[field.json_name] = field
-    return Level(fields, unjudged)
+"""Go structs that are a message in protobuf, and are inlined in JSON."""
 
 
 @cache
@@ -58,17 +32,3 @@ def object_in(field: Field) -> Descriptor | None:
     if inner is None or inner.full_name in (QUANTITY, RAW_JSON, TIME, INT_OR_STRING):
         return None
     return inner
-
-
-def descend(
-    root: Descriptor, place: tuple[str | int, ...]
-) -> tuple[list[tuple[int, Descriptor]], Field | None]:
-    """The objects on the way to `place`, each with its depth, and the last known field."""
-    objects, field, depth, inner = [], None, 0, root
-    while inner and depth <= len(place):
-        objects.append((depth, inner))
-        if depth == len(place) or place[depth] not in level_of(inner).fields:
-            break
-        field = level_of(inner).fields[str(place[depth])]
-        depth, inner = depth + (2 if field.is_repeated else 1), object_in(field)
-    return objects, field

@@ -33,7 +33,7 @@ def read_struct(struct: Struct, largest: int, depth: int) -> Document:
             raise too_deep(depth)
         if kind == "struct_value":
             return members(value.struct_value, level + 1)
-        return [plain(item, level + 1) for item in value.list_value.values[:]]
+        return [plain(item, level + 1) for item in value.list_value.values]
 
     size = struct.ByteSize()
     if size > largest:

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from kubeverdict.decoding.document import Document, Position
 from kubeverdict.decoding.json_text import read_json, split_json
 from kubeverdict.decoding.rules import EMPTY, SIZE, SYNTAX, Unreadable
-from kubeverdict.decoding.yaml_lines import read_plain_yaml
 from kubeverdict.decoding.yaml_text import read_yaml, split_yaml
+from kubeverdict.values.strings import byte_length
 
 _OPENS_AS_JSON = re.compile(r'[ \t\r\n]*+\{[ \t\r\n]*+["}]').match
 
 
 def read_manifest(text: str, largest: int, depth: int) -> Document:
     """Raises Unreadable."""
-    size = _size(text)
+    size = byte_length(text)
     if size > largest:
         raise Unreadable(SIZE.at(size=size, limit=largest), 1, 1)
     document = _read(text.removeprefix("\ufeff"), size, largest, depth, (1, 1))
@@ -25,15 +25,13 @@ def read_manifest(text: str, largest: int, depth: int) -> Document:
 
 def read_stream(text: str, growth: int, depth: int) -> Iterator[Document | Unreadable]:
     """Each document of a file, or why it cannot be read. Aliases may add `growth` bytes to each."""
-    for part, line in split_yaml(text.removeprefix("\ufeff")):
-        if plain := read_plain_yaml(part, depth, line):
-            yield plain
-            continue
-        found = _attempt(part, growth, depth, (line, 1))
+    # In YAML, each document may start with a byte order mark. Files that were joined have them.
+    for part, line in split_yaml(text.replace("\n\ufeff", "\n").lstrip("\ufeff")):
+        found = _try_to_read(part, growth, depth, (line, 1))
         values = list(split_json(part)) if _may_be_json_stream(found, part) else []
         if len(values) > 1:
             for value, (row, column) in values:
-                if found := _attempt(value, growth, depth, (line + row - 1, column)):
+                if found := _try_to_read(value, growth, depth, (line + row - 1, column)):
                     yield found
         elif found:
             yield found
@@ -43,8 +41,10 @@ def _may_be_json_stream(found: Document | Unreadable | None, text: str) -> bool:
     return isinstance(found, Unreadable) and bool(_OPENS_AS_JSON(text))
 
 
-def _attempt(text: str, growth: int, depth: int, start: Position) -> Document | Unreadable | None:
-    size = _size(text)
+def _try_to_read(
+    text: str, growth: int, depth: int, start: Position
+) -> Document | Unreadable | None:
+    size = byte_length(text)
     try:
         return _read(text, size, size + growth, depth, start)
     except Unreadable as fault:
@@ -64,7 +64,3 @@ def _read(text: str, size: int, largest: int, depth: int, start: Position) -> Do
             return read_yaml(text, size, largest, depth, start[0])
         except Unreadable as as_yaml:
             raise fault if as_yaml.violation.rule is SYNTAX else as_yaml from None
-
-
-def _size(text: str) -> int:
-    return len(text) if text.isascii() else len(text.encode())

@@ -8,7 +8,7 @@ from yaml import MarkedYAMLError, YAMLError
 
 from kubeverdict.decoding.document import Document, Position
 from kubeverdict.decoding.rules import SEVERAL, SYNTAX, TEMPLATE, Unreadable, too_deep
-from kubeverdict.decoding.yaml_values import Builder
+from kubeverdict.decoding.yaml_values import ValueBuilder
 from kubeverdict.findings.paths import Place
 
 _MOST_DIRECTIVES = 64
@@ -27,7 +27,7 @@ _SEPARATOR = re.compile(r"^(?:%.*\n(?:[ \t\r]*+(?:#.*)?\n)*+){0,8}+---(?=\s|\Z)"
 
 def read_yaml(text: str, size: int, largest: int, depth: int, line: int = 1) -> Document | None:
     """The text's one document, or None if it has none. `line` is where it begins in its file."""
-    builder = Builder(text, size, largest, depth, marking=False)
+    builder = ValueBuilder(text, size, largest, depth, marking=False)
     try:
         _refuse_many_directives(text)
         values = builder.documents()
@@ -45,7 +45,7 @@ def read_yaml(text: str, size: int, largest: int, depth: int, line: int = 1) -> 
 
 
 def split_yaml(text: str) -> Iterator[tuple[str, int]]:
-    """Each document's text and first line. Cut first, as kubectl does, a fault spoils only one."""
+    """Each document's text and first line. As in kubectl, a fault then spoils only one."""
     start, line = 0, 1
     for separator in _SEPARATOR.finditer(text) if "---" in text else ():
         yield text[start : separator.start()], line
@@ -80,9 +80,10 @@ def _explain(error: Exception, text: str, depth: int) -> Unreadable:
         problem = f"{error.problem} {error.context}" if error.context else str(error.problem)
         position = (mark.line + 1, mark.column + 1)
         return _syntax(f"{problem}; check the indentation and quotes", position)
-    if stray := re.search(_NOT_PRINTABLE, text):
-        problem = f"it holds the control character U+{ord(stray[0]):04X}; remove or escape it"
-        return _syntax(problem, _position_of(stray.start(), text))
+    if character := re.search(_NOT_PRINTABLE, text):
+        advice = "is it a binary file?" if "\0" in text else "remove or escape it"
+        problem = f"it holds the control character U+{ord(character[0]):04X}; {advice}"
+        return _syntax(problem, _position_of(character.start(), text))
     return _syntax("a tag or an escape is not UTF-8", (1, 1))
 
 
@@ -115,11 +116,11 @@ class _Locator:
 
     def __init__(self, text: str, largest: int, depth: int, line: int) -> None:
         self._text, self._largest, self._depth, self._line = text, largest, depth, line
-        self._marked: tuple[Builder, Any, Callable[[int, int], Position]] | None = None
+        self._marked: tuple[ValueBuilder, Any, Callable[[int, int], Position]] | None = None
 
     def __call__(self, place: Place) -> Position:
         if not self._marked:
-            builder = Builder(self._text, 0, self._largest, self._depth, marking=True)
+            builder = ValueBuilder(self._text, 0, self._largest, self._depth, marking=True)
             self._marked = builder, next(builder.documents()), _in_file(self._text, self._line)
         builder, value, in_file = self._marked
         line, column = builder.start

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from yaml import events
-from yaml._yaml import CParser
+from yaml import CBaseLoader, events
 
 from kubeverdict.decoding.document import Position
 from kubeverdict.decoding.json_text import MOST_REPEATS
@@ -22,7 +21,7 @@ _ITEM, _KEY, _MERGE = object(), object(), object()
 _BYTES_IN_ENTRY = 8
 
 
-class Builder:
+class ValueBuilder:
     """Reads one text. With `marking`, it also notes where each key and item begins."""
 
     def __init__(self, text: str, size: int, largest: int, depth: int, marking: bool) -> None:
@@ -31,10 +30,10 @@ class Builder:
         self.start: Position = (1, 1)
         self.marks: dict[int, dict[str | int, Position]] = {}
         """By the id of the collection."""
-        self._parser = CParser(text)
+        self._parser = CBaseLoader(text)
         self._largest, self._depth, self._marking = largest, depth, marking
         self._anchors: dict[str, Any] = {}
-        self._extents: dict[int, tuple[int, int, object]] = {}
+        self._sizes_and_depths: dict[int, tuple[int, int, object]] = {}
         self._merged: dict[int, tuple[set[str], object]] = {}
 
     def documents(self) -> Iterator[Any]:
@@ -105,7 +104,7 @@ class Builder:
         if alias.anchor not in self._anchors:
             raise ValueError(f"no anchor &{alias.anchor[:80]} ends before this alias")
         value = self._anchors[alias.anchor]
-        size, height = self._extent(value)
+        size, height = self._size_and_depth(value)
         self._grow(size, alias)
         if level + height > self._depth:
             raise too_deep(self._depth, *_position(alias))
@@ -116,16 +115,16 @@ class Builder:
         if self.size > self._largest:
             raise Unreadable(ALIASES.at(size=self.size, limit=self._largest), *_position(event))
 
-    def _extent(self, value: Any) -> tuple[int, int]:
+    def _size_and_depth(self, value: Any) -> tuple[int, int]:
         """About its size as JSON, and its depth."""
         if not isinstance(value, dict | list):
             return len(str(value).encode()) + 3, 0
-        if id(value) not in self._extents:
+        if id(value) not in self._sizes_and_depths:
             parts = [*value, *value.values()] if isinstance(value, dict) else value
-            sizes, heights = zip((2, 0), *map(self._extent, parts), strict=True)
+            sizes, heights = zip((2, 0), *map(self._size_and_depth, parts), strict=True)
             # Holding the value keeps its id from being used again.
-            self._extents[id(value)] = (sum(sizes), max(heights) + 1, value)
-        return self._extents[id(value)][:2]
+            self._sizes_and_depths[id(value)] = (sum(sizes), max(heights) + 1, value)
+        return self._sizes_and_depths[id(value)][:2]
 
     def _merge(self, holder: dict[str, Any], value: Any, event: Any) -> None:
         """As in kubectl, a merge overrides the keys above it, and the first of a list wins."""

@@ -1,8 +1,43 @@
-"""Request in, response out, with no word of gRPC. Private."""
+"""Turns requests into responses. Does not import gRPC. Private.
 
+The server and the command use only the names in `__all__`.
+"""
+
+from kubeverdict.decoding.document import Document, Position
+from kubeverdict.decoding.rules import Unreadable
+from kubeverdict.decoding.text import read_stream
+from kubeverdict.engine.catalogue import all_rules
 from kubeverdict.engine.errors import Abandoned, RequestError
-from kubeverdict.engine.kinds import KIND_NAMES
-from kubeverdict.engine.limits import Limits
+from kubeverdict.engine.kinds import FRAGMENT_NAMES, KIND_NAMES, is_judged, is_namespaced
+from kubeverdict.engine.limits import MAX_DEPTH, Limits
+from kubeverdict.engine.nodes import read_node
+from kubeverdict.engine.report import as_sentence
 from kubeverdict.engine.service import OPERATIONS, Engine
+from kubeverdict.engine.settings import Settings
+from kubeverdict.engine.sources import Parsed
+from kubeverdict.engine.unknown_kinds import check_header
+from kubeverdict.validators.placement.schema import placement_schema
 
-__all__ = ["KIND_NAMES", "OPERATIONS", "Abandoned", "Engine", "Limits", "RequestError"]
+__all__ = [
+    "FRAGMENT_NAMES",
+    "KIND_NAMES",
+    "MAX_DEPTH",
+    "OPERATIONS",
+    "Abandoned",
+    "Document",
+    "Engine",
+    "Limits",
+    "Parsed",
+    "Position",
+    "RequestError",
+    "Settings",
+    "Unreadable",
+    "all_rules",
+    "as_sentence",
+    "check_header",
+    "is_judged",
+    "is_namespaced",
+    "placement_schema",
+    "read_node",
+    "read_stream",
+]

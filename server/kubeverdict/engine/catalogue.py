@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 
-from kubeverdict import decoding, validators
+from kubeverdict import decoding, scheduling, validators
 from kubeverdict.findings import Rule
 
 
@@ -11,7 +11,7 @@ def all_rules() -> list[Rule]:
     """In the order of their ids."""
     rules = {
         value
-        for package in (decoding, validators)
+        for package in (decoding, scheduling, validators)
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
         for value in vars(importlib.import_module(module.name)).values()
         if isinstance(value, Rule)

@@ -2,7 +2,11 @@
 
 
 class RequestError(Exception):
-    """The request itself is at fault. The text names the field, and is safe to show."""
+    """The request itself is at fault, in `field`. The text is safe to show."""
+
+    def __init__(self, field: str, problem: str) -> None:
+        super().__init__(f"{field}: {problem}" if field else problem)
+        self.field, self.problem = field, problem
 
 
 class Abandoned(Exception):

@@ -8,15 +8,12 @@ from typing import Any
 from google.protobuf.message import Message
 
 from kubeverdict.findings.paths import Place
+from kubeverdict.releases.apis import ALPHA, BETA_1, BETA_2, STABLE, versions_with
 from kubeverdict.v1.service_pb2 import KubeObject
 from kubeverdict.validators import classic, dra, placement, pods
-from kubeverdict.validators.common.strategy import Strategy
+from kubeverdict.validators.common.strategy import Scope, Strategy
 from kubeverdict.validators.dra import v1beta1
 
-ALPHA = "resource.k8s.io/v1alpha1"
-BETA_1 = "resource.k8s.io/v1beta1"
-BETA_2 = "resource.k8s.io/v1beta2"
-STABLE = "resource.k8s.io/v1"
 FRAGMENT = ""
 
 
@@ -24,19 +21,21 @@ FRAGMENT = ""
 class Kind:
     api_version: str
     name: str
-    strategy: Strategy[Any]
-    versions: tuple[str, ...] = ("1.34",)
-    """The Kubernetes versions in which it is judged, oldest first."""
+    strategy: Strategy[Any] | None
+    """None for a kind that is only read, as part of a cluster."""
     convert: Callable[[Any], Message] | None = None
     """From its own mirror to the one that the strategy reads."""
     place_as_sent: Callable[[Place], Place] | None = None
     """The way back, for a place in the converted object."""
     rankable: bool = False
+    versions: tuple[str, ...] = field(init=False)
+    """The Kubernetes versions in which it is judged, oldest first."""
     form: str = field(init=False)
     """Its field in KubeObject."""
     mirror: type[Message] = field(init=False)
 
     def __post_init__(self) -> None:
+        self.versions = versions_with(self.api_version, self.name)
         version = self.api_version.rpartition("/")[2]
         self.form = re.sub(r"(?<=.)(?=[A-Z])", "_", self.name).lower()
         self.form += "" if version in ("v1", FRAGMENT) else f"_{version}"
@@ -63,10 +62,10 @@ KINDS = (
     _beta_1("ResourceClaimTemplate", dra.CLAIM_TEMPLATE, v1beta1.convert_claim_template),
     Kind(BETA_1, "DeviceClass", dra.DEVICE_CLASS),
     _beta_1("ResourceSlice", dra.SLICE, v1beta1.convert_slice),
-    Kind(ALPHA, "ResourceClaim", classic.CLAIM, ("1.26",)),
-    Kind(ALPHA, "ResourceClaimTemplate", classic.CLAIM_TEMPLATE, ("1.26",)),
-    Kind(ALPHA, "ResourceClass", classic.RESOURCE_CLASS, ("1.26",)),
-    Kind(ALPHA, "PodScheduling", classic.POD_SCHEDULING, ("1.26",)),
+    Kind(ALPHA, "ResourceClaim", classic.CLAIM),
+    Kind(ALPHA, "ResourceClaimTemplate", classic.CLAIM_TEMPLATE),
+    Kind(ALPHA, "ResourceClass", classic.RESOURCE_CLASS),
+    Kind(ALPHA, "PodScheduling", classic.POD_SCHEDULING),
     Kind("v1", "Pod", pods.POD, rankable=True),
     Kind("apps/v1", "Deployment", pods.DEPLOYMENT, rankable=True),
     Kind("apps/v1", "StatefulSet", pods.STATEFUL_SET, rankable=True),
@@ -74,7 +73,7 @@ KINDS = (
     Kind("apps/v1", "ReplicaSet", pods.REPLICA_SET, rankable=True),
     Kind("batch/v1", "Job", pods.JOB, rankable=True),
     Kind("batch/v1", "CronJob", pods.CRON_JOB, rankable=True),
-    Kind(FRAGMENT, "Placement", placement.PLACEMENT, ("1.26", "1.34")),
+    Kind(FRAGMENT, "Placement", placement.PLACEMENT),
     Kind(FRAGMENT, "NodeAffinity", pods.NODE_AFFINITY, rankable=True),
     Kind(FRAGMENT, "NodeSelector", pods.NODE_SELECTOR),
     Kind(FRAGMENT, "Affinity", pods.AFFINITY, rankable=True),
@@ -82,7 +81,21 @@ KINDS = (
     Kind(FRAGMENT, "PodTemplateSpec", pods.POD_TEMPLATE_SPEC, rankable=True),
 )
 
+NODE = Kind("v1", "Node", None)
+
 KIND_NAMES = tuple(dict.fromkeys(kind.name for kind in KINDS))
 OBJECTS = {(kind.api_version, kind.name): kind for kind in KINDS if kind.api_version}
 FRAGMENTS = {kind.name: kind for kind in KINDS if not kind.api_version}
-FORMS = {kind.form: kind for kind in KINDS}
+FRAGMENT_NAMES = tuple(FRAGMENTS)
+FORMS = {kind.form: kind for kind in (*KINDS, NODE)}
+_BY_GROUP = {(version.rpartition("/")[0], name): kind for (version, name), kind in OBJECTS.items()}
+
+
+def is_judged(api_version: str, name: str) -> bool:
+    return (api_version, name) in OBJECTS
+
+
+def is_namespaced(group: str, name: str) -> bool | None:
+    """None for a kind that is not judged in any version of its group."""
+    kind = _BY_GROUP.get((group, name))
+    return kind.strategy.scope is Scope.NAMESPACED if kind and kind.strategy else None

@@ -1,10 +1,13 @@
-"""Step 6: the Verdict. Paths, messages and positions are worked out here, for what was found."""
+"""Fills in a Verdict. Only here are paths, messages and positions worked out."""
 
-from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cached_property
+
+from google.protobuf.message import Message
 
 from kubeverdict.decoding import binary
 from kubeverdict.decoding.document import Document
+from kubeverdict.decoding.rules import Unreadable
+from kubeverdict.engine.lifecycle import Judgement
 from kubeverdict.engine.reading import Reading
 from kubeverdict.findings import Violation
 from kubeverdict.findings.paths import Path, Place, place_of, pointer_to, spell
@@ -19,68 +22,75 @@ _LONGEST_IN_CONDITION = 1500
 
 
 def report(
-    verdict: api.Verdict,
-    reading: Reading,
-    violations: Sequence[Violation],
-    warnings: Sequence[Violation],
-    prefix: str,
-    most: int,
+    verdict: api.Verdict, reading: Reading, judgement: Judgement, prefix: str, most: int
 ) -> None:
     """Fills in an empty verdict, with at most `most` findings."""
-    if 0 < reading.generation < 2**63:
-        verdict.condition.observed_generation = reading.generation
     if reading.unsupported:
         verdict.outcome = api.OUTCOME_UNSUPPORTED
         _set_condition(verdict, "Unknown", "Unsupported", reading.unsupported)
         return
-    version = reading.release.version if reading.release else ""
-    partial = bool(reading.kind and reading.kind.strategy.partial)
-    verdict.MergeFromString(_plain_valid(version, partial))
-    if violations or warnings:
-        verdict.truncated = len(violations) + len(warnings) > most
-        for violation in violations[:most]:
-            describe(verdict.violations.add(), violation, reading, prefix)
-        for warning in warnings[: max(most - len(violations), 0)]:
-            describe(verdict.warnings.add(), warning, reading, prefix)
+    violations, warnings = judgement
+    verdict.kubernetes_version = reading.release.version if reading.release else ""
+    verdict.partial = bool(reading.kind and reading.kind.strategy and reading.kind.strategy.partial)
+    verdict.truncated = max(len(violations) + len(warnings), len(reading.unchecked)) > most
+    describer = Describer(reading, prefix)
+    for violation in violations[:most]:
+        describer.describe(violation, verdict.violations.add())
+    for warning in warnings[: max(most - len(violations), 0)]:
+        describer.describe(warning, verdict.warnings.add())
+    for place in reading.unchecked[:most]:
+        verdict.unchecked.append(describer.field(place))
     if violations:
         verdict.outcome = api.OUTCOME_INVALID
         _set_condition(verdict, "False", _reason(verdict.violations[0]), _summary(verdict))
-    if unchecked := reading.unchecked:
-        verdict.truncated |= len(unchecked) > most
-        verdict.unchecked.extend([_unchecked_field(place, prefix) for place in unchecked[:most]])
-
-
-def describe(entry: api.Violation, violation: Violation, reading: Reading, prefix: str) -> None:
-    entry.field = _field(violation.path, prefix)
-    entry.reason = violation.rule.reason
-    entry.rule = violation.rule.id
-    entry.message = violation.message
-    place = place_of(violation.path)
-    if reading.kind and reading.kind.place_as_sent and not entry.rule.startswith("decode."):
-        place = reading.kind.place_as_sent(place)
-    if isinstance(reading.sent, Document):
-        place = reading.sent.existing(place)
-        entry.line, entry.column = reading.sent.position(place)
     else:
-        place = binary.existing(reading.sent, place) if reading.sent else ()
-    entry.pointer = pointer_to(_of_sane_length(place))
-    if isinstance(rejection := violation.facts.get("rejection"), api.PlacementRejection):
-        entry.placement.CopyFrom(rejection)
+        verdict.outcome = api.OUTCOME_VALID
+        judged = "The metadata and scheduling fields are" if verdict.partial else "The input is"
+        _set_condition(verdict, "True", "Valid", f"{judged} valid.")
 
 
-def state(entry: api.Violation) -> str:
+class Describer:
+    """Turns the findings about one object into messages of the API."""
+
+    def __init__(self, reading: Reading, prefix: str) -> None:
+        self._sent, self._kind, self._prefix = reading.sent, reading.kind, prefix
+
+    def describe(self, violation: Violation, entry: api.Violation) -> api.Violation:
+        entry.field = self.field(violation.path)
+        entry.reason = violation.rule.reason
+        entry.rule = violation.rule.id
+        entry.message = violation.message
+        place = place_of(violation.path)
+        if self._kind and self._kind.place_as_sent and not entry.rule.startswith("decode."):
+            place = self._kind.place_as_sent(place)
+        place, entry.line, entry.column = self._locate(place)
+        entry.pointer = pointer_to(_shortened(place))
+        if isinstance(rejection := violation.facts.get("rejection"), api.PlacementRejection):
+            entry.placement.CopyFrom(rejection)
+        return entry
+
+    def field(self, path: Path) -> str:
+        return shorten(spell((self._prefix, *path) if self._prefix else path), _LONGEST_PATH)
+
+    def _locate(self, place: Place) -> tuple[Place, int, int]:
+        """As much of the place as was sent, and its line and column."""
+        if isinstance(self._sent, Unreadable):
+            return (), self._sent.line, self._sent.column
+        if isinstance(self._sent, Document):
+            return self._sent.existing(place), *self._sent.position(place)
+        return place and binary.existing(self._message_as_sent, place), 0, 0
+
+    @cached_property
+    def _message_as_sent(self) -> Message | None:
+        """Parsed again, since the rules have changed their copy."""
+        assert isinstance(self._sent, binary.Binary)
+        return binary.parse(self._kind.mirror, self._sent.data) if self._kind else None
+
+
+def as_sentence(entry: api.Violation) -> str:
     """A violation as one line that stands alone."""
     subject = escape(shorten(entry.field, 300)) + ":" if entry.field else "The input"
     return f"{subject} {entry.message}"
-
-
-@cache
-def _plain_valid(version: str, partial: bool) -> bytes:
-    """What every verdict starts from; merging it is cheaper than setting its fields."""
-    verdict = api.Verdict(outcome=api.OUTCOME_VALID, kubernetes_version=version, partial=partial)
-    judged = "The metadata and scheduling fields are" if partial else "The input is"
-    _set_condition(verdict, "True", "Valid", f"{judged} valid.")
-    return verdict.SerializeToString()
 
 
 def _set_condition(verdict: api.Verdict, status: str, reason: str, message: str) -> None:
@@ -96,25 +106,15 @@ def _reason(first: api.Violation) -> str:
 
 def _summary(verdict: api.Verdict) -> str:
     shown = verdict.violations[:_MOST_IN_CONDITION]
-    lines = [shorten(state(entry), _LONGEST_IN_CONDITION) for entry in shown]
+    lines = [shorten(as_sentence(entry), _LONGEST_IN_CONDITION) for entry in shown]
     if more := len(verdict.violations) - len(shown):
         lines.append(f"And {'at least ' if verdict.truncated else ''}{more} more")
     return " ".join(line if line.endswith("?") else f"{line}." for line in lines)
 
 
-def _field(path: Path, prefix: str) -> str:
-    return shorten(spell((prefix, *path) if prefix else path), _LONGEST_PATH)
-
-
-# These paths hold nothing of a caller's but the prefix, and recur in nearly every workload.
-_unchecked_field = lru_cache(maxsize=1024)(_field)
-
-
-def _of_sane_length(place: Place) -> Place:
-    kept, length = [], 0
-    for step in place:
-        length += len(str(step))
-        if length > _LONGEST_PATH:
-            break
-        kept.append(step)
-    return tuple(kept)
+def _shortened(place: Place) -> Place:
+    length = 0
+    for depth, step in enumerate(place):
+        if (length := length + len(str(step))) > _LONGEST_PATH:
+            return place[:depth]
+    return place

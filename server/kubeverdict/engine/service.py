@@ -1,28 +1,30 @@
-"""The four calls of the API, as plain functions from a request to its response."""
+"""The calls of the API, as plain functions from a request to its response."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
 
-from kubeverdict.engine import batch, lifecycle
-from kubeverdict.engine.changes import read_with_old
-from kubeverdict.engine.errors import RequestError
+from kubeverdict import scheduling
+from kubeverdict.budget import Budget, Checkpoint, never_cancel
+from kubeverdict.engine.errors import Abandoned, RequestError
 from kubeverdict.engine.kinds import KINDS
+from kubeverdict.engine.lifecycle import Judgement, Lifecycle
 from kubeverdict.engine.limits import Limits
 from kubeverdict.engine.nodes import read_nodes
-from kubeverdict.engine.reading import Reading, Source, read
-from kubeverdict.engine.report import describe, report
-from kubeverdict.engine.settings import DEFAULT_SETTINGS, Settings, settings_of
+from kubeverdict.engine.reading import Reading, read
+from kubeverdict.engine.report import Describer, report
+from kubeverdict.engine.settings import Settings
+from kubeverdict.engine.sources import Source
+from kubeverdict.engine.updates import read_old
 from kubeverdict.findings.wording import either
 from kubeverdict.k8s.core.v1.node_pb2 import Node
 from kubeverdict.v1 import service_pb2 as api
-from kubeverdict.validators import pods
-from kubeverdict.validators.common.pacing import CHECKPOINT, Checkpoint, carry_on
+from kubeverdict.validators.common.context import Context
 
 OPERATIONS = ("create", "update", "status", "rank")
 
 # A small batch can earn gigabytes of findings. Past this many bytes, its verdicts are kept short.
 _LONG_VERDICT_BYTES = 8 * 1024 * 1024
 _FEW_FINDINGS = 10
+_INVALID_ARGUMENT, _INTERNAL = 3, 13  # gRPC's codes.
 _RANKABLE = either(kind.name for kind in KINDS if kind.rankable)
 
 
@@ -44,50 +46,48 @@ class Engine:
         self._on_verdict, self._on_bug = on_verdict, on_bug
 
     def validate(
-        self, request: api.ValidateRequest, checkpoint: Checkpoint = carry_on
+        self, request: api.ValidateRequest, checkpoint: Checkpoint = never_cancel
     ) -> api.ValidateResponse:
-        settings = _begin(request, checkpoint)
-        response = api.ValidateResponse()
-        reading = read(request.object, "object", settings, self._limits)
-        self._conclude(response.verdict, reading, settings, self._limits.findings)
+        response, settings = api.ValidateResponse(), Settings.of(request.options)
+        self.judge(response.verdict, request.object, None, "", settings, Budget(checkpoint))
         return response
 
     def validate_update(
-        self, request: api.ValidateUpdateRequest, checkpoint: Checkpoint = carry_on
+        self, request: api.ValidateUpdateRequest, checkpoint: Checkpoint = never_cancel
     ) -> api.ValidateUpdateResponse:
-        settings = _begin(request, checkpoint)
-        response = api.ValidateUpdateResponse()
-        self.judge(
-            response.verdict, request.object, request.old_object, request.subresource, settings
-        )
+        response, settings = api.ValidateUpdateResponse(), Settings.of(request.options)
+        change = request.object, request.old_object, request.subresource
+        self.judge(response.verdict, *change, settings, Budget(checkpoint))
         return response
 
     def validate_batch(
-        self, request: api.ValidateBatchRequest, checkpoint: Checkpoint = carry_on
+        self, request: api.ValidateBatchRequest, checkpoint: Checkpoint = never_cancel
     ) -> api.ValidateBatchResponse:
-        settings, limits = _begin(request, checkpoint), self._limits
-        if (count := len(request.items)) > limits.batch_items:
-            raise RequestError(f"items: has {count:,}, over the limit of {limits.batch_items:,}")
-        response = api.ValidateBatchResponse()
-        add_result, allowance, most = response.results.add, _LONG_VERDICT_BYTES, limits.findings
-        for reading in batch.read_items(request.items[:], settings, limits, checkpoint):
-            result = add_result()
+        settings, budget = Settings.of(request.options), Budget(checkpoint)
+        if (count := len(request.items)) > (limit := self._limits.batch_items):
+            raise RequestError("items", f"has {count:,}, over the limit of {limit:,}")
+        response, allowance = api.ValidateBatchResponse(), _LONG_VERDICT_BYTES
+        for item in request.items:
+            result = response.results.add()
+            old = item.old_object if item.HasField("old_object") else None
+            most = None if allowance > 0 else min(self._limits.findings, _FEW_FINDINGS)
             try:
-                if isinstance(reading, Exception):
-                    raise reading
-                if self._conclude(result.verdict, reading, settings, most) > _FEW_FINDINGS:
-                    allowance -= result.verdict.ByteSize()
-                    most = most if allowance > 0 else min(most, _FEW_FINDINGS)
+                verdict = result.verdict
+                self.judge(verdict, item.object, old, item.subresource, settings, budget, most)
             except Exception as error:
-                batch.fail(result.failure, error, self._on_bug)
+                self._fail(result.failure, error)
+                continue
+            listed = len(verdict.violations) + len(verdict.warnings) + len(verdict.unchecked)
+            if listed > _FEW_FINDINGS:
+                allowance -= verdict.ByteSize()
         return response
 
     def rank_nodes(
-        self, request: api.RankNodesRequest, checkpoint: Checkpoint = carry_on
+        self, request: api.RankNodesRequest, checkpoint: Checkpoint = never_cancel
     ) -> api.RankNodesResponse:
-        settings = _begin(request, checkpoint)
-        nodes = read_nodes(request.nodes, self._limits, checkpoint)
-        return self.rank(request.object, nodes, settings, checkpoint)
+        settings, budget = Settings.of(request.options), Budget(checkpoint)
+        nodes = read_nodes(request.nodes, self._limits, budget)
+        return self.rank(request.object, nodes, settings, budget)
 
     def judge(
         self,
@@ -96,58 +96,75 @@ class Engine:
         old_source: Source | None,
         subresource: str,
         settings: Settings,
+        budget: Budget | None = None,
+        most: int | None = None,
     ) -> None:
-        """Fills in an empty verdict."""
-        reading = read_with_old(source, old_source, subresource, settings, self._limits)
-        self._conclude(verdict, reading, settings, self._limits.findings)
+        """Fills in an empty verdict, with at most `most` findings."""
+        budget = budget or Budget()
+        new = read(source, "object", settings, self._limits, budget)
+        old = read_old(old_source, new, subresource, settings, self._limits, budget)
+        operation = subresource or ("update" if old else "create")
+        self._conclude(verdict, new, old, operation, settings, budget, most)
 
     def rank(
         self,
         source: Source,
         nodes: Iterable[Node],
         settings: Settings,
-        checkpoint: Checkpoint = carry_on,
+        budget: Budget | None = None,
     ) -> api.RankNodesResponse:
-        reading = read(source, "object", settings, self._limits)
-        reading.operation = "rank"
+        budget, response = budget or Budget(), api.RankNodesResponse()
+        reading = read(source, "object", settings, self._limits, budget)
         if reading.kind and not reading.kind.rankable:
-            reading.message = None
-            reading.unsupported = f"Nodes are ranked for a {_RANKABLE}, not a {reading.kind.name}."
-        response = api.RankNodesResponse()
-        self._conclude(response.verdict, reading, settings, self._limits.findings)
+            why = f"Nodes are ranked for a {_RANKABLE}, not a {reading.kind.name}."
+            reading = reading._replace(message=None, unsupported=why)
+        self._conclude(response.verdict, reading, None, "rank", settings, budget)
         if response.verdict.outcome != api.OUTCOME_VALID:
             return response
-        feasible = []
-        for fit in pods.fits(reading.message, sorted(nodes, key=lambda node: node.metadata.name)):
-            checkpoint()
-            if fit.reasons:
-                excluded = response.excluded.add(name=fit.name)
-                for reason in fit.reasons:
-                    describe(excluded.reasons.add(), reason, reading, settings.field_prefix)
+        describer = Describer(reading, settings.field_prefix)
+        for name, score, matched_terms, reasons in scheduling.rank(reading.message, nodes, budget):
+            if reasons:
+                excluded = response.excluded.add(name=name)
+                for reason in reasons:
+                    describer.describe(reason, excluded.reasons.add())
             else:
-                feasible.append(fit)
-        for fit in sorted(feasible, key=lambda fit: -fit.score):
-            response.feasible.add(name=fit.name, score=fit.score, matched_terms=fit.matched_terms)
+                response.feasible.add(name=name, score=score, matched_terms=matched_terms)
+        response.feasible.sort(key=lambda node: -node.score)
         return response
 
     def _conclude(
-        self, verdict: api.Verdict, reading: Reading, settings: Settings, most: int
-    ) -> int:
-        """Gives the number of findings and unchecked paths."""
-        if reading.message is None:
-            violations, warnings = reading.faults, reading.warnings
-        else:
-            steps = lifecycle.update if reading.old else lifecycle.create
-            violations, warnings = steps(reading, settings.namespace, most + 1)
-            if reading.warnings:
-                warnings = [*reading.warnings, *warnings]
-        report(verdict, reading, violations, warnings, settings.field_prefix, most)
+        self,
+        verdict: api.Verdict,
+        new: Reading,
+        old: Reading | None,
+        operation: str,
+        settings: Settings,
+        budget: Budget,
+        most: int | None = None,
+    ) -> None:
+        most = most or self._limits.findings
+        generation = new.generation or (old.generation if old else 0)
+        if 0 < generation < 2**63:
+            verdict.condition.observed_generation = generation
+        found = Judgement(new.faults)
+        if new.message is not None:
+            assert new.kind and new.kind.strategy and new.release
+            context = Context(new.release, budget)
+            steps = Lifecycle(new.kind.strategy, context, settings.namespace, most + 1)
+            if old:
+                found = steps.update(new.message, old.message, of_status=operation == "status")
+            else:
+                found = steps.create(new.message)
+        found = Judgement(found.violations, [*new.warnings, *found.warnings])
+        report(verdict, new, found, settings.field_prefix, most)
         if self._on_verdict:
-            name = reading.kind.name if reading.kind else "unknown"
-            self._on_verdict(name, reading.operation, verdict)
-        return len(violations) + len(warnings) + len(reading.unchecked)
+            self._on_verdict(new.kind.name if new.kind else "unknown", operation, verdict)
 
-
-def _begin(request: Any, checkpoint: Checkpoint) -> Settings:
-    CHECKPOINT.set(checkpoint)
-    return settings_of(request.options) if request.HasField("options") else DEFAULT_SETTINGS
+    def _fail(self, failure: api.ValidateBatchResponse.Failure, error: Exception) -> None:
+        if isinstance(error, RequestError):
+            failure.code, failure.message = _INVALID_ARGUMENT, str(error)
+        elif self._on_bug and not isinstance(error, Abandoned):
+            self._on_bug(error)
+            failure.code, failure.message = _INTERNAL, "a bug in kubeverdict"
+        else:
+            raise error

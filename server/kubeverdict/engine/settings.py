@@ -1,19 +1,18 @@
-"""A request's Options, checked once and made ready for every object in it."""
+"""A request's Options, checked once for all the objects in it."""
 
 import re
 from collections.abc import Mapping
-from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from kubeverdict.engine.errors import RequestError
 from kubeverdict.findings.wording import either, nearest, quote
+from kubeverdict.releases import RELEASES, Release
+from kubeverdict.releases.gates import GATES, Gate
 from kubeverdict.v1 import service_pb2 as api
-from kubeverdict.validators.common.release import GATES, RELEASES, Release
 
 _LONGEST_PREFIX = 1024
 _VERSION = re.compile(r"v?(\d+\.\d+)(\.\d+([-+][-+.\w]*)?)?", re.ASCII)
 _MODES = frozenset(api.FieldValidation.values())
-_RELEASES = {release.version: release for release in RELEASES}
 
 
 class Settings(NamedTuple):
@@ -22,52 +21,45 @@ class Settings(NamedTuple):
     field_prefix: str
     version: str
     """Empty for the newest that serves the kind."""
-    releases: Mapping[str, Release]
-    """By version, with the request's gates."""
+    gates: Mapping[Gate, bool]
+    """The changes to the default gates."""
 
-
-def settings_of(options: api.Options) -> Settings:
-    """Raises RequestError."""
-    if options.field_validation not in _MODES:
-        modes = either(api.FieldValidation.keys()[1:])
-        raise RequestError(f"options.field_validation: use {modes}, not {options.field_validation}")
-    if (length := len(options.field_prefix)) > _LONGEST_PREFIX:
-        raise RequestError(
-            f"options.field_prefix: is {length:,} long, over the limit of {_LONGEST_PREFIX:,}"
+    @classmethod
+    def of(cls, options: api.Options) -> Self:
+        """Raises RequestError."""
+        if (mode := options.field_validation) not in _MODES:
+            modes = either(api.FieldValidation.keys()[1:])
+            raise RequestError("options.field_validation", f"use {modes}, not {mode}")
+        if (length := len(options.field_prefix)) > _LONGEST_PREFIX:
+            problem = f"is {length:,} long, over the limit of {_LONGEST_PREFIX:,}"
+            raise RequestError("options.field_prefix", problem)
+        return cls(
+            options.namespace or "default",
+            mode or api.FIELD_VALIDATION_STRICT,
+            options.field_prefix.removesuffix("."),
+            options.kubernetes_version and _version(options.kubernetes_version),
+            {_gate(name): is_open for name, is_open in sorted(options.feature_gates.items())},
         )
-    return Settings(
-        options.namespace or "default",
-        options.field_validation or api.FIELD_VALIDATION_STRICT,
-        options.field_prefix.removesuffix("."),
-        _version(options.kubernetes_version),
-        _releases(frozenset(gates.items())) if (gates := options.feature_gates) else _RELEASES,
-    )
+
+    def release_among(self, versions: tuple[str, ...]) -> Release | None:
+        """The release to judge by, given the versions that have a kind."""
+        version = self.version or versions[-1]
+        if version not in versions:
+            return None
+        return RELEASES[version].with_gates(self.gates) if self.gates else RELEASES[version]
 
 
 def _version(asked: str) -> str:
     """A cluster's own version string, such as v1.34.3, names its minor version."""
-    if not asked:
-        return ""
-    if (match := _VERSION.fullmatch(asked)) and match[1] in _RELEASES:
+    if (match := _VERSION.fullmatch(asked)) and match[1] in RELEASES:
         return match[1]
-    raise RequestError(
-        f"options.kubernetes_version: {quote(asked)} is not judged; use {either(_RELEASES)}"
-    )
+    problem = f"{quote(asked)} is not judged; use {either(RELEASES)}"
+    raise RequestError("options.kubernetes_version", problem)
 
 
-@lru_cache(maxsize=64)
-def _releases(changes: frozenset[tuple[str, bool]]) -> Mapping[str, Release]:
-    for name, _ in sorted(changes):
-        if name not in GATES:
-            meant = nearest(name, GATES)
-            advice = f"did you mean {meant}?" if meant else f"use {either(GATES)}"
-            raise RequestError(f"options.feature_gates: {quote(name)} is unknown; {advice}")
-    opened = {name for name, is_open in changes if is_open}
-    closed = {name for name, is_open in changes if not is_open}
-    return {
-        version: Release(version, (release.gates | opened) - closed)
-        for version, release in _RELEASES.items()
-    }
-
-
-DEFAULT_SETTINGS = settings_of(api.Options())
+def _gate(name: str) -> Gate:
+    if name in GATES:
+        return GATES[name]
+    meant = nearest(name, GATES)
+    advice = f"did you mean {meant}?" if meant else f"use {either(sorted(GATES))}"
+    raise RequestError("options.feature_gates", f"{quote(name)} is unknown; {advice}")

@@ -1,4 +1,4 @@
-"""Rules and their violations: the words that every layer above speaks.
+"""Rules and their violations.
 
 Public: the names in `__all__`, to read what `kubeverdict.validators` returns. A `Violation` has
 `rule`, `field` and `message`; a `Rule` has `id`, `reason` and `summary`. The rest is private.

@@ -7,30 +7,30 @@ Place = tuple[str | int, ...]
 """The keys and indexes that lead to a value in the object as it was sent."""
 
 
-class Respelt(NamedTuple):
+class SpeltStep(NamedTuple):
     """A step that kube-apiserver writes as `spelling`, separator included, and sent as `place`."""
 
     spelling: str
     place: Place
 
 
-Step = str | int | Respelt
+Step = str | int | SpeltStep
 Path = tuple[Step, ...]
 
 
-def key(name: str) -> Respelt:
+def key(name: str) -> SpeltStep:
     """A map entry, spelt `[name]`."""
-    return Respelt(f"[{name}]", (name,))
+    return SpeltStep(f"[{name}]", (name,))
 
 
-def unspelt(*place: str | int) -> Respelt:
+def pointer_only(*place: str | int) -> SpeltStep:
     """Steps that kube-apiserver leaves out of its path, though they lead to the fault."""
-    return Respelt("", place)
+    return SpeltStep("", place)
 
 
-def renamed(spelling: str, *place: str | int) -> Respelt:
+def renamed(spelling: str, *place: str | int) -> SpeltStep:
     """A field that kube-apiserver calls `spelling`, and that is at `place` (or nowhere) as sent."""
-    return Respelt(f".{spelling}", place)
+    return SpeltStep(f".{spelling}", place)
 
 
 def spell(path: Iterable[Step]) -> str:
@@ -46,7 +46,7 @@ def spell(path: Iterable[Step]) -> str:
 
 def place_of(path: Path) -> Place:
     return tuple(
-        part for step in path for part in (step.place if isinstance(step, Respelt) else (step,))
+        part for step in path for part in (step.place if isinstance(step, SpeltStep) else (step,))
     )
 
 

@@ -27,7 +27,7 @@ def either(words: Iterable[str]) -> str:
 
 
 def nearest(word: str, known: Iterable[str]) -> str | None:
-    """The known word that `word` is a slip for, if there is one."""
+    """The known word that `word` is a typo for, if there is one."""
     # Here, since valid input should not pay for loading them.
     import difflib
     import unicodedata

@@ -5,8 +5,7 @@ import time
 
 import grpc
 
-from kubeverdict.engine import Engine
-from kubeverdict.engine.limits import MAX_DEPTH, Limits
+from kubeverdict.engine import MAX_DEPTH, Engine, Limits
 from kubeverdict.server import health, logs, reflection, sockets
 from kubeverdict.server.errors import StartError, UsageError
 from kubeverdict.server.metrics import Metrics

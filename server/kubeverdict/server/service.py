@@ -61,7 +61,7 @@ class ValidationService:
             try:
                 request = request_type.FromString(data)
             except DecodeError:
-                raise RequestError(f"the message is not a {request_type.__name__}") from None
+                raise RequestError("", f"the message is not a {request_type.__name__}") from None
             return ask(request, checkpoint=worker.checkpoint).SerializeToString()
 
         def handle(requests: Iterator[bytes], context: ServicerContext) -> bytes:
@@ -148,4 +148,6 @@ def report_item_bug(error: Exception) -> None:
 
 
 def _no_request(context: ServicerContext) -> Exception:
-    return RequestError("the call has no request message") if context.is_active() else Abandoned()
+    return (
+        RequestError("", "the call has no request message") if context.is_active() else Abandoned()
+    )

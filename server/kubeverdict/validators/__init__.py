@@ -6,6 +6,7 @@ none of its arguments. As upstream, they take an object after its defaults are a
 are those of resource.k8s.io/v1alpha1. The subpackages are private.
 """
 
+from kubeverdict.budget import Budget as _Budget
 from kubeverdict.findings import Violation
 from kubeverdict.k8s.core.v1.scheduling_pb2 import NodeAffinity
 from kubeverdict.k8s.resource.v1alpha1.resource_pb2 import (
@@ -14,11 +15,12 @@ from kubeverdict.k8s.resource.v1alpha1.resource_pb2 import (
     ResourceClaimTemplate,
     ResourceClass,
 )
+from kubeverdict.releases import RELEASES as _RELEASES
 from kubeverdict.v1.placement_pb2 import Placement
 from kubeverdict.validators.classic import claims as _claims
 from kubeverdict.validators.classic import classes as _classes
 from kubeverdict.validators.classic import scheduling as _scheduling
-from kubeverdict.validators.common.release import V1_26 as _V1_26
+from kubeverdict.validators.common.context import Context as _Context
 from kubeverdict.validators.placement import check_placement as _check_placement
 from kubeverdict.validators.pods import check_node_affinity as _check_node_affinity
 
@@ -39,49 +41,49 @@ __all__ = [
 
 
 def validate_claim(claim: ResourceClaim) -> list[Violation]:
-    return list(_claims.check_claim(claim, _V1_26))
+    return list(_claims.check_claim(claim, _as_1_26()))
 
 
 def validate_claim_update(claim: ResourceClaim, old: ResourceClaim) -> list[Violation]:
-    return list(_claims.check_claim_update(claim, old, _V1_26))
+    return list(_claims.check_claim_update(claim, old, _as_1_26()))
 
 
 def validate_claim_status_update(claim: ResourceClaim, old: ResourceClaim) -> list[Violation]:
-    return list(_claims.check_claim_status_update(claim, old, _V1_26))
+    return list(_claims.check_claim_status_update(claim, old, _as_1_26()))
 
 
 def validate_claim_template(template: ResourceClaimTemplate) -> list[Violation]:
-    return list(_claims.check_template(template, _V1_26))
+    return list(_claims.check_template(template, _as_1_26()))
 
 
 def validate_claim_template_update(
     template: ResourceClaimTemplate, old: ResourceClaimTemplate
 ) -> list[Violation]:
-    return list(_claims.check_template_update(template, old, _V1_26))
+    return list(_claims.check_template_update(template, old, _as_1_26()))
 
 
 def validate_class(resource_class: ResourceClass) -> list[Violation]:
-    return list(_classes.check_class(resource_class, _V1_26))
+    return list(_classes.check_class(resource_class, _as_1_26()))
 
 
 def validate_class_update(resource_class: ResourceClass, old: ResourceClass) -> list[Violation]:
-    return list(_classes.check_class_update(resource_class, old, _V1_26))
+    return list(_classes.check_class_update(resource_class, old, _as_1_26()))
 
 
 def validate_pod_scheduling(scheduling: PodScheduling) -> list[Violation]:
-    return list(_scheduling.check_scheduling(scheduling, _V1_26))
+    return list(_scheduling.check_scheduling(scheduling, _as_1_26()))
 
 
 def validate_pod_scheduling_update(
     scheduling: PodScheduling, old: PodScheduling
 ) -> list[Violation]:
-    return list(_scheduling.check_scheduling_update(scheduling, old, _V1_26))
+    return list(_scheduling.check_scheduling_update(scheduling, old, _as_1_26()))
 
 
 def validate_pod_scheduling_status_update(
     scheduling: PodScheduling, old: PodScheduling
 ) -> list[Violation]:
-    return list(_scheduling.check_scheduling_status_update(scheduling, old, _V1_26))
+    return list(_scheduling.check_scheduling_status_update(scheduling, old, _as_1_26()))
 
 
 def validate_placement(placement: Placement) -> list[Violation]:
@@ -91,3 +93,7 @@ def validate_placement(placement: Placement) -> list[Violation]:
 def validate_node_affinity(affinity: NodeAffinity) -> list[Violation]:
     """As in a Pod of Kubernetes 1.34."""
     return list(_check_node_affinity(affinity))
+
+
+def _as_1_26() -> _Context:
+    return _Context(_RELEASES["1.26"], _Budget())

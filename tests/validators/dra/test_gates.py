@@ -106,7 +106,7 @@ def test_gated_fields_of_a_status(gate, fields):
     new = with_status(allocation=allocated, devices=[device_status(shareID=SHARE)])
     options = {"gates": ALPHA_GATES | {gate: False}, "subresource": "status"}
     expected = [(f"status.{field}", DROPPED) for field in fields]
-    assert warnings(new, claim(request()), **options) == expected
+    assert sorted(warnings(new, claim(request()), **options)) == sorted(expected)
     assert warnings(new, new, **options) == []
 
 

@@ -1,7 +1,8 @@
 """A source line cut to a readable width, and the marker that goes under it."""
 
 import re
-import unicodedata
+
+from wcwidth import wcswidth
 
 from kubeverdict.findings.wording import escape
 
@@ -19,15 +20,4 @@ def excerpt(line: str, column: int) -> tuple[str, str]:
     token = _TOKEN.match(after)
     before = ("..." if start else "") + escape(before)
     shown = before + escape(after) + ("..." if len(line) > start + _WIDEST else "")
-    return shown, " " * width(before) + "^" * max(width(escape(token[0])) if token else 0, 1)
-
-
-def width(text: str) -> int:
-    """In the cells of a terminal."""
-    return len(text) if text.isascii() else sum(map(_cells, text))
-
-
-def _cells(char: str) -> int:
-    if unicodedata.category(char) in ("Mn", "Me"):
-        return 0
-    return 2 if unicodedata.east_asian_width(char) in ("W", "F") else 1
+    return shown, " " * wcswidth(before) + "^" * max(wcswidth(escape(token[0])) if token else 0, 1)

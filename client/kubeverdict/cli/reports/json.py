@@ -5,8 +5,8 @@ from typing import Any
 
 from kubeverdict.cli.files import Problem
 from kubeverdict.cli.manifests import Manifest
-from kubeverdict.cli.questions import Answer
-from kubeverdict.cli.tally import Tally
+from kubeverdict.cli.requests import Result
+from kubeverdict.cli.summary import Summary
 from kubeverdict.findings.wording import escape
 from kubeverdict.v1 import service_pb2 as api
 
@@ -17,22 +17,22 @@ class JsonReport:
     def __init__(self) -> None:
         self._objects: list[dict[str, Any]] = []
 
-    def add(self, answer: Answer) -> str:
-        entry = object_entry(answer.question.new, answer.verdict)
-        self._objects.append(entry | {"operation": answer.question.operation})
+    def add(self, result: Result) -> str:
+        entry = object_entry(result.request.new, result.verdict)
+        self._objects.append(entry | {"operation": result.request.operation})
         return ""
 
-    def finish(self, tally: Tally) -> str:
+    def finish(self, summary: Summary) -> str:
         return to_json(
             {
                 "objects": self._objects,
-                "skippedFiles": [escape(name) for name in tally.other_files],
-                "errors": [_problem_entry(problem) for problem in tally.problems],
+                "skippedFiles": [escape(name) for name in summary.other_files],
+                "errors": [_problem_entry(problem) for problem in summary.problems],
                 "summary": {
-                    "valid": tally.valid,
-                    "invalid": tally.invalid,
-                    "skipped": tally.skipped.total(),
-                    "warnings": tally.warnings,
+                    "valid": summary.valid,
+                    "invalid": summary.invalid,
+                    "skipped": summary.skipped.total(),
+                    "warnings": summary.warnings,
                 },
             }
         )

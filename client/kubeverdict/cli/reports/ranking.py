@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from kubeverdict.cli.questions import Ranking
 from kubeverdict.cli.reports.json import finding_entry, object_entry, to_json
-from kubeverdict.cli.reports.text import remarks
+from kubeverdict.cli.reports.text import findings_as_text
+from kubeverdict.cli.requests import Ranking
 from kubeverdict.cli.terminal import Painter, Style, counted
 from kubeverdict.findings.wording import escape, shorten
 from kubeverdict.v1 import service_pb2 as api
@@ -18,7 +18,7 @@ _STEP = re.compile(r"(?:[^.\[]|\[[^\]]*\])+")
 def as_text(rankings: list[Ranking]) -> str:
     paint, blocks = Painter(), []
     for ranking in rankings:
-        if findings := remarks(ranking.manifest, ranking.response.verdict, paint):
+        if findings := findings_as_text(ranking.manifest, ranking.response.verdict, paint):
             blocks.append(findings)
         if ranking.response.verdict.outcome != api.OUTCOME_UNSUPPORTED:
             blocks.append("\n".join([*_table(ranking, paint), _conclusion(ranking), ""]))
@@ -43,9 +43,9 @@ def _table(ranking: Ranking, paint: Painter) -> Iterator[str]:
     for fit in feasible:
         terms = ", ".join(map(str, fit.matched_terms)) or "none"
         yield paint(cells(fit.name, fit.score), Style.GREEN) + terms
-    for misfit in excluded:
-        for index, reason in enumerate(misfit.reasons):
-            opening = cells("", "") if index else paint(cells(misfit.name, "-"), Style.RED)
+    for node in excluded:
+        for index, reason in enumerate(node.reasons):
+            opening = cells("", "") if index else paint(cells(node.name, "-"), Style.RED)
             yield f"{opening}{_why(reason)} {paint(f'(line {reason.line})', Style.DIM)}"
     yield ""
 
@@ -75,7 +75,7 @@ def _entry(ranking: Ranking) -> dict[str, Any]:
             for fit in response.feasible
         ],
         "excluded": [
-            {"name": escape(misfit.name), "reasons": list(map(finding_entry, misfit.reasons))}
-            for misfit in response.excluded
+            {"name": escape(node.name), "reasons": list(map(finding_entry, node.reasons))}
+            for node in response.excluded
         ],
     }

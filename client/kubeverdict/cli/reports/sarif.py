@@ -6,10 +6,10 @@ from typing import Any
 from urllib.parse import quote
 
 from kubeverdict.cli.files import STDIN_NAME, Problem
-from kubeverdict.cli.questions import Answer
 from kubeverdict.cli.reports.json import to_json
-from kubeverdict.cli.tally import Tally
-from kubeverdict.engine.report import state
+from kubeverdict.cli.requests import Result
+from kubeverdict.cli.summary import Summary
+from kubeverdict.engine import as_sentence
 from kubeverdict.findings.wording import escape
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
@@ -19,24 +19,26 @@ class SarifReport:
     def __init__(self) -> None:
         self._results: list[dict[str, Any]] = []
 
-    def add(self, answer: Answer) -> str:
-        manifest, verdict = answer.question.new, answer.verdict
+    def add(self, result: Result) -> str:
+        manifest, verdict = result.request.new, result.verdict
         for level, findings in (("error", verdict.violations), ("warning", verdict.warnings)):
             self._results += [
                 {
                     "ruleId": finding.rule,
                     "level": level,
-                    "message": _message(f"{manifest.title}: {state(finding)}".removeprefix(": ")),
+                    "message": _message(
+                        f"{manifest.title}: {as_sentence(finding)}".removeprefix(": ")
+                    ),
                     "locations": [_location(manifest.source.name, finding.line, finding.column)],
                 }
                 for finding in findings
             ]
         return ""
 
-    def finish(self, tally: Tally) -> str:
+    def finish(self, summary: Summary) -> str:
         invocation = {
-            "executionSuccessful": not tally.problems,
-            "toolExecutionNotifications": [_notification(problem) for problem in tally.problems],
+            "executionSuccessful": not summary.problems,
+            "toolExecutionNotifications": [_notification(problem) for problem in summary.problems],
         }
         run = {
             "tool": {"driver": _driver({result["ruleId"] for result in self._results})},
@@ -51,7 +53,7 @@ def _driver(broken: set[str]) -> dict[str, Any]:
     # Both are slow to load, and no other form of output needs them.
     from importlib.metadata import version
 
-    from kubeverdict.engine.catalogue import all_rules
+    from kubeverdict.engine import all_rules
 
     rules = [
         {"id": rule.id, "shortDescription": _message(rule.summary)}

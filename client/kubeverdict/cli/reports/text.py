@@ -3,14 +3,11 @@
 from collections.abc import Iterator
 
 from kubeverdict.cli.manifests import Manifest
-from kubeverdict.cli.questions import Answer
 from kubeverdict.cli.reports.excerpt import excerpt
-from kubeverdict.cli.tally import Tally
+from kubeverdict.cli.requests import Result
+from kubeverdict.cli.summary import Summary
 from kubeverdict.cli.terminal import Painter, Style, counted
-from kubeverdict.decoding.document import Position
-from kubeverdict.decoding.rules import KIND_MISSING
-from kubeverdict.engine import KIND_NAMES
-from kubeverdict.engine.report import state
+from kubeverdict.engine import KIND_NAMES, Position, as_sentence
 from kubeverdict.findings.wording import escape, shorten
 from kubeverdict.v1 import service_pb2 as api
 
@@ -25,42 +22,42 @@ class TextReport:
         self._compares = compares
         self._paint = Painter()
 
-    def add(self, answer: Answer) -> str:
-        return remarks(answer.question.new, answer.verdict, self._paint)
+    def add(self, result: Result) -> str:
+        return findings_as_text(result.request.new, result.verdict, self._paint)
 
-    def finish(self, tally: Tally) -> str:
-        if tally.problems and not tally.objects:
+    def finish(self, summary: Summary) -> str:
+        if summary.problems and not summary.objects:
             return ""
-        notes = [self._paint(note, Style.DIM) for note in self._notes(tally)]
-        return "\n".join([*notes, ", ".join(self._counts(tally))])
+        notes = [self._paint(note, Style.DIM) for note in self._notes(summary)]
+        return "\n".join([*notes, ", ".join(self._counts(summary))])
 
-    def _notes(self, tally: Tally) -> Iterator[str]:
-        if tally.other_files:
-            files = counted(len(tally.other_files), "file")
-            yield f"Skipped {files} with no manifest: {_some_of(tally.other_files)}"
-        if skipped := tally.skipped.most_common():
+    def _notes(self, summary: Summary) -> Iterator[str]:
+        if summary.other_files:
+            files = counted(len(summary.other_files), "file")
+            yield f"Skipped {files} with no manifest: {_some_of(summary.other_files)}"
+        if skipped := summary.skipped.most_common():
             kinds = [f"{count:,} {shorten(kind, _LONGEST_KIND)}" for kind, count in skipped]
             yield f"Skipped kinds or versions that are not judged: {_some_of(kinds)}"
         if self._compares:
-            creates = counted(tally.valid + tally.invalid - tally.updates, "create")
-            yield f"Judged {counted(tally.updates, 'update')} and {creates}"
+            creates = counted(summary.valid + summary.invalid - summary.updates, "create")
+            yield f"Judged {counted(summary.updates, 'update')} and {creates}"
 
-    def _counts(self, tally: Tally) -> Iterator[str]:
+    def _counts(self, summary: Summary) -> Iterator[str]:
         def count(number: int, word: str, style: Style) -> str:
             return self._paint(f"{number:,} {word}", style) if number else f"0 {word}"
 
-        share = "" if tally.partial == tally.valid else f"{tally.partial:,} on "
-        partly = f" ({share}scheduling fields only)" if tally.partial else ""
-        yield count(tally.valid, "valid", Style.GREEN) + partly
-        yield count(tally.invalid, "invalid", Style.RED)
-        yield count(tally.skipped.total(), "skipped", Style.CYAN)
-        if tally.warnings:
-            yield self._paint(counted(tally.warnings, "warning"), Style.YELLOW)
-        if tally.problems:
-            yield count(len(tally.problems), "could not be checked", Style.RED)
+        share = "" if summary.partial == summary.valid else f"{summary.partial:,} on "
+        partly = f" ({share}scheduling fields only)" if summary.partial else ""
+        yield count(summary.valid, "valid", Style.GREEN) + partly
+        yield count(summary.invalid, "invalid", Style.RED)
+        yield count(summary.skipped.total(), "skipped", Style.CYAN)
+        if summary.warnings:
+            yield self._paint(counted(summary.warnings, "warning"), Style.YELLOW)
+        if summary.problems:
+            yield count(len(summary.problems), "could not be checked", Style.RED)
 
 
-def remarks(manifest: Manifest, verdict: api.Verdict, paint: Painter) -> str:
+def findings_as_text(manifest: Manifest, verdict: api.Verdict, paint: Painter) -> str:
     """All there is to say of one object, each paragraph with its line end. Mostly nothing."""
     if verdict.violations or verdict.warnings:
         return "\n".join(_findings(manifest, verdict, paint))
@@ -74,11 +71,13 @@ def _findings(manifest: Manifest, verdict: api.Verdict, paint: Painter) -> Itera
     findings = [("error", violation) for violation in verdict.violations]
     findings += [("warning", warning) for warning in verdict.warnings]
     for level, finding in sorted(findings, key=lambda pair: (pair[1].line, pair[1].column)):
-        headline = _headline(manifest, (finding.line, finding.column), level, state(finding), paint)
+        headline = _headline(
+            manifest, (finding.line, finding.column), level, as_sentence(finding), paint
+        )
         yield f"{headline} {paint(f'[{escape(finding.rule)}]', Style.DIM)}"
         yield from _source(manifest, finding, _STYLES[level], paint)
         yield ""
-    if [violation.rule for violation in verdict.violations] == [KIND_MISSING.id] * 2:
+    if [violation.rule for violation in verdict.violations] == ["decode.kind.missing"] * 2:
         advice = "if it is a piece of an object, such as a Placement, add --fragment Placement"
         yield _headline(manifest, manifest.start, "note", advice, paint) + "\n"
     if verdict.truncated:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kubeverdict.findings import Rule, Violation
-from kubeverdict.findings.paths import unspelt
+from kubeverdict.findings.paths import pointer_only
 from kubeverdict.findings.reasons import DUPLICATE, FORBIDDEN, REQUIRED, TOO_LONG
 from kubeverdict.k8s.resource.v1alpha1.resource_pb2 import AllocationResult, ResourceClaimStatus
 from kubeverdict.validators.common.driver import DRIVER_REQUIRED, check_driver_name
@@ -88,7 +88,7 @@ def check_claim_status(
         if not old.deallocation_requested and status.reserved_for:
             yield DEALLOCATION_IN_USE.at("deallocationRequested")
         if not allocated:
-            yield DEALLOCATION_DONE.at(unspelt("deallocationRequested"))
+            yield DEALLOCATION_DONE.at(pointer_only("deallocationRequested"))
     elif old.deallocation_requested and allocated:
         yield DEALLOCATION_WITHDRAWN.at("deallocationRequested")
 
@@ -123,4 +123,4 @@ def _check_none_added(status: ResourceClaimStatus, old: ResourceClaimStatus) -> 
     known = {consumer.SerializeToString() for consumer in old.reserved_for}
     for index, consumer in enumerate(status.reserved_for):
         if consumer.SerializeToString() not in known:
-            yield RESERVED_WHILE_ENDING.at(unspelt(index), name=consumer.name)
+            yield RESERVED_WHILE_ENDING.at(pointer_only(index), name=consumer.name)

@@ -12,6 +12,7 @@ from kubeverdict.k8s.resource.v1alpha1.resource_pb2 import (
 from kubeverdict.validators.classic.claim_status import check_claim_status
 from kubeverdict.validators.classic.parameters import check_parameters
 from kubeverdict.validators.common.claim_metadata import check_claim_metadata
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.equality import check_immutable
 from kubeverdict.validators.common.metadata import (
     check_metadata,
@@ -19,7 +20,6 @@ from kubeverdict.validators.common.metadata import (
     check_names,
 )
 from kubeverdict.validators.common.names import SUBDOMAIN
-from kubeverdict.validators.common.release import Release
 from kubeverdict.validators.common.strategy import Scope, Strategy
 from kubeverdict.validators.common.walking import within
 
@@ -44,12 +44,12 @@ def _check_spec(spec: ResourceClaimSpec) -> Iterator[Violation]:
         yield MODE_KNOWN.at("allocationMode", mode=spec.allocation_mode)
 
 
-def check_claim(claim: ResourceClaim, _: Release) -> Iterator[Violation]:
+def check_claim(claim: ResourceClaim, _: Context) -> Iterator[Violation]:
     yield from check_metadata(claim.metadata, namespaced=True)
     yield from within("spec", _check_spec(claim.spec))
 
 
-def check_claim_update(claim: ResourceClaim, old: ResourceClaim, _: Release) -> Iterator[Violation]:
+def check_claim_update(claim: ResourceClaim, old: ResourceClaim, _: Context) -> Iterator[Violation]:
     yield from check_names(claim.metadata, namespaced=True)
     yield from check_metadata_update(claim.metadata, old.metadata)
     yield from check_immutable(claim.spec, old.spec, "spec")
@@ -57,7 +57,7 @@ def check_claim_update(claim: ResourceClaim, old: ResourceClaim, _: Release) -> 
 
 
 def check_claim_status_update(
-    claim: ResourceClaim, old: ResourceClaim, _: Release
+    claim: ResourceClaim, old: ResourceClaim, _: Context
 ) -> Iterator[Violation]:
     yield from check_metadata_update(claim.metadata, old.metadata)
     deleted = claim.metadata.HasField("deletion_timestamp")
@@ -69,13 +69,13 @@ def _check_template_spec(template: ResourceClaimTemplate) -> Iterator[Violation]
     yield from within("spec", _check_spec(template.spec.spec))
 
 
-def check_template(template: ResourceClaimTemplate, _: Release) -> Iterator[Violation]:
+def check_template(template: ResourceClaimTemplate, _: Context) -> Iterator[Violation]:
     yield from check_metadata(template.metadata, namespaced=True)
     yield from within("spec", _check_template_spec(template))
 
 
 def check_template_update(
-    template: ResourceClaimTemplate, old: ResourceClaimTemplate, _: Release
+    template: ResourceClaimTemplate, old: ResourceClaimTemplate, _: Context
 ) -> Iterator[Violation]:
     yield from check_names(template.metadata, namespaced=True)
     yield from check_metadata_update(template.metadata, old.metadata)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from kubeverdict.findings import Violation
 from kubeverdict.k8s.resource.v1alpha1.resource_pb2 import ResourceClass
 from kubeverdict.validators.classic.parameters import check_parameters
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.driver import check_driver_name
 from kubeverdict.validators.common.metadata import (
     check_metadata,
@@ -13,7 +14,6 @@ from kubeverdict.validators.common.metadata import (
 )
 from kubeverdict.validators.common.names import DNS_LABEL
 from kubeverdict.validators.common.node_selector import check_node_selector
-from kubeverdict.validators.common.release import Release
 from kubeverdict.validators.common.strategy import Scope, Strategy
 from kubeverdict.validators.common.walking import within
 
@@ -22,13 +22,13 @@ PARAMETERS_NAMESPACE = DNS_LABEL.rule(
 )
 
 
-def check_class(resource_class: ResourceClass, _: Release) -> Iterator[Violation]:
+def check_class(resource_class: ResourceClass, _: Context) -> Iterator[Violation]:
     yield from check_metadata(resource_class.metadata, namespaced=False)
     yield from _check_body(resource_class)
 
 
 def check_class_update(
-    resource_class: ResourceClass, old: ResourceClass, _: Release
+    resource_class: ResourceClass, old: ResourceClass, _: Context
 ) -> Iterator[Violation]:
     yield from check_names(resource_class.metadata, namespaced=False)
     yield from check_metadata_update(resource_class.metadata, old.metadata)

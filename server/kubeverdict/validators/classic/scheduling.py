@@ -6,13 +6,13 @@ from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import Step, renamed
 from kubeverdict.findings.reasons import DUPLICATE, TOO_LONG
 from kubeverdict.k8s.resource.v1alpha1.resource_pb2 import PodScheduling
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.metadata import (
     check_metadata,
     check_metadata_update,
     check_names,
 )
 from kubeverdict.validators.common.names import SUBDOMAIN
-from kubeverdict.validators.common.release import Release
 from kubeverdict.validators.common.strategy import Scope, Strategy
 
 MAX_NODES = 128
@@ -38,13 +38,13 @@ CLAIM_UNIQUE = Rule(
 )
 
 
-def check_scheduling(scheduling: PodScheduling, _: Release) -> Iterator[Violation]:
+def check_scheduling(scheduling: PodScheduling, _: Context) -> Iterator[Violation]:
     yield from check_metadata(scheduling.metadata, namespaced=True)
     yield from _check_nodes(scheduling.spec.potential_nodes, "spec", "potentialNodes")
 
 
 def check_scheduling_update(
-    scheduling: PodScheduling, old: PodScheduling, _: Release
+    scheduling: PodScheduling, old: PodScheduling, _: Context
 ) -> Iterator[Violation]:
     yield from check_names(scheduling.metadata, namespaced=True)
     yield from check_metadata_update(scheduling.metadata, old.metadata)
@@ -52,7 +52,7 @@ def check_scheduling_update(
 
 
 def check_scheduling_status_update(
-    scheduling: PodScheduling, old: PodScheduling, _: Release
+    scheduling: PodScheduling, old: PodScheduling, _: Context
 ) -> Iterator[Violation]:
     yield from check_metadata_update(scheduling.metadata, old.metadata)
     first_use: dict[str, int] = {}

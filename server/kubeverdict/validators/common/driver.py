@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import Step
 from kubeverdict.findings.reasons import REQUIRED, TOO_LONG
-from kubeverdict.validators.common.names import SUBDOMAIN, any_case, byte_length
+from kubeverdict.validators.common.names import SUBDOMAIN, any_case
+from kubeverdict.values.strings import byte_length
 
 MAX_DRIVER_NAME = 63
 

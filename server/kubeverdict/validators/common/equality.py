@@ -7,10 +7,11 @@ import orjson
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 
+from kubeverdict.decoding.schema import EMBEDDED
 from kubeverdict.findings import Rule, Violation
-from kubeverdict.findings.paths import Path, Step, key, place_of, spell, unspelt
+from kubeverdict.findings.paths import Path, Step, key, place_of, pointer_only, spell
 from kubeverdict.findings.reasons import INVALID
-from kubeverdict.quantity import parse_quantity
+from kubeverdict.values.quantities import parse_quantity
 
 IMMUTABLE = Rule(
     "update.immutable",
@@ -24,7 +25,7 @@ IMMUTABLE = Rule(
 def check_immutable(new: Any, old: Any, *path: Step) -> Iterator[Violation]:
     """`new` and `old` are two scalars or two messages. The pointer leads to what changed."""
     if (inner := difference(new, old)) is not None:
-        yield IMMUTABLE.at(*path, unspelt(*place_of(inner)), changed=spell(path + inner))
+        yield IMMUTABLE.at(*path, pointer_only(*place_of(inner)), changed=spell(path + inner))
 
 
 def same(new: Any, old: Any) -> bool:
@@ -42,11 +43,11 @@ def difference(new: Any, old: Any) -> Path | None:
     if not isinstance(new, Message):
         return ()
     descriptor: Any = new.DESCRIPTOR
-    if meaning := _MEANINGS.get(descriptor.full_name):
-        return None if meaning(new) == meaning(old) else ()
+    if compared_by := _COMPARED_BY.get(descriptor.full_name):
+        return None if compared_by(new) == compared_by(old) else ()
     for field in descriptor.fields:
         if (inner := _field_difference(new, old, field)) is not None:
-            return inner if field.name in _EMBEDDED else (field.json_name, *inner)
+            return inner if field.name in EMBEDDED else (field.json_name, *inner)
     return None
 
 
@@ -77,8 +78,7 @@ def _canonical_json(raw: Any) -> object:
         return raw.value
 
 
-_EMBEDDED = ("device_configuration", "ephemeral_container_common")
-_MEANINGS = {
+_COMPARED_BY = {
     "google.protobuf.StringValue": lambda quantity: parse_quantity(quantity.value or "0"),
     "google.protobuf.Timestamp": lambda time: (time.seconds, bool(time.ByteSize())),
     "google.protobuf.BytesValue": _canonical_json,

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping
 
 from kubeverdict.findings import Rule, Violation
-from kubeverdict.findings.paths import Step, unspelt
+from kubeverdict.findings.paths import Step, pointer_only
 from kubeverdict.findings.reasons import TOO_LONG
-from kubeverdict.validators.common.names import LABEL_VALUE, QUALIFIED_NAME, any_case, byte_length
+from kubeverdict.validators.common.names import LABEL_VALUE, QUALIFIED_NAME, any_case
+from kubeverdict.values.strings import byte_length
 
 MAX_ANNOTATION_BYTES = 256 * 1024
 
@@ -26,8 +27,8 @@ def check_labels(labels: Mapping[str, str], field: Step) -> Iterator[Violation]:
     for key in sorted(labels):  # A protobuf map has no stable order.
         value = labels[key]
         if not (QUALIFIED_NAME.matches(key) and LABEL_VALUE.matches(value)):
-            yield from LABEL_KEY_FORMAT.check(key, field, unspelt(key))
-            yield from LABEL_VALUE_FORMAT.check(value, field, unspelt(key))
+            yield from LABEL_KEY_FORMAT.check(key, field, pointer_only(key))
+            yield from LABEL_VALUE_FORMAT.check(value, field, pointer_only(key))
 
 
 def check_annotations(annotations: Mapping[str, str], field: Step) -> Iterator[Violation]:
@@ -35,6 +36,6 @@ def check_annotations(annotations: Mapping[str, str], field: Step) -> Iterator[V
     for key in sorted(annotations):
         size += byte_length(key) + byte_length(annotations[key])
         for violation in ANNOTATION_KEY.check(key):
-            yield violation.under(field, unspelt(key))
+            yield violation.under(field, pointer_only(key))
     if size > MAX_ANNOTATION_BYTES:
         yield ANNOTATIONS_SIZE.at(field, size=size)

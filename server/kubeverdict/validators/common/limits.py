@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import Step
 from kubeverdict.findings.reasons import TOO_LONG, TOO_MANY
-from kubeverdict.validators.common.names import byte_length
+from kubeverdict.values.strings import byte_length
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,8 +22,6 @@ class LengthRule(Rule):
     limit: int
 
     def check(self, text: str, *path: Step) -> tuple[Violation, ...]:
-        if len(text) * 4 <= self.limit:  # No character takes more bytes.
-            return ()
         length = byte_length(text)
         return (self.at(*path, length=length),) if length > self.limit else ()
 

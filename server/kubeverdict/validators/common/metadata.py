@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from kubeverdict.findings import Rule, Violation
-from kubeverdict.findings.paths import unspelt
+from kubeverdict.findings.paths import pointer_only
 from kubeverdict.findings.reasons import FORBIDDEN, INVALID, REQUIRED
 from kubeverdict.k8s.meta.v1.meta_pb2 import ObjectMeta, OwnerReference
 from kubeverdict.validators.common.labels import check_annotations, check_labels
@@ -112,7 +112,9 @@ def check_metadata_update(meta: ObjectMeta, old: ObjectMeta) -> Iterator[Violati
         known = set(old.finalizers)
         for index, finalizer in enumerate(meta.finalizers):
             if finalizer not in known:
-                yield FINALIZER_ADDED.at("metadata", "finalizers", unspelt(index), value=finalizer)
+                yield FINALIZER_ADDED.at(
+                    "metadata", "finalizers", pointer_only(index), value=finalizer
+                )
     for field, now, before in zip(_FIXED_FIELDS, _fixed(meta), _fixed(old), strict=True):
         if now != before:
             yield METADATA_IMMUTABLE.at("metadata", field)
@@ -164,19 +166,19 @@ def _check_contents(meta: ObjectMeta) -> Iterator[Violation]:
         for violation in _check_owners(owners):
             yield violation.under("metadata", "ownerReferences")
     if finalizers := meta.finalizers:
-        for violation in _check_finalizers(finalizers[:]):
+        for violation in _check_finalizers(finalizers):
             yield violation.under("metadata", "finalizers")
 
 
 def _check_owners(owners: Sequence[OwnerReference]) -> Iterator[Violation]:
     controller: int | None = None
     seen: set[bytes] = set()
-    for index, owner in enumerate(owners[:]):
+    for index, owner in enumerate(owners):
         # kube-apiserver drops exact repeats. Skipping them keeps the other indexes as sent.
         if (encoded := owner.SerializeToString()) in seen:
             continue
         seen.add(encoded)
-        here = unspelt(index)
+        here = pointer_only(index)
         group, _, version = owner.api_version.rpartition("/")
         if not version or "/" in group:
             yield OWNER_VERSION.at(here, "apiVersion", index=index, value=owner.api_version)
@@ -195,7 +197,7 @@ def _check_owners(owners: Sequence[OwnerReference]) -> Iterator[Violation]:
 def _check_finalizers(finalizers: Sequence[str]) -> Iterator[Violation]:
     for index, finalizer in enumerate(finalizers):
         for violation in FINALIZER_FORMAT.check(finalizer):
-            yield violation.under(unspelt(index))
+            yield violation.under(pointer_only(index))
         if "/" not in finalizer and finalizer not in _OWN_FINALIZERS:
             yield FINALIZER_PREFIX.at(index, value=finalizer)
     if "orphan" in finalizers and "foregroundDeletion" in finalizers:

@@ -8,16 +8,8 @@ from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import Step
 from kubeverdict.findings.reasons import INVALID
 from kubeverdict.findings.wording import quote
-
-
-def byte_length(text: str) -> int:
-    """Go's len()."""
-    return len(text) if text.isascii() else len(text.encode())
-
-
-def lower(text: str) -> str:
-    """Go's strings.ToLower, which maps one character to one."""
-    return text.replace("\u0130", "i").lower()
+from kubeverdict.values import names
+from kubeverdict.values.strings import lower
 
 
 @dataclass(frozen=True)
@@ -47,8 +39,8 @@ class Format:
         """Why `text` does not match."""
         if not text:
             return "is empty"
-        if stray := re.search(f"[^{self.alphabet}]", text):
-            return f"contains {quote(stray[0])}"
+        if wrong := re.search(f"[^{self.alphabet}]", text):
+            return f"contains {quote(wrong[0])}"
         if self.sides:
             return _qualified_fault(text, *self.sides)
         if len(text) > self.longest:
@@ -82,21 +74,16 @@ class FormatRule(Rule):
         return (self.at(*path, value=value, fault=self.format.fault(value)),)
 
 
-# Each pattern bounds the length first, so that no input makes it backtrack for long.
-_PART = r"[a-z0-9][-a-z0-9]*+(?<!-)"
-_DOMAIN = rf"{_PART}(?:\.{_PART})*+"
-_WORD = r"[A-Za-z0-9][-A-Za-z0-9_.]{0,62}+(?<![-_.])"
-
 DNS_LABEL = Format(
     "a DNS label",
-    re.compile(r"[a-z0-9][-a-z0-9]{0,62}+(?<!-)").fullmatch,
+    names.is_dns_label,
     alphabet="-a-z0-9",
     longest=63,
     advice="up to 63 lower-case letters, digits and '-', with a letter or digit at each end",
 )
 SUBDOMAIN = Format(
     "a DNS subdomain",
-    re.compile(rf"(?!.{{254}}){_DOMAIN}").fullmatch,
+    names.is_subdomain,
     alphabet="-a-z0-9.",
     longest=253,
     advice="up to 253 lower-case letters, digits, '-' and '.', "
@@ -104,14 +91,14 @@ SUBDOMAIN = Format(
 )
 LABEL_VALUE = Format(
     "a label value",
-    re.compile(f"(?:{_WORD})?").fullmatch,
+    names.is_label_value,
     alphabet="-A-Za-z0-9_.",
     longest=63,
     advice="up to 63 letters, digits, '-', '_' and '.', with a letter or digit at each end",
 )
 QUALIFIED_NAME = Format(
     "a qualified name",
-    re.compile(rf"(?:(?=[^/]{{1,253}}+/){_DOMAIN}/)?{_WORD}").fullmatch,
+    names.is_qualified_name,
     alphabet="-A-Za-z0-9_./",
     longest=317,
     advice=f"{LABEL_VALUE.advice}, after an optional lower-case prefix such as 'example.com/'",

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from google.protobuf.message import Message
 
 from kubeverdict.findings import Violation
-from kubeverdict.validators.common.release import Release
+from kubeverdict.validators.common.context import Context
 
 M = TypeVar("M", bound=Message)
 Findings = Iterable[Violation]
@@ -34,16 +34,16 @@ class Strategy(Generic[M]):
     """Only the metadata and the scheduling fields are judged."""
     default: Callable[[M], None] | None = None
     """Applied in place, to the new and the old object."""
-    prepare: Callable[[M, M | None, Release], Findings] | None = None
+    prepare: Callable[[M, M | None, Context], Findings] | None = None
     """Changes the new object as storage does, and yields a warning for each field it drops."""
-    prepare_status: Callable[[M, M, Release], Findings] | None = None
+    prepare_status: Callable[[M, M, Context], Findings] | None = None
     """Takes the place of `prepare` in a status update."""
-    validate: Callable[[M, Release], Findings]
-    validate_update: Callable[[M, M, Release], Findings] | None = None
+    validate: Callable[[M, Context], Findings]
+    validate_update: Callable[[M, M, Context], Findings] | None = None
     """None where an update is judged as the creation of the new value."""
-    validate_status: Callable[[M, M, Release], Findings] | None = None
+    validate_status: Callable[[M, M, Context], Findings] | None = None
     """None where the status is not judged."""
-    warn: Callable[[M, M | None, Release], Findings] | None = None
+    warn: Callable[[M, M | None, Context], Findings] | None = None
     """Runs on a valid object, except in a status update. On a create, its namespace is as sent."""
 
 

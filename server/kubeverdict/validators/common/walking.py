@@ -22,7 +22,6 @@ def each(
     *args: _Rest.args,
     **kwargs: _Rest.kwargs,
 ) -> Iterator[Violation]:
-    # A repeated field is sliced faster than it is iterated over.
-    for index, item in enumerate(items[:]):
+    for index, item in enumerate(items):
         for violation in check(item, *args, **kwargs):
             yield violation.under(field, index)

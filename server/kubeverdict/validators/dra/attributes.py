@@ -9,10 +9,10 @@ from kubeverdict.validators.common.limits import most_bytes
 from kubeverdict.validators.dra.names import (
     MAX_ATTRIBUTE_NAME,
     check_attribute_name,
-    entry,
-    is_semver,
+    shortened_key,
 )
 from kubeverdict.validators.dra.request_policy import check_request_policy
+from kubeverdict.values.semvers import is_semver
 
 VALUE_REQUIRED = Rule(
     "attribute.value.required",
@@ -39,12 +39,12 @@ VERSION_FORMAT = Rule(
 def check_attributes(
     attributes: Mapping[str, DeviceAttribute], valid_names: set[str]
 ) -> Iterator[Violation]:
-    """`valid_names` grows: the devices of a slice mostly repeat each other's names."""
+    """Adds to `valid_names`: devices repeat each other's names, so each is checked once."""
     for name in sorted(attributes):
         if name not in valid_names:
             yield from _check_name("attributes", name, valid_names)
         for violation in _check_value(attributes[name]):
-            yield violation.under("attributes", entry(name, MAX_ATTRIBUTE_NAME))
+            yield violation.under("attributes", shortened_key(name, MAX_ATTRIBUTE_NAME))
 
 
 def check_capacities(
@@ -55,12 +55,14 @@ def check_capacities(
             yield from _check_name("capacity", name, valid_names)
         if (capacity := capacities[name]).HasField("request_policy"):
             for violation in check_request_policy(capacity, shared=shared):
-                yield violation.under("capacity", entry(name, MAX_ATTRIBUTE_NAME), "requestPolicy")
+                yield violation.under(
+                    "capacity", shortened_key(name, MAX_ATTRIBUTE_NAME), "requestPolicy"
+                )
 
 
 def _check_name(field: str, name: str, valid_names: set[str]) -> list[Violation]:
     violations = [
-        violation.under(field, entry(name, MAX_ATTRIBUTE_NAME))
+        violation.under(field, shortened_key(name, MAX_ATTRIBUTE_NAME))
         for violation in check_attribute_name(name)
     ]
     if not violations:

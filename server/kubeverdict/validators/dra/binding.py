@@ -42,7 +42,7 @@ CONDITIONS_PAIRED = Rule(
 
 def check_binding_conditions(device: Device | DeviceRequestAllocationResult) -> Iterator[Violation]:
     """For a device that has either list."""
-    ready, failed = device.binding_conditions[:], device.binding_failure_conditions[:]
+    ready, failed = device.binding_conditions, device.binding_failure_conditions
     for field, conditions in (("bindingConditions", ready), ("bindingFailureConditions", failed)):
         if not conditions:
             yield CONDITIONS_PAIRED.at(field)

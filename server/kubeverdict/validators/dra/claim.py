@@ -5,20 +5,20 @@ from typing import Final
 
 from kubeverdict.findings import Violation
 from kubeverdict.k8s.resource.v1.claim_pb2 import ResourceClaim
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.equality import check_immutable
+from kubeverdict.validators.common.gates import drop_gated_fields
 from kubeverdict.validators.common.metadata import (
     check_metadata,
     check_metadata_update,
     check_names,
 )
-from kubeverdict.validators.common.release import Release
 from kubeverdict.validators.common.strategy import Findings, Scope, Strategy, keep
 from kubeverdict.validators.common.walking import within
 from kubeverdict.validators.dra.allocation import check_allocation
 from kubeverdict.validators.dra.claim_spec import check_device_claim
 from kubeverdict.validators.dra.defaults import default_claim
 from kubeverdict.validators.dra.device_status import check_device_statuses, drop_released_statuses
-from kubeverdict.validators.dra.gates import claim_uses, drop_gated_fields
 from kubeverdict.validators.dra.references import request_names
 from kubeverdict.validators.dra.reservations import check_reservations
 from kubeverdict.validators.dra.warnings import warn_about_claim
@@ -26,12 +26,12 @@ from kubeverdict.validators.dra.warnings import warn_about_claim
 _IGNORED_IN_STATUS_UPDATE: Final = ("labels", "annotations", "finalizers", "owner_references")
 
 
-def _prepare(claim: ResourceClaim, old: ResourceClaim | None, release: Release) -> Findings:
+def _prepare(claim: ResourceClaim, old: ResourceClaim | None, context: Context) -> Findings:
     keep("status", claim, old)
-    return drop_gated_fields(claim_uses, claim, old, release)
+    return drop_gated_fields(claim, old, context)
 
 
-def _prepare_status(claim: ResourceClaim, old: ResourceClaim, release: Release) -> Findings:
+def _prepare_status(claim: ResourceClaim, old: ResourceClaim, context: Context) -> Findings:
     keep("spec", claim, old)
     metadata, old_metadata = claim.metadata, old.metadata
     keep("deletion_timestamp", metadata, old_metadata)
@@ -39,26 +39,26 @@ def _prepare_status(claim: ResourceClaim, old: ResourceClaim, release: Release) 
         metadata.ClearField(field)
         getattr(metadata, field).MergeFrom(getattr(old_metadata, field))
     drop_released_statuses(claim.status, old.status)  # First, while each shareID still counts.
-    return drop_gated_fields(claim_uses, claim, old, release)
+    return drop_gated_fields(claim, old, context)
 
 
-def _validate(claim: ResourceClaim, release: Release) -> Iterator[Violation]:
+def _validate(claim: ResourceClaim, context: Context) -> Iterator[Violation]:
     yield from check_metadata(claim.metadata, namespaced=True)
-    for violation in check_device_claim(claim.spec.devices, release, stored=False):
+    for violation in check_device_claim(claim.spec.devices, context, stored=False):
         yield violation.under("spec", "devices")
 
 
 def _validate_update(
-    claim: ResourceClaim, old: ResourceClaim, release: Release
+    claim: ResourceClaim, old: ResourceClaim, context: Context
 ) -> Iterator[Violation]:
     yield from check_names(claim.metadata, namespaced=True)
     yield from check_metadata_update(claim.metadata, old.metadata)
     yield from check_immutable(claim.spec, old.spec, "spec")
-    for violation in check_device_claim(claim.spec.devices, release, stored=True):
+    for violation in check_device_claim(claim.spec.devices, context, stored=True):
         yield violation.under("spec", "devices")
 
 
-def _validate_status(claim: ResourceClaim, old: ResourceClaim, _: Release) -> Iterator[Violation]:
+def _validate_status(claim: ResourceClaim, old: ResourceClaim, _: Context) -> Iterator[Violation]:
     yield from check_metadata_update(claim.metadata, old.metadata)
     status, old_status = claim.status, old.status
     if status.HasField("allocation"):
@@ -66,7 +66,7 @@ def _validate_status(claim: ResourceClaim, old: ResourceClaim, _: Release) -> It
         if old_status.HasField("allocation"):
             yield from check_immutable(allocation, old_status.allocation, "status", "allocation")
         else:
-            names = request_names(claim.spec.devices.requests[:])
+            names = request_names(claim.spec.devices.requests)
             for violation in check_allocation(allocation, names):
                 yield violation.under("status", "allocation")
     if status.reserved_for:
@@ -75,9 +75,9 @@ def _validate_status(claim: ResourceClaim, old: ResourceClaim, _: Release) -> It
         yield from within("status", check_device_statuses(status))
 
 
-def _warn(claim: ResourceClaim, old: ResourceClaim | None, release: Release) -> Iterator[Violation]:
+def _warn(claim: ResourceClaim, old: ResourceClaim | None, context: Context) -> Iterator[Violation]:
     for warning in warn_about_claim(
-        claim.spec.devices, claim.metadata, release, created=old is None
+        claim.spec.devices, claim.metadata, context, created=old is None
     ):
         yield warning.under("spec", "devices")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from kubeverdict.findings import Violation
 from kubeverdict.k8s.resource.v1.claim_pb2 import DeviceClaim
-from kubeverdict.validators.common.release import Release
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.dra.config import check_claim_config
 from kubeverdict.validators.dra.constraints import check_constraints
 from kubeverdict.validators.dra.references import request_names
@@ -12,12 +12,12 @@ from kubeverdict.validators.dra.requests import check_requests
 
 
 def check_device_claim(
-    devices: DeviceClaim, release: Release, *, stored: bool
+    devices: DeviceClaim, context: Context, *, stored: bool
 ) -> Iterator[Violation]:
     """`stored` is for an update, which checks the spec both as new and as one already stored."""
-    requests, constraints, config = devices.requests[:], devices.constraints, devices.config
-    yield from check_requests(requests, release, stored)
+    requests, constraints, config = devices.requests, devices.constraints, devices.config
+    yield from check_requests(requests, context, stored)
     if constraints or config:
         names = request_names(requests)
-        yield from check_constraints(constraints, names, release)
+        yield from check_constraints(constraints, names, context)
         yield from check_claim_config(config, names, stored)

@@ -44,7 +44,7 @@ def check_targeted_entry(
     stored: bool,
 ) -> Iterator[Violation]:
     if references := entry.requests:
-        yield from check_references(references[:], names)
+        yield from check_references(references, names)
     yield from _check_entry(entry, stored)
 
 

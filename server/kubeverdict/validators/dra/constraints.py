@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import INVALID, REQUIRED
 from kubeverdict.k8s.resource.v1.claim_pb2 import DeviceConstraint
+from kubeverdict.releases.gates import CONSUMABLE_CAPACITY
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.limits import most_items
-from kubeverdict.validators.common.release import CONSUMABLE_CAPACITY, Release
 from kubeverdict.validators.common.walking import each
 from kubeverdict.validators.dra.names import check_attribute_name
 from kubeverdict.validators.dra.references import RequestNames, check_references
@@ -27,23 +28,23 @@ ATTRIBUTE_DOMAIN = Rule(
 
 
 def check_constraints(
-    constraints: Sequence[DeviceConstraint], names: RequestNames, release: Release
+    constraints: Sequence[DeviceConstraint], names: RequestNames, context: Context
 ) -> Iterator[Violation]:
     yield from CONSTRAINTS_LIMIT.check(constraints, "constraints")
-    yield from each("constraints", constraints, _check_constraint, names, release)
+    yield from each("constraints", constraints, _check_constraint, names, context)
 
 
 def _check_constraint(
-    constraint: DeviceConstraint, names: RequestNames, release: Release
+    constraint: DeviceConstraint, names: RequestNames, context: Context
 ) -> Iterator[Violation]:
     if references := constraint.requests:
-        yield from check_references(references[:], names)
+        yield from check_references(references, names)
     # With both attributes set, kube-apiserver ignores the second.
     if constraint.HasField("match_attribute"):
         yield from _check_attribute(constraint.match_attribute, "matchAttribute")
     elif constraint.HasField("distinct_attribute"):
         yield from _check_attribute(constraint.distinct_attribute, "distinctAttribute")
-    elif CONSUMABLE_CAPACITY in release.gates:
+    elif CONSUMABLE_CAPACITY in context.release.gates:
         yield ATTRIBUTE_REQUIRED.at(fields="matchAttribute or distinctAttribute")
     else:
         yield ATTRIBUTE_REQUIRED.at("matchAttribute", fields="matchAttribute")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from kubeverdict.findings import Rule, Violation
-from kubeverdict.findings.paths import unspelt
+from kubeverdict.findings.paths import pointer_only
 from kubeverdict.findings.reasons import DUPLICATE, INVALID, REQUIRED
 from kubeverdict.k8s.resource.v1.slice_pb2 import (
     Counter,
@@ -14,7 +14,7 @@ from kubeverdict.k8s.resource.v1.slice_pb2 import (
 from kubeverdict.validators.common.limits import check_unique
 from kubeverdict.validators.common.names import DNS_LABEL
 from kubeverdict.validators.common.walking import each
-from kubeverdict.validators.dra.names import entry
+from kubeverdict.validators.dra.names import shortened_key
 
 MAX_SHARED = 32
 MAX_CONSUMED_BY_DEVICE = 32
@@ -96,7 +96,7 @@ def check_consumptions(
 
 
 def check_total_consumption(devices: Sequence[Device]) -> Iterator[Violation]:
-    count = sum(_count(used[:]) for device in devices if (used := device.consumes_counters))
+    count = sum(_count(used) for device in devices if (used := device.consumes_counters))
     if count > MAX_CONSUMED_BY_SLICE:
         yield SLICE_LIMIT.at("devices", count=count)
 
@@ -121,7 +121,7 @@ def _check_consumption(
         return
     for name in names:
         if name not in available:
-            yield COUNTER_KNOWN.at("counters", unspelt(name), value=name, set=set_name)
+            yield COUNTER_KNOWN.at("counters", pointer_only(name), value=name, set=set_name)
 
 
 def _check_counter_names(names: Sequence[str]) -> Iterator[Violation]:
@@ -129,7 +129,7 @@ def _check_counter_names(names: Sequence[str]) -> Iterator[Violation]:
         yield COUNTERS_REQUIRED.at("counters")
     for name in names:
         for violation in COUNTER_FORMAT.check(name):
-            yield violation.under("counters", entry(name, DNS_LABEL.longest))
+            yield violation.under("counters", shortened_key(name, DNS_LABEL.longest))
 
 
 def _count(holders: Sequence[CounterSet] | Sequence[DeviceCounterConsumption]) -> int:

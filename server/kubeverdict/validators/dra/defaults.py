@@ -19,7 +19,7 @@ NO_COUNT = -(2**63)
 def default_claim(claim: ResourceClaim) -> None:
     _default_requests(claim.spec.devices)
     if claim.HasField("status"):
-        for result in claim.status.allocation.devices.results[:]:
+        for result in claim.status.allocation.devices.results:
             _default_tolerations(result.tolerations)
 
 
@@ -28,11 +28,11 @@ def default_claim_template(template: ResourceClaimTemplate) -> None:
 
 
 def _default_requests(devices: DeviceClaim) -> None:
-    for request in devices.requests[:]:
+    for request in devices.requests:
         if request.HasField("exactly"):
             _default_demand(request.exactly)
         if alternatives := request.first_available:
-            for alternative in alternatives[:]:
+            for alternative in alternatives:
                 _default_demand(alternative)
 
 
@@ -46,6 +46,6 @@ def _default_demand(demand: ExactDeviceRequest | DeviceSubRequest) -> None:
 
 
 def _default_tolerations(tolerations: Sequence[DeviceToleration]) -> None:
-    for toleration in tolerations[:]:
+    for toleration in tolerations:
         if not toleration.operator:
             toleration.operator = "Equal"

@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import INVALID
 from kubeverdict.k8s.resource.v1.claim_pb2 import DeviceClass, DeviceClassSpec
+from kubeverdict.validators.common.context import Context
+from kubeverdict.validators.common.gates import drop_gated_fields
 from kubeverdict.validators.common.metadata import (
     check_metadata,
     check_metadata_update,
     check_names,
 )
-from kubeverdict.validators.common.names import QUALIFIED_NAME
-from kubeverdict.validators.common.release import Release
 from kubeverdict.validators.common.strategy import Findings, Scope, Strategy
 from kubeverdict.validators.common.walking import within
 from kubeverdict.validators.dra.config import check_class_config
-from kubeverdict.validators.dra.gates import class_uses, drop_gated_fields
 from kubeverdict.validators.dra.selectors import check_selectors
 from kubeverdict.validators.dra.warnings import warn_about_config, warn_about_selectors
+from kubeverdict.values.names import is_extended_resource
 
 EXTENDED_RESOURCE_FORMAT = Rule(
     "device_class.extended_resource.format",
@@ -28,50 +28,41 @@ EXTENDED_RESOURCE_FORMAT = Rule(
     "An extendedResourceName is a qualified name, with a domain outside kubernetes.io.",
 )
 
-_QUOTA_PREFIX = "requests."
 
-
-def _prepare(device_class: DeviceClass, old: DeviceClass | None, release: Release) -> Findings:
+def _prepare(device_class: DeviceClass, old: DeviceClass | None, context: Context) -> Findings:
     device_class.metadata.generation = 1  # Storage counts it, so what was sent is not judged.
-    return drop_gated_fields(class_uses, device_class, old, release)
+    return drop_gated_fields(device_class, old, context)
 
 
-def _validate(device_class: DeviceClass, release: Release) -> Iterator[Violation]:
+def _validate(device_class: DeviceClass, context: Context) -> Iterator[Violation]:
     yield from check_metadata(device_class.metadata, namespaced=False)
-    yield from within("spec", _check_spec(device_class.spec, release, stored=False))
+    yield from within("spec", _check_spec(device_class.spec, context, stored=False))
 
 
 def _validate_update(
-    device_class: DeviceClass, old: DeviceClass, release: Release
+    device_class: DeviceClass, old: DeviceClass, context: Context
 ) -> Iterator[Violation]:
     yield from check_names(device_class.metadata, namespaced=False)
     yield from check_metadata_update(device_class.metadata, old.metadata)
     stored = device_class.spec.selectors == old.spec.selectors
-    yield from within("spec", _check_spec(device_class.spec, release, stored=stored))
+    yield from within("spec", _check_spec(device_class.spec, context, stored=stored))
 
 
-def _check_spec(spec: DeviceClassSpec, release: Release, *, stored: bool) -> Iterator[Violation]:
-    yield from check_selectors(spec.selectors, release, stored)
+def _check_spec(spec: DeviceClassSpec, context: Context, *, stored: bool) -> Iterator[Violation]:
+    yield from check_selectors(spec.selectors, context, stored)
     if config := spec.config:
         yield from check_class_config(config)
     if spec.HasField("extended_resource_name"):
         name = spec.extended_resource_name
-        if not _is_extended_resource(name):
+        if not is_extended_resource(name):
             yield EXTENDED_RESOURCE_FORMAT.at("extendedResourceName", value=name)
 
 
-def _is_extended_resource(name: str) -> bool:
-    """It must still be a qualified name with the prefix that a ResourceQuota gives it."""
-    if "/" not in name or "kubernetes.io/" in name or name.startswith(_QUOTA_PREFIX):
-        return False
-    return bool(QUALIFIED_NAME.matches(_QUOTA_PREFIX + name))
-
-
 def _warn(
-    device_class: DeviceClass, _: DeviceClass | None, release: Release
+    device_class: DeviceClass, _: DeviceClass | None, context: Context
 ) -> Iterator[Violation]:
     spec = device_class.spec
-    yield from within("spec", warn_about_selectors(spec.selectors, release))
+    yield from within("spec", warn_about_selectors(spec.selectors, context))
     yield from within("spec", warn_about_config(spec.config))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kubeverdict.findings import Rule, Violation
-from kubeverdict.findings.paths import Respelt, renamed
+from kubeverdict.findings.paths import SpeltStep, renamed
 from kubeverdict.findings.reasons import DUPLICATE, INVALID
 from kubeverdict.k8s.resource.v1.claim_pb2 import (
     AllocatedDeviceStatus,
@@ -33,24 +33,24 @@ DEVICE_UNIQUE = Rule(
 
 _Identity = tuple[str, str, str, str]
 
-_GAP = AllocatedDeviceStatus(driver="\0released")
+_RELEASED = AllocatedDeviceStatus(driver="\0released")
 """Stands for a removed entry, so that pointers to the later ones keep the index as sent."""
 
 
 def drop_released_statuses(status: ResourceClaimStatus, old: ResourceClaimStatus) -> None:
     """Storage removes the status of a device that this update takes out of the allocation."""
     if (devices := status.devices) and (released := _allocated(old) - _allocated(status)):
-        for device in devices[:]:
+        for device in devices:
             if _identity(device) in released:
-                device.CopyFrom(_GAP)
+                device.CopyFrom(_RELEASED)
 
 
 def check_device_statuses(status: ResourceClaimStatus) -> Iterator[Violation]:
     allocated = _allocated(status)
-    kept = [(index, device) for index, device in enumerate(status.devices[:]) if device != _GAP]
+    kept = [(index, device) for index, device in enumerate(status.devices) if device != _RELEASED]
     first_use: dict[_Identity, int] = {}
     for renumbered, (index, device) in enumerate(kept):
-        here, identity = Respelt(f"[{renumbered}]", (index,)), _identity(device)
+        here, identity = SpeltStep(f"[{renumbered}]", (index,)), _identity(device)
         if identity not in allocated:
             yield DEVICE_ALLOCATED.at("devices", here, device=_name(device))
         if (first := first_use.setdefault(identity, index)) != index:
@@ -68,7 +68,7 @@ def _check_device(device: AllocatedDeviceStatus) -> Iterator[Violation]:
     if device.HasField("share_id"):
         yield from check_share_id(device.share_id)
     if conditions := device.conditions:
-        yield from check_conditions(conditions[:])
+        yield from check_conditions(conditions)
     if data := device.data.value:
         yield from check_json(data, "data")
     if device.HasField("network_data"):
@@ -76,7 +76,7 @@ def _check_device(device: AllocatedDeviceStatus) -> Iterator[Violation]:
 
 
 def _allocated(status: ResourceClaimStatus) -> set[_Identity]:
-    return set(map(_identity, status.allocation.devices.results[:]))
+    return set(map(_identity, status.allocation.devices.results))
 
 
 def _identity(device: AllocatedDeviceStatus | DeviceRequestAllocationResult) -> _Identity:

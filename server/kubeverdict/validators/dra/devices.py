@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import DUPLICATE, INVALID
 from kubeverdict.k8s.resource.v1.slice_pb2 import Device, ResourceSliceSpec
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.limits import check_unique, most_items
-from kubeverdict.validators.common.release import Release
 from kubeverdict.validators.common.walking import each
 from kubeverdict.validators.dra.attributes import check_attributes, check_capacities
 from kubeverdict.validators.dra.binding import check_binding_conditions
@@ -42,16 +42,16 @@ PROPERTIES_LIMIT = Rule(
 )
 
 
-def check_devices(spec: ResourceSliceSpec, release: Release) -> Iterator[Violation]:
-    devices = spec.devices[:]
+def check_devices(spec: ResourceSliceSpec, context: Context) -> Iterator[Violation]:
+    devices = spec.devices
     yield from DEVICES_LIMIT.check(devices, "devices")
     yield from check_unique(NAME_UNIQUE, "devices", [device.name for device in devices], "name")
     yield from check_total_consumption(devices)
-    counter_sets = {shared.name: shared.counters for shared in spec.shared_counters[:]}
+    counter_sets = {shared.name: shared.counters for shared in spec.shared_counters}
     own_nodes = spec.per_device_node_selection
     valid_names: set[str] = set()
     for index, device in enumerate(devices):
-        for violation in _check_device(device, counter_sets, own_nodes, valid_names, release):
+        for violation in _check_device(device, counter_sets, own_nodes, valid_names, context):
             yield violation.under("devices", index)
 
 
@@ -60,7 +60,7 @@ def _check_device(
     counter_sets: CounterSets,
     own_nodes: bool,
     valid_names: set[str],
-    release: Release,
+    context: Context,
 ) -> Iterator[Violation]:
     yield from DEVICE_FORMAT.check(device.name, "name")
     attributes, capacities = device.attributes, device.capacity
@@ -73,13 +73,13 @@ def _check_device(
             capacities, valid_names, shared=device.allow_multiple_allocations
         )
     if consumptions := device.consumes_counters:
-        yield from check_consumptions(consumptions[:], counter_sets)
+        yield from check_consumptions(consumptions, counter_sets)
     if own_nodes:
         yield from check_device_nodes(device)
     elif chooses_nodes(device):
         yield DEVICE_NODES_FORBIDDEN.at()
     if taints := device.taints:
         yield from TAINTS_LIMIT.check(taints, "taints")
-        yield from each("taints", taints, check_taint, release)
+        yield from each("taints", taints, check_taint, context)
     if device.binding_conditions or device.binding_failure_conditions:
         yield from check_binding_conditions(device)

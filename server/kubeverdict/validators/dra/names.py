@@ -1,14 +1,15 @@
-"""The names of pools, devices, shares, attributes and capacities, and versions."""
+"""The names of pools, devices, shares, attributes and capacities."""
 
 import re
 from collections.abc import Iterator
 
 from kubeverdict.findings import Rule, Violation
-from kubeverdict.findings.paths import Respelt, Step, key
+from kubeverdict.findings.paths import SpeltStep, Step, key
 from kubeverdict.findings.reasons import INVALID, REQUIRED, TOO_LONG
 from kubeverdict.validators.common.driver import MAX_DRIVER_NAME
 from kubeverdict.validators.common.limits import most_bytes
-from kubeverdict.validators.common.names import DNS_LABEL, SUBDOMAIN, any_case, byte_length
+from kubeverdict.validators.common.names import DNS_LABEL, SUBDOMAIN, any_case
+from kubeverdict.values.strings import byte_length
 
 MAX_IDENTIFIER = 32
 MAX_ATTRIBUTE_NAME = MAX_DRIVER_NAME + 1 + MAX_IDENTIFIER
@@ -62,14 +63,6 @@ IDENTIFIER_FORMAT = Rule(
     "The name of an attribute or capacity is a C identifier, after an optional domain.",
 )
 
-_NUMBER = "(?:0|[1-9][0-9]*+)"
-_PRERELEASE = r"(?!0[0-9]++(?![-A-Za-z]))[-0-9A-Za-z]++"
-_BUILD = "[-0-9A-Za-z]++"
-
-is_semver = re.compile(
-    rf"{_NUMBER}\.{_NUMBER}\.{_NUMBER}"
-    rf"(?:-{_PRERELEASE}(?:\.{_PRERELEASE})*+)?(?:\+{_BUILD}(?:\.{_BUILD})*+)?"
-).fullmatch
 _is_identifier = re.compile(r"[A-Za-z_]\w*+", re.ASCII).fullmatch
 _is_uuid = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}").fullmatch
 
@@ -108,7 +101,7 @@ def check_attribute_name(name: str, *path: Step) -> Iterator[Violation]:
         yield IDENTIFIER_FORMAT.at(*path, value=identifier)
 
 
-def entry(name: str, longest: int) -> Respelt:
+def shortened_key(name: str, longest: int) -> SpeltStep:
     """A map entry. kube-apiserver cuts the middle out of a key of more than `longest` bytes."""
     encoded = name.encode()
     if len(encoded) <= longest:
@@ -117,4 +110,4 @@ def entry(name: str, longest: int) -> Respelt:
     cut = encoded[: (kept + 1) // 2] + b"..." + encoded[-(kept // 2) :]
     # Go writes one replacement character for each byte of a character that was cut in two.
     spelling = re.sub("[\udc80-\udcff]", "\ufffd", cut.decode(errors="surrogateescape"))
-    return Respelt(f"[{spelling}]", (name,))
+    return SpeltStep(f"[{spelling}]", (name,))

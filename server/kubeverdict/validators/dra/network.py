@@ -37,7 +37,7 @@ _MAPPED_PREFIX_BITS = 96
 def check_network_data(network: NetworkDeviceData) -> Iterator[Violation]:
     yield from INTERFACE_LENGTH.check(network.interface_name, "interfaceName")
     yield from HARDWARE_LENGTH.check(network.hardware_address, "hardwareAddress")
-    ips = network.ips[:]
+    ips = network.ips
     yield from IPS_LIMIT.check(ips, "ips")
     yield from check_unique(IP_UNIQUE, "ips", ips)
     yield from each("ips", ips, _check_address)

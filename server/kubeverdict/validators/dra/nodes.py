@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import INVALID, REQUIRED
 from kubeverdict.k8s.resource.v1.slice_pb2 import Device, ResourceSliceSpec
+from kubeverdict.releases.gates import PARTITIONABLE_DEVICES
+from kubeverdict.validators.common.context import Context
+from kubeverdict.validators.common.gates import if_closed
 from kubeverdict.validators.common.names import SUBDOMAIN
 from kubeverdict.validators.common.node_selector import check_node_selector
-from kubeverdict.validators.common.release import PARTITIONABLE_DEVICES, Release
 from kubeverdict.validators.common.walking import within
-from kubeverdict.validators.dra.gates import if_closed
 
 NODES_REQUIRED = Rule(
     "slice.nodes.required",
@@ -53,14 +54,14 @@ DEVICE_NODES_FORBIDDEN = Rule(
 )
 
 
-def check_slice_nodes(spec: ResourceSliceSpec, release: Release) -> Iterator[Violation]:
+def check_slice_nodes(spec: ResourceSliceSpec, context: Context) -> Iterator[Violation]:
     ways = _ways(spec)
     if spec.per_device_node_selection:
         ways.append("perDeviceNodeSelection")
     elif spec.HasField("per_device_node_selection"):
         yield FLAG_FALSE.at("perDeviceNodeSelection")
     if not ways:
-        yield NODES_REQUIRED.at(note=if_closed(PARTITIONABLE_DEVICES, release))
+        yield NODES_REQUIRED.at(note=if_closed(PARTITIONABLE_DEVICES, context.release))
     yield from _check_ways(spec, ways)
     if "nodeSelector" in ways and (count := len(spec.node_selector.node_selector_terms)) != 1:
         yield TERM_SINGLE.at("nodeSelector", "nodeSelectorTerms", count=count)

@@ -42,7 +42,7 @@ _MOST_SUGGESTIONS = 8
 
 def request_names(requests: Sequence[DeviceRequest]) -> RequestNames:
     return {
-        request.name: {alternative.name for alternative in request.first_available[:]}
+        request.name: {alternative.name for alternative in request.first_available}
         for request in requests
     }
 

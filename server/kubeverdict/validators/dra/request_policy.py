@@ -1,10 +1,7 @@
 """How much of a shared device's capacity one request may take."""
 
-import math
-import re
 from collections.abc import Iterator, Sequence
-from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_UP, Context, Decimal
-from fractions import Fraction
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, Context, Decimal
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,9 +10,10 @@ from google.protobuf.wrappers_pb2 import StringValue
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import DUPLICATE, FORBIDDEN, INVALID, REQUIRED
 from kubeverdict.k8s.resource.v1.slice_pb2 import CapacityRequestPolicyRange, DeviceCapacity
-from kubeverdict.quantity import parse_quantity
 from kubeverdict.validators.common.limits import check_unique, most_items
 from kubeverdict.validators.common.walking import within
+from kubeverdict.values.integers import wrap
+from kubeverdict.values.quantities import amount_of, to_int64
 
 POLICY_UNSHARED = Rule(
     "capacity.policy.unshared",
@@ -109,7 +107,7 @@ class _Quantity(NamedTuple):
 
 def check_request_policy(capacity: DeviceCapacity, *, shared: bool) -> Iterator[Violation]:
     policy = capacity.request_policy
-    values, has_range = policy.valid_values[:], policy.HasField("valid_range")
+    values, has_range = policy.valid_values, policy.HasField("valid_range")
     if not shared:
         yield POLICY_UNSHARED.at()
     elif values and has_range:
@@ -133,7 +131,9 @@ def _check_values(
     for index, (previous, value) in enumerate(pairwise(values), start=1):
         if value.amount < previous.amount:
             yield VALUES_ORDER.at("validValues", index, value=value.text, previous=previous.text)
-    yield from check_unique(VALUES_UNIQUE, "validValues", [_int64(value) for value in values])
+    yield from check_unique(
+        VALUES_UNIQUE, "validValues", [to_int64(value.text) for value in values]
+    )
     for index, value in enumerate(values):
         yield from _check_fits(value, capacity, "validValues", index)
     if all(value.amount != default.amount for value in values):
@@ -169,11 +169,11 @@ def _check_step(
     rounding = Context(len(capacity.text) + 30, ROUND_CEILING, MIN_EMIN, MAX_EMAX)
     if rounding.add(least.amount, step.amount) > capacity.amount:
         yield STEP_OVER_CAPACITY.at(capacity=capacity.text, **facts)
-    if not (stride := _int64(step)):
+    if not (stride := to_int64(step.text)):
         yield STEP_ZERO.at(step=step.text)
         return
     for field, value in on_steps.items():
-        if _wrap(_int64(value) - _int64(least)) % stride:
+        if wrap(to_int64(value.text) - to_int64(least.text)) % stride:
             yield STEP_ALIGNED.at(field=field, value=value.text, **facts)
 
 
@@ -184,43 +184,4 @@ def _check_fits(value: _Quantity, capacity: _Quantity, *path: str | int) -> tupl
 
 
 def _read(quantity: StringValue) -> _Quantity:
-    """Decoding has refused a malformed one, and left a null one empty."""
-    text = quantity.value or "0"
-    return _Quantity(text, parse_quantity(text) or Decimal(0))
-
-
-def _int64(quantity: _Quantity) -> int:
-    """The whole number that Go makes of a quantity: rounded away from zero, and overflowing."""
-    if quantity.amount < 0 and _outgrows_int64(quantity.text):
-        # Its billionths overflow before they are divided, and then a remainder adds one.
-        billionths = _low_bits(quantity.amount, 9)
-        return math.trunc(Fraction(billionths, 10**9)) + bool(billionths % 10**9)
-    whole = quantity.amount.to_integral_value(ROUND_UP)
-    if -(2**63) <= whole < 2**63:
-        return int(whole)
-    _, digits, exponent = whole.as_tuple()
-    # Up to 18 digits are scaled as an int64, which gives 0 on overflow but for the common scales.
-    if len(digits) <= 18 and exponent not in (1, 2, 3, 6, 9):
-        return 0
-    return _low_bits(whole, 0)
-
-
-def _outgrows_int64(text: str) -> bool:
-    """Whether Go reads this spelling into a big decimal."""
-    _, whole, fraction, suffix = re.split(r"^[-+]?([0-9]*)\.?([0-9]*)", text)
-    digits = len(whole.lstrip("0") or "0") + len(fraction)
-    if text.endswith("i"):
-        return bool(fraction) or digits + 3 * "KMGTPE".index(text[-2]) > 11
-    # Where its last digit is finer than a billionth, a 1 and a 2 there are rounded alike.
-    lasts = (f".{last.zfill(len(fraction))}" if fraction else last for last in "12")
-    return digits > 18 or len({parse_quantity(last + suffix) for last in lasts}) == 1
-
-
-def _low_bits(amount: Decimal, shift: int) -> int:
-    """`amount` times 10^`shift`, as an int64. 2^64 divides 10^64, so higher digits do not count."""
-    negative, digits, exponent = amount.as_tuple()
-    return _wrap(int(Decimal((negative, digits[-64:], min(int(exponent) + shift, 64)))))
-
-
-def _wrap(number: int) -> int:
-    return (number + 2**63) % 2**64 - 2**63
+    return _Quantity(quantity.value or "0", amount_of(quantity.value))

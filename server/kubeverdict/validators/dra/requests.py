@@ -10,12 +10,13 @@ from kubeverdict.k8s.resource.v1.claim_pb2 import (
     DeviceSubRequest,
     ExactDeviceRequest,
 )
+from kubeverdict.releases.gates import PRIORITIZED_LIST
+from kubeverdict.validators.common.context import Context
+from kubeverdict.validators.common.gates import if_closed
 from kubeverdict.validators.common.limits import check_unique, most_items
 from kubeverdict.validators.common.names import DNS_LABEL, SUBDOMAIN
-from kubeverdict.validators.common.release import PRIORITIZED_LIST, Release
 from kubeverdict.validators.common.walking import each
 from kubeverdict.validators.dra.defaults import NO_COUNT, NO_MODE
-from kubeverdict.validators.dra.gates import if_closed
 from kubeverdict.validators.dra.selectors import check_selectors
 from kubeverdict.validators.dra.taints import check_toleration
 
@@ -79,7 +80,7 @@ COUNT_WITH_ALL = Rule(
 
 
 def check_requests(
-    requests: Sequence[DeviceRequest], release: Release, stored: bool
+    requests: Sequence[DeviceRequest], context: Context, stored: bool
 ) -> Iterator[Violation]:
     if len(requests) > 1:
         yield from REQUESTS_LIMIT.check(requests, "requests")
@@ -89,31 +90,33 @@ def check_requests(
         for violation in NAME_FORMAT.check(request.name):
             yield violation.under("requests", index, "name")
         if exact := request.HasField("exactly"):
-            for violation in _check_demand(request.exactly, release, stored):
+            for violation in _check_demand(request.exactly, context, stored):
                 yield violation.under("requests", index, "exactly")
         if alternatives := request.first_available:
             if exact:
                 yield FORM_SINGLE.at("requests", index)
-            for violation in _check_alternatives(alternatives[:], release, stored):
+            for violation in _check_alternatives(alternatives, context, stored):
                 yield violation.under("requests", index)
         elif not exact:
-            yield FORM_REQUIRED.at("requests", index, note=if_closed(PRIORITIZED_LIST, release))
+            yield FORM_REQUIRED.at(
+                "requests", index, note=if_closed(PRIORITIZED_LIST, context.release)
+            )
 
 
 def _check_alternatives(
-    alternatives: Sequence[DeviceSubRequest], release: Release, stored: bool
+    alternatives: Sequence[DeviceSubRequest], context: Context, stored: bool
 ) -> Iterator[Violation]:
     yield from ALTERNATIVES_LIMIT.check(alternatives, "firstAvailable")
     names = [alternative.name for alternative in alternatives]
     yield from check_unique(ALTERNATIVE_UNIQUE, "firstAvailable", names, "name")
     for index, alternative in enumerate(alternatives):
         yield from NAME_FORMAT.check(names[index], "firstAvailable", index, "name")
-        for violation in _check_demand(alternative, release, stored):
+        for violation in _check_demand(alternative, context, stored):
             yield violation.under("firstAvailable", index)
 
 
 def _check_demand(
-    demand: ExactDeviceRequest | DeviceSubRequest, release: Release, stored: bool
+    demand: ExactDeviceRequest | DeviceSubRequest, context: Context, stored: bool
 ) -> Iterator[Violation]:
     """kube-apiserver checks neither `capacity` nor the documented limit of 16 tolerations."""
     if class_name := demand.device_class_name:
@@ -121,7 +124,7 @@ def _check_demand(
     else:
         yield CLASS_REQUIRED.at("deviceClassName")
     if selectors := demand.selectors:
-        yield from check_selectors(selectors, release, stored)
+        yield from check_selectors(selectors, context, stored)
     match demand.allocation_mode:
         case "ExactCount":
             if (count := demand.count) < 1:
@@ -135,4 +138,4 @@ def _check_demand(
             )
             yield MODE_KNOWN.at("allocationMode", found=found)
     if tolerations := demand.tolerations:
-        yield from each("tolerations", tolerations, check_toleration, release)
+        yield from each("tolerations", tolerations, check_toleration, context)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kubeverdict.findings import Rule, Violation
-from kubeverdict.findings.paths import unspelt
+from kubeverdict.findings.paths import pointer_only
 from kubeverdict.findings.reasons import DUPLICATE, FORBIDDEN, REQUIRED
 from kubeverdict.k8s.resource.v1.claim_pb2 import ResourceClaim, ResourceClaimConsumerReference
 from kubeverdict.validators.common.limits import check_unique, most_items
@@ -39,7 +39,7 @@ RESERVED_WHILE_DELETED = Rule(
 
 def check_reservations(claim: ResourceClaim, old: ResourceClaim) -> Iterator[Violation]:
     """For a claim that has consumers. Paths start at `status`, without naming it."""
-    consumers = claim.status.reserved_for[:]
+    consumers = claim.status.reserved_for
     yield from CONSUMERS_LIMIT.check(consumers, "reservedFor")
     uids = [consumer.uid for consumer in consumers]
     yield from check_unique(CONSUMER_UNIQUE, "reservedFor", uids, "uid")
@@ -50,10 +50,12 @@ def check_reservations(claim: ResourceClaim, old: ResourceClaim) -> Iterator[Vio
     if not claim.status.HasField("allocation"):
         yield RESERVED_UNALLOCATED.at("reservedFor")
     elif claim.metadata.HasField("deletion_timestamp"):
-        known = set(map(_identity, old.status.reserved_for[:]))
+        known = set(map(_identity, old.status.reserved_for))
         for index, consumer in enumerate(consumers):
             if _identity(consumer) not in known:
-                yield RESERVED_WHILE_DELETED.at("reservedFor", unspelt(index), name=consumer.name)
+                yield RESERVED_WHILE_DELETED.at(
+                    "reservedFor", pointer_only(index), name=consumer.name
+                )
 
 
 def _identity(consumer: ResourceClaimConsumerReference) -> tuple[str, ...]:

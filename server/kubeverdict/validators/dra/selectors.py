@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import FORBIDDEN, INTERNAL, INVALID, REQUIRED
 from kubeverdict.k8s.resource.v1.claim_pb2 import DeviceSelector
+from kubeverdict.releases.cel import CelEnvironment
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.limits import most_bytes, most_items
-from kubeverdict.validators.common.pacing import CHECKPOINT
-from kubeverdict.validators.common.release import CONSUMABLE_CAPACITY, Release
 
 if TYPE_CHECKING:
     from kubeverdict.cel import Judgement, Problem
@@ -78,44 +78,42 @@ _RULES = {
     "TOO_COMPLEX": CEL_TOO_COMPLEX,
     "CRASH": CEL_CRASH,
 }
+_STEPS_FOR_A_CHARACTER = 5
 
 
 @lru_cache(maxsize=512)
-def compile_selector(expression: str, multiple_allocations: bool, stored: bool) -> Judgement:
+def compile_selector(expression: str, environment: CelEnvironment) -> Judgement:
     """For an expression within the limit on length, which so bounds the cache."""
     from kubeverdict.cel import judge  # Objects without a selector should not pay for loading it.
 
-    CHECKPOINT.get()()
-    return judge(expression, multiple_allocations=multiple_allocations, stored=stored)
+    return judge(expression, **environment._asdict())
 
 
 def check_selectors(
-    selectors: Sequence[DeviceSelector], release: Release, stored: bool
+    selectors: Sequence[DeviceSelector], context: Context, stored: bool
 ) -> Iterator[Violation]:
     """With `stored`, kube-apiserver compiles twice: as new, and in a wider environment."""
     if len(selectors) > SELECTORS_LIMIT.limit:
         yield SELECTORS_LIMIT.at("selectors", count=len(selectors))
-    multiple_allocations = CONSUMABLE_CAPACITY in release.gates
-    for index, selector in enumerate(selectors[:]):
+    for index, selector in enumerate(selectors):
         expression = selector.cel.expression
         if not expression and not selector.HasField("cel"):
             yield CEL_REQUIRED.at("selectors", index, "cel")
             continue
-        for violation in _check_expression(expression, multiple_allocations, stored):
+        for violation in _check_expression(expression, context, stored):
             yield violation.under("selectors", index, "cel", "expression")
 
 
-def _check_expression(
-    expression: str, multiple_allocations: bool, stored: bool
-) -> tuple[Violation, ...]:
+def _check_expression(expression: str, context: Context, stored: bool) -> tuple[Violation, ...]:
     if too_long := EXPRESSION_LENGTH.check(expression):
         return too_long
-    problem = compile_selector(expression, multiple_allocations, False).problem
+    context.budget.spend(_STEPS_FOR_A_CHARACTER * len(expression))
+    problem = compile_selector(expression, context.release.cel_environment()).problem
     if problem is None:  # Then the wider environment has none either.
         return ()
     first = _violation(problem)
     if stored:
-        problem = compile_selector(expression, multiple_allocations, True).problem
+        problem = compile_selector(expression, context.release.cel_environment(stored=True)).problem
         if problem and (second := _violation(problem)).rule.reason != first.rule.reason:
             return first, second
     return (first,)

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import INVALID
 from kubeverdict.k8s.resource.v1.slice_pb2 import ResourceSlice, ResourceSliceSpec
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.driver import check_driver_name
 from kubeverdict.validators.common.equality import check_immutable
+from kubeverdict.validators.common.gates import drop_gated_fields
 from kubeverdict.validators.common.metadata import check_metadata, check_metadata_update
-from kubeverdict.validators.common.release import Release
 from kubeverdict.validators.common.strategy import Findings, Scope, Strategy
 from kubeverdict.validators.common.walking import within
 from kubeverdict.validators.dra.counters import check_shared_counters
 from kubeverdict.validators.dra.devices import check_devices
-from kubeverdict.validators.dra.gates import drop_gated_fields, slice_uses
 from kubeverdict.validators.dra.names import check_pool_name
 from kubeverdict.validators.dra.nodes import check_slice_nodes
 from kubeverdict.validators.dra.warnings import warn_about_driver
@@ -32,28 +32,28 @@ SLICE_COUNT_POSITIVE = Rule(
 )
 
 
-def _prepare(new: ResourceSlice, old: ResourceSlice | None, release: Release) -> Findings:
+def _prepare(new: ResourceSlice, old: ResourceSlice | None, context: Context) -> Findings:
     new.metadata.generation = 1  # Storage counts it, so what was sent is not judged.
-    return drop_gated_fields(slice_uses, new, old, release)
+    return drop_gated_fields(new, old, context)
 
 
-def _validate(new: ResourceSlice, release: Release) -> Iterator[Violation]:
+def _validate(new: ResourceSlice, context: Context) -> Iterator[Violation]:
     yield from check_metadata(new.metadata, namespaced=False)
-    yield from within("spec", _check_spec(new.spec, release))
+    yield from within("spec", _check_spec(new.spec, context))
 
 
 def _validate_update(
-    new: ResourceSlice, old: ResourceSlice, release: Release
+    new: ResourceSlice, old: ResourceSlice, context: Context
 ) -> Iterator[Violation]:
     yield from check_metadata_update(new.metadata, old.metadata)
     spec, old_spec = new.spec, old.spec
     yield from check_immutable(spec.driver, old_spec.driver, "spec", "driver")
     yield from check_immutable(spec.pool.name, old_spec.pool.name, "spec", "pool", "name")
     yield from check_immutable(_node_name(spec), _node_name(old_spec), "spec", "nodeName")
-    yield from within("spec", _check_spec(spec, release))
+    yield from within("spec", _check_spec(spec, context))
 
 
-def _check_spec(spec: ResourceSliceSpec, release: Release) -> Iterator[Violation]:
+def _check_spec(spec: ResourceSliceSpec, context: Context) -> Iterator[Violation]:
     yield from check_driver_name(spec.driver, "driver")
     pool = spec.pool
     yield from check_pool_name(pool.name, "pool", "name")
@@ -61,17 +61,17 @@ def _check_spec(spec: ResourceSliceSpec, release: Release) -> Iterator[Violation
         yield GENERATION_NEGATIVE.at("pool", "generation", generation=generation)
     if (count := pool.resource_slice_count) < 1:
         yield SLICE_COUNT_POSITIVE.at("pool", "resourceSliceCount", count=count)
-    yield from check_slice_nodes(spec, release)
-    yield from check_devices(spec, release)
+    yield from check_slice_nodes(spec, context)
+    yield from check_devices(spec, context)
     if counter_sets := spec.shared_counters:
-        yield from check_shared_counters(counter_sets[:])
+        yield from check_shared_counters(counter_sets)
 
 
 def _node_name(spec: ResourceSliceSpec) -> str | None:
     return spec.node_name if spec.HasField("node_name") else None
 
 
-def _warn(new: ResourceSlice, _old: ResourceSlice | None, _release: Release) -> Findings:
+def _warn(new: ResourceSlice, _old: ResourceSlice | None, _context: Context) -> Findings:
     return warn_about_driver(new.spec.driver, "spec", "driver")
 
 

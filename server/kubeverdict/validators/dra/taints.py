@@ -6,9 +6,9 @@ from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import INVALID, NOT_SUPPORTED, REQUIRED
 from kubeverdict.k8s.resource.v1.claim_pb2 import DeviceToleration
 from kubeverdict.k8s.resource.v1.slice_pb2 import DeviceTaint
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.limits import most_items
 from kubeverdict.validators.common.names import LABEL_VALUE, QUALIFIED_NAME
-from kubeverdict.validators.common.release import Release
 
 TAINTS_LIMIT = most_items("device.taints.limit", "A device", 4, "taints", "remove some")
 TAINT_KEY = QUALIFIED_NAME.rule("device.taint.key.format", "The key of a device's taint")
@@ -54,16 +54,16 @@ TOLERATION_EFFECT = Rule(
 _EFFECTS = ("NoSchedule", "NoExecute")
 
 
-def check_taint(taint: DeviceTaint, release: Release) -> Iterator[Violation]:
+def check_taint(taint: DeviceTaint, context: Context) -> Iterator[Violation]:
     yield from TAINT_KEY.check(taint.key, "key")
     yield from TAINT_VALUE.check(taint.value, "value")
     if not (effect := taint.effect):
         yield TAINT_EFFECT_REQUIRED.at("effect")
     elif effect not in _EFFECTS:
-        yield TAINT_EFFECT_KNOWN.at("effect", effect=effect, version=release.version)
+        yield TAINT_EFFECT_KNOWN.at("effect", effect=effect, version=context.release.version)
 
 
-def check_toleration(toleration: DeviceToleration, release: Release) -> Iterator[Violation]:
+def check_toleration(toleration: DeviceToleration, context: Context) -> Iterator[Violation]:
     if key := toleration.key:
         yield from TOLERATION_KEY.check(key, "key")
     match toleration.operator:
@@ -75,4 +75,4 @@ def check_toleration(toleration: DeviceToleration, release: Release) -> Iterator
         case operator:
             yield TOLERATION_OPERATOR.at("operator", operator=operator)
     if (effect := toleration.effect) and effect not in _EFFECTS:
-        yield TOLERATION_EFFECT.at("effect", effect=effect, version=release.version)
+        yield TOLERATION_EFFECT.at("effect", effect=effect, version=context.release.version)

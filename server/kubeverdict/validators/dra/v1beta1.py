@@ -41,7 +41,7 @@ def convert_slice(resource_slice: beta.ResourceSlice) -> ResourceSlice:
         metadata=resource_slice.metadata, spec=ResourceSliceSpec(**_fields(spec, but="devices"))
     )
     add_device = converted.spec.devices.add
-    for device in spec.devices[:]:
+    for device in spec.devices:
         add_device(name=device.name, **_fields(device.basic))
     return converted
 
@@ -58,7 +58,7 @@ def place_as_sent(place: Place) -> Place:
 
 
 def _convert_devices(devices: beta.DeviceClaim, converted: DeviceClaim) -> None:
-    for request in devices.requests[:]:
+    for request in devices.requests:
         exactly = _fields(request, but="name")
         alternatives = [_fields(alternative) for alternative in exactly.pop("first_available", ())]
         # v1beta1 gives no defaults to a request without a class.

@@ -1,7 +1,6 @@
 """Valid claims, classes and slices that will not do what their authors meant."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 from kubeverdict.findings import Violation
 from kubeverdict.findings.paths import Step
@@ -14,12 +13,12 @@ from kubeverdict.k8s.resource.v1.claim_pb2 import (
     DeviceClassConfiguration,
     DeviceSelector,
 )
-from kubeverdict.quantity import parse_quantity
-from kubeverdict.validators.common.names import lower
-from kubeverdict.validators.common.release import CONSUMABLE_CAPACITY, Release
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.dra.allocation import RESULTS_LIMIT
-from kubeverdict.validators.dra.names import is_semver
 from kubeverdict.validators.dra.selectors import compile_selector
+from kubeverdict.values.quantities import parse_quantity
+from kubeverdict.values.semvers import parse_semver
+from kubeverdict.values.strings import lower
 
 DEVICES_OVER_LIMIT = WarningRule(
     "claim.devices.over_limit",
@@ -62,23 +61,23 @@ _QUANTITY_ADVICE = "a number with a suffix such as k, M, G, Ki, Mi or Gi, as in 
 
 
 def warn_about_claim(
-    devices: DeviceClaim, metadata: ObjectMeta, release: Release, *, created: bool
+    devices: DeviceClaim, metadata: ObjectMeta, context: Context, *, created: bool
 ) -> Iterator[Violation]:
     least = 0
-    for index, request in enumerate(devices.requests[:]):
+    for index, request in enumerate(devices.requests):
         if request.HasField("exactly"):
             exactly = request.exactly
             least += exactly.count or 1  # `All` has no count, and needs one device.
-            for warning in warn_about_selectors(exactly.selectors, release):
+            for warning in warn_about_selectors(exactly.selectors, context):
                 yield warning.under("requests", index, "exactly")
             # Only a create looks at the namespace's labels.
             if exactly.admin_access and created and metadata.namespace == "default":
                 yield ADMIN_IN_DEFAULT.at("requests", index, "exactly", "adminAccess")
             continue
-        alternatives = request.first_available[:]
+        alternatives = request.first_available
         least += min(alternative.count or 1 for alternative in alternatives)
         for rank, alternative in enumerate(alternatives):
-            for warning in warn_about_selectors(alternative.selectors, release):
+            for warning in warn_about_selectors(alternative.selectors, context):
                 yield warning.under("requests", index, "firstAvailable", rank)
     if least > RESULTS_LIMIT.limit:
         yield DEVICES_OVER_LIMIT.at("requests", count=least)
@@ -87,18 +86,19 @@ def warn_about_claim(
 
 
 def warn_about_selectors(
-    selectors: Sequence[DeviceSelector], release: Release
+    selectors: Sequence[DeviceSelector], context: Context
 ) -> Iterator[Violation]:
-    multiple_allocations = CONSUMABLE_CAPACITY in release.gates
-    for index, selector in enumerate(selectors[:]):
-        for warning in _warn_about_expression(selector.cel.expression, multiple_allocations):
-            yield warning.under("selectors", index, "cel", "expression")
+    for index, selector in enumerate(selectors):
+        compiled = compile_selector(selector.cel.expression, context.release.cel_environment())
+        for literal in compiled.literals:
+            if warning := _warn_about_literal(*literal):
+                yield warning.under("selectors", index, "cel", "expression")
 
 
 def warn_about_config(
     config: Sequence[DeviceClaimConfiguration | DeviceClassConfiguration],
 ) -> Iterator[Violation]:
-    for index, entry in enumerate(config[:]):
+    for index, entry in enumerate(config):
         driver = entry.device_configuration.opaque.driver
         yield from warn_about_driver(driver, "config", index, "opaque", "driver")
 
@@ -108,28 +108,12 @@ def warn_about_driver(name: str, *path: Step) -> tuple[Violation, ...]:
     return () if name == lowered else (DRIVER_UPPER_CASE.at(*path, value=name, lowered=lowered),)
 
 
-@lru_cache(maxsize=512)
-def _warn_about_expression(expression: str, multiple_allocations: bool) -> tuple[Violation, ...]:
-    """The last step of compiling it, and kept like the others."""
-    literals = compile_selector(expression, multiple_allocations, False).literals
-    return tuple(filter(None, (_warn_about_literal(*literal) for literal in literals)))
-
-
 def _warn_about_literal(use: str, text: str, where: str) -> Violation | None:
     if use == "domain" and "/" in text:
         domain, _, name = text.partition("/")
         return DOMAIN_HAS_NAME.at(text=text, where=where, domain=domain, name=name or "NAME")
-    if use == "semver" and not _is_cel_semver(text):
+    if use == "semver" and parse_semver(text) is None:
         return LITERAL_INVALID.at(function=use, text=text, where=where, advice=_VERSION_ADVICE)
     if use == "quantity" and parse_quantity(text) is None:
         return LITERAL_INVALID.at(function=use, text=text, where=where, advice=_QUANTITY_ADVICE)
     return None
-
-
-def _is_cel_semver(text: str) -> bool:
-    """CEL's parser also wants each number before the build part to fit 64 bits."""
-    if not is_semver(text):
-        return False
-    core, _, prerelease = text.partition("+")[0].partition("-")
-    numbers = filter(str.isdigit, f"{core}.{prerelease}".split("."))
-    return all(len(number) <= 20 and int(number) < 2**64 for number in numbers)

@@ -3,7 +3,8 @@
 import re
 
 from kubeverdict.findings.wording import quote
-from kubeverdict.validators.common.names import LABEL_VALUE, QUALIFIED_NAME, SUBDOMAIN, byte_length
+from kubeverdict.validators.common.names import LABEL_VALUE, QUALIFIED_NAME, SUBDOMAIN
+from kubeverdict.values.strings import byte_length
 
 _PREFIX = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*"
 _NAME = rf"[A-Za-z0-9]([{LABEL_VALUE.alphabet}]{{0,{LABEL_VALUE.longest - 2}}}[A-Za-z0-9])?"
@@ -40,8 +41,8 @@ def _name_fault(name: str) -> str:
         return "nothing follows the '/'"
     if byte_length(name) > LABEL_VALUE.longest:
         return _too_long("its name", name, LABEL_VALUE.longest)
-    if stray := re.search(f"[^{LABEL_VALUE.alphabet}]", name):
-        return f"its name contains {quote(stray[0])}, which is not a letter, digit, '-', '_' or '.'"
+    if wrong := re.search(f"[^{LABEL_VALUE.alphabet}]", name):
+        return f"its name contains {quote(wrong[0])}, which is not a letter, digit, '-', '_' or '.'"
     return "its name does not have a letter or digit at each end"
 
 

@@ -1,7 +1,6 @@
-"""The rules, warnings and ranking of Pods, workloads and their fragments. Private."""
+"""The rules and warnings of Pods, workloads and their fragments. Private."""
 
 from kubeverdict.validators.pods.affinity import check_node_affinity
-from kubeverdict.validators.pods.ranking import Fit, fits
 from kubeverdict.validators.pods.strategies import (
     AFFINITY,
     CRON_JOB,
@@ -30,7 +29,5 @@ __all__ = [
     "POD_TEMPLATE_SPEC",
     "REPLICA_SET",
     "STATEFUL_SET",
-    "Fit",
     "check_node_affinity",
-    "fits",
 ]

@@ -8,7 +8,7 @@ from kubeverdict.findings.reasons import INVALID, REQUIRED
 from kubeverdict.k8s.core.v1.scheduling_pb2 import Affinity, NodeAffinity, PodAffinityTerm
 from kubeverdict.validators.common.names import DNS_LABEL, QUALIFIED_NAME
 from kubeverdict.validators.common.node_selector import check_node_selector, check_node_term
-from kubeverdict.validators.pods.context import Context
+from kubeverdict.validators.pods.context import PodContext
 from kubeverdict.validators.pods.label_keys import check_label_keys
 from kubeverdict.validators.pods.label_selector import check_label_selector
 
@@ -36,7 +36,7 @@ TOPOLOGY_KEY_FORMAT = QUALIFIED_NAME.rule(
 )
 
 
-def check_affinity(affinity: Affinity, context: Context) -> Iterator[Violation]:
+def check_affinity(affinity: Affinity, context: PodContext) -> Iterator[Violation]:
     if affinity.HasField("node_affinity"):
         nodes = affinity.node_affinity
         for violation in check_node_affinity(nodes, label_values=context.node_values):
@@ -56,7 +56,7 @@ def check_node_affinity(
         selector = affinity.required_during_scheduling_ignored_during_execution
         for violation in check_node_selector(selector, label_values=label_values):
             yield violation.under(HARD)
-    for index, term in enumerate(affinity.preferred_during_scheduling_ignored_during_execution[:]):
+    for index, term in enumerate(affinity.preferred_during_scheduling_ignored_during_execution):
         if not 1 <= term.weight <= MAX_WEIGHT:
             yield WEIGHT_RANGE.at(SOFT, index, "weight", weight=term.weight)
         for violation in check_node_term(term.preference, label_values=False):
@@ -69,9 +69,9 @@ def peer_terms(affinity: Affinity) -> Iterator[tuple[PodAffinityTerm, int | None
         if not affinity.HasField(name):  # type: ignore[arg-type]
             continue
         peers = getattr(affinity, name)
-        for index, term in enumerate(peers.required_during_scheduling_ignored_during_execution[:]):
+        for index, term in enumerate(peers.required_during_scheduling_ignored_during_execution):
             yield term, None, (field, HARD, index)
-        for index, term in enumerate(peers.preferred_during_scheduling_ignored_during_execution[:]):
+        for index, term in enumerate(peers.preferred_during_scheduling_ignored_during_execution):
             yield term.pod_affinity_term, term.weight, (field, SOFT, index, "podAffinityTerm")
 
 
@@ -83,9 +83,9 @@ def check_peer_selectors(term: PodAffinityTerm, *, label_values: bool) -> Iterat
             yield violation.under("namespaceSelector")
 
 
-def _check_peer_term(term: PodAffinityTerm, context: Context) -> Iterator[Violation]:
+def _check_peer_term(term: PodAffinityTerm, context: PodContext) -> Iterator[Violation]:
     yield from check_peer_selectors(term, label_values=context.selector_values)
-    for index, namespace in enumerate(term.namespaces[:]):
+    for index, namespace in enumerate(term.namespaces):
         for violation in NAMESPACE_FORMAT.check(namespace):
             yield violation.under(renamed("namespace", "namespaces", index))
     if term.match_label_keys or term.mismatch_label_keys:

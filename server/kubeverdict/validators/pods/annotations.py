@@ -6,15 +6,15 @@ from typing import Any
 import orjson
 
 from kubeverdict.findings import Rule, Violation
-from kubeverdict.findings.paths import key, renamed, unspelt
+from kubeverdict.findings.paths import key, pointer_only, renamed
 from kubeverdict.findings.reasons import FORBIDDEN, INVALID
 from kubeverdict.k8s.core.v1.pod_pb2 import PodSpec
 from kubeverdict.k8s.core.v1.scheduling_pb2 import Toleration
-from kubeverdict.validators.common.release import Release
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.pods.claims import containers_of
-from kubeverdict.validators.pods.context import Context
-from kubeverdict.validators.pods.integers import parse_integer
+from kubeverdict.validators.pods.context import PodContext
 from kubeverdict.validators.pods.tolerations import check_toleration
+from kubeverdict.values.integers import parse_integer
 
 MIRROR = "kubernetes.io/config.mirror"
 DELETION_COST = "controller.kubernetes.io/pod-deletion-cost"
@@ -70,7 +70,7 @@ FIXED = Rule(
 
 
 def check_pod_annotations(
-    annotations: Mapping[str, str], spec: PodSpec, context: Context
+    annotations: Mapping[str, str], spec: PodSpec, context: PodContext
 ) -> Iterator[Violation]:
     """Paths start inside the annotations."""
     containers: set[str] | None = None
@@ -81,7 +81,7 @@ def check_pod_annotations(
         elif name == DELETION_COST and context.deletion_cost and not is_deletion_cost(value):
             yield DELETION_COST_FORMAT.at(key(name), value=value)
         elif name == _TOLERATIONS and value:
-            yield from _check_tolerations(value, context.release)
+            yield from _check_tolerations(value, context)
         elif name == _POD_SECCOMP or name.startswith(_SECCOMP_PREFIX):
             if not _is_seccomp_profile(value):
                 yield SECCOMP_PROFILE.at(name, value=value)
@@ -120,14 +120,14 @@ def _container_names(spec: PodSpec) -> set[str]:
     return {container.name for _, containers in containers_of(spec) for container in containers}
 
 
-def _check_tolerations(text: str, release: Release) -> Iterator[Violation]:
+def _check_tolerations(text: str, context: Context) -> Iterator[Violation]:
     try:
         tolerations = [_toleration(entry) for entry in _or_empty(orjson.loads(text), list)]
     except (TypeError, ValueError):
-        yield TOLERATIONS_FORMAT.at(unspelt(_TOLERATIONS))
+        yield TOLERATIONS_FORMAT.at(pointer_only(_TOLERATIONS))
         return
     for index, toleration in enumerate(tolerations):
-        for found in check_toleration(toleration, release):
+        for found in check_toleration(toleration, context):
             inside_text = renamed(f"{_TOLERATIONS}[{index}].{found.field}", _TOLERATIONS)
             yield found.rule.at(inside_text, **found.facts)
 

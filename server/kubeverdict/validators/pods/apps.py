@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kubeverdict.findings import Rule, Violation
-from kubeverdict.findings.paths import unspelt
+from kubeverdict.findings.paths import pointer_only
 from kubeverdict.findings.reasons import FORBIDDEN, INVALID, REQUIRED
 from kubeverdict.k8s.apps.v1.apps_pb2 import (
     DaemonSet,
@@ -15,6 +15,8 @@ from kubeverdict.k8s.apps.v1.apps_pb2 import (
     StatefulSet,
     StatefulSetSpec,
 )
+from kubeverdict.matching.labels import is_empty, unmet
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.equality import check_immutable, same
 from kubeverdict.validators.common.metadata import (
     NAME_FORMAT,
@@ -22,16 +24,13 @@ from kubeverdict.validators.common.metadata import (
     check_metadata_update,
 )
 from kubeverdict.validators.common.names import DNS_LABEL
-from kubeverdict.validators.common.release import Release
-from kubeverdict.validators.pods.context import Context
-from kubeverdict.validators.pods.hidden_fields import take_hidden_field
+from kubeverdict.validators.pods.context import PodContext
 from kubeverdict.validators.pods.label_selector import (
     check_label_selector,
     has_bad_value,
-    is_empty,
-    unmet,
 )
-from kubeverdict.validators.pods.leniency import context_after
+from kubeverdict.validators.pods.legacy_annotations import take_legacy_annotation
+from kubeverdict.validators.pods.ratcheting import ratcheted_context
 from kubeverdict.validators.pods.template import check_template, check_template_metadata
 
 STATEFUL_SET_NAME = DNS_LABEL.rule("stateful_set.name.format", "A StatefulSet's name")
@@ -77,43 +76,43 @@ Workload = Deployment | ReplicaSet | StatefulSet | DaemonSet
 _Spec = DeploymentSpec | ReplicaSetSpec | StatefulSetSpec | DaemonSetSpec
 
 
-def check_workload(workload: Workload, release: Release) -> Iterator[Violation]:
+def check_workload(workload: Workload, context: Context) -> Iterator[Violation]:
     name_rule = STATEFUL_SET_NAME if isinstance(workload, StatefulSet) else NAME_FORMAT
-    meta, hidden_faults = take_hidden_field(workload)
+    meta, annotation_faults = take_legacy_annotation(workload)
     yield from check_metadata(meta, namespaced=True, name_rule=name_rule)
-    yield from hidden_faults
-    yield from _check_spec(workload.spec, Context(release))
+    yield from annotation_faults
+    yield from _check_spec(workload.spec, PodContext.of(context))
 
 
 def check_workload_update(
-    workload: Workload, old: Workload, release: Release
+    workload: Workload, old: Workload, context: Context
 ) -> Iterator[Violation]:
     spec, old_spec = workload.spec, old.spec
-    meta, hidden_faults = take_hidden_field(workload)
+    meta, annotation_faults = take_legacy_annotation(workload)
     yield from check_metadata_update(meta, old.metadata)
-    yield from hidden_faults
-    if any(_check_spec(spec, Context(release))):
-        context = context_after(old_spec.template, release)
+    yield from annotation_faults
+    if any(_check_spec(spec, PodContext.of(context))):
+        ratcheted = ratcheted_context(old_spec.template, context)
         if isinstance(old, DaemonSet) and has_bad_value(old_spec.selector):
-            context = context._replace(selector_values=False)
-        yield from _check_spec(spec, context)
+            ratcheted.selector_values = False
+        yield from _check_spec(spec, ratcheted)
     yield from check_immutable(spec.selector, old_spec.selector, "spec", "selector")
 
 
 def check_stateful_set_update(
-    stateful_set: StatefulSet, old: StatefulSet, release: Release
+    stateful_set: StatefulSet, old: StatefulSet, context: Context
 ) -> Iterator[Violation]:
     spec, old_spec = stateful_set.spec, old.spec
     yield from check_metadata_update(stateful_set.metadata, old.metadata)
-    if any(_check_spec(spec, Context(release))):
-        context = context_after(old_spec.template, release)
+    if any(_check_spec(spec, PodContext.of(context))):
+        ratcheted = ratcheted_context(old_spec.template, context)
         # These pod specs once went unchecked, so one that is stored with a fault still does.
-        yield from _check_spec(spec, context, pod_spec=not any(_check_spec(old_spec, context)))
+        yield from _check_spec(spec, ratcheted, pod_spec=not any(_check_spec(old_spec, ratcheted)))
     if not same(spec.selector, old_spec.selector):
-        yield STATEFUL_SET_SELECTOR.at("spec", unspelt("selector"))
+        yield STATEFUL_SET_SELECTOR.at("spec", pointer_only("selector"))
 
 
-def _check_spec(spec: _Spec, context: Context, *, pod_spec: bool = True) -> Iterator[Violation]:
+def _check_spec(spec: _Spec, context: PodContext, *, pod_spec: bool = True) -> Iterator[Violation]:
     selector, template = spec.selector, spec.template
     is_daemon_set = isinstance(spec, DaemonSetSpec)
     if not spec.HasField("selector"):

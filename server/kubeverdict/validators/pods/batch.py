@@ -6,12 +6,13 @@ from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import key, renamed
 from kubeverdict.findings.reasons import INVALID
 from kubeverdict.k8s.batch.v1.batch_pb2 import CronJob, Job
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.labels import check_labels
 from kubeverdict.validators.common.metadata import check_metadata
-from kubeverdict.validators.common.names import DNS_LABEL, LABEL_VALUE, byte_length
-from kubeverdict.validators.common.release import Release
-from kubeverdict.validators.pods.context import Context
+from kubeverdict.validators.common.names import DNS_LABEL, LABEL_VALUE
+from kubeverdict.validators.pods.context import PodContext
 from kubeverdict.validators.pods.template import check_template
+from kubeverdict.values.strings import byte_length
 
 MAX_CRON_JOB_NAME = 52
 
@@ -62,8 +63,8 @@ def default_job(job: Job) -> None:
         meta.labels.MergeFrom(job.spec.template.metadata.labels)
 
 
-def check_job(job: Job, release: Release) -> Iterator[Violation]:
-    yield from check_stored_job(job, release)
+def check_job(job: Job, context: Context) -> Iterator[Violation]:
+    yield from check_stored_job(job, context)
     spec = job.spec
     if not job.metadata.labels:  # It takes its template's labels, faults and all.
         labels = spec.template.metadata.labels
@@ -72,7 +73,7 @@ def check_job(job: Job, release: Release) -> Iterator[Violation]:
         yield from _check_generated_labels(job)
 
 
-def check_stored_job(job: Job, release: Release) -> Iterator[Violation]:
+def check_stored_job(job: Job, context: Context) -> Iterator[Violation]:
     """Leaves out the labels that a Job gets on its creation, and has ever after."""
     meta, spec = job.metadata, job.spec
     yield from check_metadata(meta, namespaced=True)
@@ -81,7 +82,7 @@ def check_stored_job(job: Job, release: Release) -> Iterator[Violation]:
         host = f"{meta.name}-{completions - 1}"
         if completions > 0 and not DNS_LABEL.matches(host):
             yield NAME_AS_HOST.at("metadata", "name", host=host, fault=DNS_LABEL.fault(host))
-    for violation in check_template(spec.template, Context(release)):
+    for violation in check_template(spec.template, PodContext.of(context)):
         yield violation.under("spec", "template")
 
 
@@ -104,10 +105,12 @@ def _check_generated_labels(job: Job) -> Iterator[Violation]:
         yield LABELS_MISMATCH.at(*_TEMPLATE_LABELS)
 
 
-def check_cron_job(cron_job: CronJob, release: Release) -> Iterator[Violation]:
+def check_cron_job(cron_job: CronJob, context: Context) -> Iterator[Violation]:
     meta = cron_job.metadata
     yield from check_metadata(meta, namespaced=True)
     if (length := byte_length(meta.name)) > MAX_CRON_JOB_NAME:
         yield CRON_JOB_NAME_LENGTH.at("metadata", "name", length=length)
-    for violation in check_template(cron_job.spec.job_template.spec.template, Context(release)):
+    for violation in check_template(
+        cron_job.spec.job_template.spec.template, PodContext.of(context)
+    ):
         yield violation.under("spec", "jobTemplate", "spec", "template")

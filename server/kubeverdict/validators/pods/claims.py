@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from kubeverdict.findings import Rule, Violation
-from kubeverdict.findings.paths import unspelt
+from kubeverdict.findings.paths import pointer_only
 from kubeverdict.findings.reasons import DUPLICATE, FORBIDDEN, INVALID, NOT_FOUND, REQUIRED
 from kubeverdict.k8s.core.v1.pod_pb2 import Container, PodResourceClaim, PodSpec, ResourceClaim
 from kubeverdict.validators.common.names import DNS_LABEL, SUBDOMAIN
@@ -92,17 +92,17 @@ def check_claim_uses(spec: PodSpec, known: set[str]) -> Iterator[Violation]:
     for field, containers in containers_of(spec):
         for index, container in enumerate(containers):
             if uses := container.resources.claims:
-                for violation in _check_uses(uses[:], known):
+                for violation in _check_uses(uses, known):
                     yield violation.under(field, index, "resources", "claims")
                 if field == "ephemeralContainers":
-                    yield USE_EPHEMERAL.at(field, index, "resources", unspelt("claims"))
+                    yield USE_EPHEMERAL.at(field, index, "resources", pointer_only("claims"))
 
 
-def containers_of(spec: PodSpec) -> list[tuple[str, list[Container]]]:
+def containers_of(spec: PodSpec) -> list[tuple[str, Sequence[Container]]]:
     """The containers of each sort that there is, under the name of their field."""
-    sorts = [("containers", spec.containers[:])]
+    sorts: list[tuple[str, Sequence[Container]]] = [("containers", spec.containers)]
     if init := spec.init_containers:
-        sorts.append(("initContainers", init[:]))
+        sorts.append(("initContainers", init))
     if ephemeral := spec.ephemeral_containers:
         sorts.append(("ephemeralContainers", [e.ephemeral_container_common for e in ephemeral]))
     return sorts
@@ -128,4 +128,4 @@ def _check_uses(uses: Sequence[ResourceClaim], known: set[str]) -> Iterator[Viol
             used.add(full_name)
             used_in_part.add(full_name.partition("/")[0])
         if name not in known:
-            yield USE_KNOWN.at(index, unspelt("name"), name=name)
+            yield USE_KNOWN.at(index, pointer_only("name"), name=name)

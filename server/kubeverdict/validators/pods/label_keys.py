@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from kubeverdict.findings import Rule, Violation
-from kubeverdict.findings.paths import Respelt, renamed
+from kubeverdict.findings.paths import SpeltStep, renamed
 from kubeverdict.findings.reasons import FORBIDDEN, INVALID
 from kubeverdict.k8s.core.v1.scheduling_pb2 import PodAffinityTerm, TopologySpreadConstraint
 from kubeverdict.k8s.meta.v1.meta_pb2 import LabelSelector
@@ -60,7 +60,7 @@ def merged_expressions(term: Term, labels: Mapping[str, str]) -> list[Merged]:
     return [
         Merged(key, operator, labels[key], field, position)
         for field, operator, keys in (
-            ("matchLabelKeys", "In", term.match_label_keys[:]),
+            ("matchLabelKeys", "In", term.match_label_keys),
             ("mismatchLabelKeys", "NotIn", _mismatch_keys(term)),
         )
         for position, key in enumerate(keys)
@@ -70,7 +70,7 @@ def merged_expressions(term: Term, labels: Mapping[str, str]) -> list[Merged]:
 
 def check_label_keys(term: Term, labels: Mapping[str, str]) -> Iterator[Violation]:
     """`labels` are those to merge: a new Pod's, or none."""
-    matching, differing = term.match_label_keys[:], _mismatch_keys(term)
+    matching, differing = term.match_label_keys, _mismatch_keys(term)
     has_selector = term.HasField("label_selector")
     for field, keys in (("matchLabelKeys", matching), ("mismatchLabelKeys", differing)):
         if keys and has_selector:
@@ -89,15 +89,15 @@ def check_label_keys(term: Term, labels: Mapping[str, str]) -> Iterator[Violatio
 
 def could_overlap(term: Term) -> bool:
     """Whether some labels, merged in, would have a key of `matchLabelKeys` tested twice."""
-    keys, selector = term.match_label_keys[:], term.label_selector
+    keys, selector = term.match_label_keys, term.label_selector
     untested = set(keys).difference(
-        selector.match_labels, [each.key for each in selector.match_expressions[:]]
+        selector.match_labels, [each.key for each in selector.match_expressions]
     )
     return len(untested) < len(keys)
 
 
 def _mismatch_keys(term: Term) -> Sequence[str]:
-    return term.mismatch_label_keys[:] if isinstance(term, PodAffinityTerm) else ()
+    return term.mismatch_label_keys if isinstance(term, PodAffinityTerm) else ()
 
 
 def _check_merged(merged: list[Merged], first_index: int) -> Iterator[Violation]:
@@ -109,13 +109,13 @@ def _check_merged(merged: list[Merged], first_index: int) -> Iterator[Violation]
 
 
 def _check_overlap(
-    matching: list[str], selector: LabelSelector, merged: list[Merged]
+    matching: Sequence[str], selector: LabelSelector, merged: list[Merged]
 ) -> Iterator[Violation]:
     # kube-apiserver takes a key's first test for the merged one, so only a second is a fault.
     tested, repeated = set(selector.match_labels), set()
-    for expression in selector.match_expressions[:] + merged:
-        if (key := expression.key) in tested:
+    for key in [test.key for test in selector.match_expressions] + [test.key for test in merged]:
+        if key in tested:
             repeated.add(key)
         tested.add(key)
     for key, index in {key: index for index, key in enumerate(matching) if key in repeated}.items():
-        yield OVERLAP.at(Respelt(f"[{index}]", ("matchLabelKeys", index)), key=key)
+        yield OVERLAP.at(SpeltStep(f"[{index}]", ("matchLabelKeys", index)), key=key)

@@ -1,7 +1,6 @@
-"""A LabelSelector: its rules, and which labels pass it."""
+"""The rules of a LabelSelector."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
 
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import FORBIDDEN, INVALID, REQUIRED
@@ -63,36 +62,3 @@ def _check_expression(
 def has_bad_value(selector: LabelSelector) -> bool:
     values = (value for each in selector.match_expressions for value in each.values)
     return not all(map(LABEL_VALUE.matches, values))
-
-
-def is_empty(selector: LabelSelector) -> bool:
-    return not (selector.match_labels or selector.match_expressions)
-
-
-class Unmet(NamedTuple):
-    """A requirement that some labels fail. An entry of `matchLabels` reads as an `In`."""
-
-    key: str
-    operator: str
-    values: Sequence[str]
-
-    def __str__(self) -> str:
-        return describe(*self)
-
-
-def unmet(selector: LabelSelector, labels: Mapping[str, str]) -> list[Unmet]:
-    wanted, failed = selector.match_labels, []
-    for key in sorted(wanted):
-        if labels.get(key) != wanted[key]:
-            failed.append(Unmet(key, "In", [wanted[key]]))
-    for expression in selector.match_expressions[:]:
-        key, operator, values = expression.key, expression.operator, expression.values[:]
-        present = labels.get(key) in values if values else key in labels
-        if present != (operator in ("In", "Exists")):
-            failed.append(Unmet(key, operator, values))
-    return failed
-
-
-def describe(key: str, operator: str, values: Sequence[str]) -> str:
-    """A requirement as a message quotes it: `zone In (east, west)`."""
-    return f"{key} {operator} ({', '.join(values)})" if values else f"{key} {operator}"

@@ -1,25 +1,26 @@
 """A Pod, on its creation and in an update."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from kubeverdict.findings import Rule, Violation
-from kubeverdict.findings.paths import Respelt
+from kubeverdict.findings.paths import SpeltStep
 from kubeverdict.findings.reasons import FORBIDDEN
 from kubeverdict.k8s.core.v1.pod_pb2 import Pod, PodSpec
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.metadata import (
     check_metadata,
     check_metadata_update,
     check_names,
 )
-from kubeverdict.validators.common.release import Release
 from kubeverdict.validators.pods.annotations import (
     MIRROR,
     check_annotations_kept,
     check_pod_annotations,
 )
-from kubeverdict.validators.pods.context import Context
-from kubeverdict.validators.pods.leniency import context_after
+from kubeverdict.validators.pods.context import PodContext
 from kubeverdict.validators.pods.pod_changes import check_spec_changes, stored_spec
+from kubeverdict.validators.pods.ratcheting import ratcheted_context
 from kubeverdict.validators.pods.spec import check_new_pod_spec, check_spec
 
 MIRROR_CLAIMS = Rule(
@@ -29,27 +30,29 @@ MIRROR_CLAIMS = Rule(
     "A mirror Pod has no resourceClaims.",
 )
 
-_NAMELESS_CLAIMS = Respelt("[]", ("spec", "resourceClaims"))  # kube-apiserver names no field.
+_NAMELESS_CLAIMS = SpeltStep("[]", ("spec", "resourceClaims"))  # kube-apiserver names no field.
 
 
-def check_pod(pod: Pod, release: Release) -> Iterator[Violation]:
+def check_pod(pod: Pod, context: Context) -> Iterator[Violation]:
     meta = pod.metadata
     yield from check_metadata(meta, namespaced=True)
-    yield from _check_body(pod, check_new_pod_spec, Context(release, meta.labels))
+    yield from _check_body(
+        pod, check_new_pod_spec, PodContext.of(context, merged_labels=meta.labels)
+    )
 
 
-def check_pod_update(pod: Pod, old: Pod, release: Release) -> Iterator[Violation]:
+def check_pod_update(pod: Pod, old: Pod, context: Context) -> Iterator[Violation]:
     meta, old_meta = pod.metadata, old.metadata
     yield from check_metadata_update(meta, old_meta)
     yield from check_names(meta, namespaced=True)
     yield from check_annotations_kept(meta.annotations, old_meta.annotations)
-    if any(_check_body(pod, check_spec, Context(release))):
-        yield from _check_body(pod, check_spec, context_after(old, release))
+    if any(_check_body(pod, check_spec, PodContext.of(context))):
+        yield from _check_body(pod, check_spec, ratcheted_context(old, context))
     yield from check_spec_changes(pod.spec, stored_spec(old))
 
 
 def _check_body(
-    pod: Pod, check: Callable[[PodSpec, Context], Iterator[Violation]], context: Context
+    pod: Pod, check: Callable[[PodSpec, PodContext], Iterator[Violation]], context: PodContext
 ) -> Iterator[Violation]:
     spec = pod.spec
     if annotations := pod.metadata.annotations:
@@ -57,6 +60,6 @@ def _check_body(
             yield violation.under("metadata", "annotations")
         if MIRROR in annotations and spec.resource_claims:
             yield MIRROR_CLAIMS.at(_NAMELESS_CLAIMS)
-            context = context._replace(mirror=True)
+            context = replace(context, mirror=True)
     for violation in check(spec, context):
         yield violation.under("spec")

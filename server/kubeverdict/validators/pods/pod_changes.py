@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from copy import deepcopy
 
 from kubeverdict.findings import Rule, Violation
-from kubeverdict.findings.paths import Place, place_of, spell, unspelt
+from kubeverdict.findings.paths import Place, place_of, pointer_only, spell
 from kubeverdict.findings.reasons import FORBIDDEN, INVALID
 from kubeverdict.k8s.core.v1.pod_pb2 import Pod, PodSpec
 from kubeverdict.k8s.core.v1.scheduling_pb2 import NodeAffinity, NodeSelectorTerm, Toleration
@@ -142,7 +142,7 @@ def _check_node_selector_kept(
     for key in sorted(old):
         if new.get(key) != old[key]:
             yield NODE_SELECTOR_KEPT.at(
-                "spec", "nodeSelector", unspelt(key), key=key, value=old[key]
+                "spec", "nodeSelector", pointer_only(key), key=key, value=old[key]
             )
 
 
@@ -158,7 +158,7 @@ def _check_narrowed(new: NodeAffinity, old: NodeAffinity) -> Iterator[Violation]
 
 
 def _narrows(term: NodeSelectorTerm, old: NodeSelectorTerm) -> bool:
-    expressions, fields = old.match_expressions[:], old.match_fields[:]
+    expressions, fields = list(old.match_expressions), list(old.match_fields)
     if not (expressions or fields):  # It matched no node, so anything more would widen it.
         return term == old
     return (
@@ -182,7 +182,7 @@ def _check_rest_kept(spec: PodSpec, old: PodSpec) -> Iterator[Violation]:
     if (inner := difference(rest, old_rest)) is not None:
         place = place_of(inner)
         rule = MERGE_LOST if _drops_merge(place, old) else SPEC_FIXED
-        yield rule.at("spec", unspelt(*place), changed=spell(("spec", *inner)))
+        yield rule.at("spec", pointer_only(*place), changed=spell(("spec", *inner)))
 
 
 def _node_affinity(spec: PodSpec) -> NodeAffinity | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from kubeverdict.findings import Rule, Violation
-from kubeverdict.findings.paths import unspelt
+from kubeverdict.findings.paths import pointer_only
 from kubeverdict.findings.reasons import DUPLICATE, FORBIDDEN
 from kubeverdict.k8s.core.v1.pod_pb2 import PodSchedulingGate, PodSpec
 from kubeverdict.validators.common.labels import check_labels
@@ -11,7 +11,7 @@ from kubeverdict.validators.common.names import QUALIFIED_NAME, SUBDOMAIN
 from kubeverdict.validators.common.walking import each, within
 from kubeverdict.validators.pods.affinity import check_affinity
 from kubeverdict.validators.pods.claims import check_claim_uses, check_pod_claims
-from kubeverdict.validators.pods.context import Context
+from kubeverdict.validators.pods.context import PodContext
 from kubeverdict.validators.pods.spread import check_spread
 from kubeverdict.validators.pods.tolerations import check_toleration
 
@@ -41,7 +41,7 @@ EPHEMERAL_FORBIDDEN = Rule(
 )
 
 
-def check_spec(spec: PodSpec, context: Context) -> Iterator[Violation]:
+def check_spec(spec: PodSpec, context: PodContext) -> Iterator[Violation]:
     """What holds for every pod spec: of a new Pod, a stored one or a template."""
     if node_name := spec.node_name:
         yield from NODE_NAME_FORMAT.check(node_name, "nodeName")
@@ -51,23 +51,23 @@ def check_spec(spec: PodSpec, context: Context) -> Iterator[Violation]:
         for violation in check_affinity(spec.affinity, context):
             yield violation.under("affinity")
     if constraints := spec.topology_spread_constraints:
-        for violation in check_spread(constraints[:], context):
+        for violation in check_spread(constraints, context):
             yield violation.under("topologySpreadConstraints")
     if tolerations := spec.tolerations:
-        yield from each("tolerations", tolerations, check_toleration, context.release)
+        yield from each("tolerations", tolerations, check_toleration, context)
     if gates := spec.scheduling_gates:
-        yield from within("schedulingGates", _check_gates(gates[:]))
+        yield from within("schedulingGates", _check_gates(gates))
     if priority_class := spec.priority_class_name:
         yield from PRIORITY_CLASS_FORMAT.check(priority_class, "priorityClassName")
     names: set[str] = set()
-    if claims := spec.resource_claims[:]:
+    if claims := spec.resource_claims:
         names.update([claim.name for claim in claims])
         if not context.mirror:  # A mirror Pod's claims are refused as a whole.
             yield from within("resourceClaims", check_pod_claims(claims))
     yield from check_claim_uses(spec, names)
 
 
-def check_new_pod_spec(spec: PodSpec, context: Context) -> Iterator[Violation]:
+def check_new_pod_spec(spec: PodSpec, context: PodContext) -> Iterator[Violation]:
     yield from check_spec(spec, context)
     if spec.ephemeral_containers:
         yield EPHEMERAL_FORBIDDEN.at("ephemeralContainers")
@@ -80,6 +80,6 @@ def _check_gates(gates: Sequence[PodSchedulingGate]) -> Iterator[Violation]:
     for index, gate in enumerate(gates):
         name = gate.name
         for violation in GATE_FORMAT.check(name):
-            yield violation.under(index, unspelt("name"))
+            yield violation.under(index, pointer_only("name"))
         if (first := first_use.setdefault(name, index)) != index:
-            yield GATE_UNIQUE.at(index, unspelt("name"), name=name, first=first)
+            yield GATE_UNIQUE.at(index, pointer_only("name"), name=name, first=first)

@@ -6,7 +6,7 @@ from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import renamed
 from kubeverdict.findings.reasons import DUPLICATE, INVALID, NOT_SUPPORTED, REQUIRED
 from kubeverdict.k8s.core.v1.scheduling_pb2 import TopologySpreadConstraint
-from kubeverdict.validators.pods.context import Context
+from kubeverdict.validators.pods.context import PodContext
 from kubeverdict.validators.pods.label_keys import check_label_keys
 from kubeverdict.validators.pods.label_selector import check_label_selector
 
@@ -58,7 +58,7 @@ _POLICIES = ("Honor", "Ignore")
 
 
 def check_spread(
-    constraints: Sequence[TopologySpreadConstraint], context: Context
+    constraints: Sequence[TopologySpreadConstraint], context: PodContext
 ) -> Iterator[Violation]:
     """Paths start at the index."""
     pairs = [(each.topology_key, each.when_unsatisfiable) for each in constraints]
@@ -71,7 +71,7 @@ def check_spread(
 
 
 def _check_constraint(
-    constraint: TopologySpreadConstraint, key: str, action: str, context: Context
+    constraint: TopologySpreadConstraint, key: str, action: str, context: PodContext
 ) -> Iterator[Violation]:
     if constraint.max_skew < 1:
         yield MAX_SKEW_POSITIVE.at("maxSkew", skew=constraint.max_skew)

@@ -8,8 +8,8 @@ from kubeverdict.k8s.apps.v1.apps_pb2 import DaemonSet, Deployment, ReplicaSet, 
 from kubeverdict.k8s.batch.v1.batch_pb2 import CronJob, Job
 from kubeverdict.k8s.core.v1.pod_pb2 import Pod, PodSpec, PodTemplateSpec
 from kubeverdict.k8s.core.v1.scheduling_pb2 import Affinity, NodeAffinity, NodeSelector
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.node_selector import check_node_selector
-from kubeverdict.validators.common.release import Release
 from kubeverdict.validators.common.strategy import Findings, Scope, Strategy
 from kubeverdict.validators.pods.affinity import check_affinity, check_node_affinity
 from kubeverdict.validators.pods.apps import (
@@ -23,23 +23,23 @@ from kubeverdict.validators.pods.batch import (
     check_stored_job,
     default_job,
 )
-from kubeverdict.validators.pods.context import Context
+from kubeverdict.validators.pods.context import PodContext
 from kubeverdict.validators.pods.pod import check_pod, check_pod_update
 from kubeverdict.validators.pods.spec import check_new_pod_spec
 from kubeverdict.validators.pods.template import check_template
-from kubeverdict.validators.pods.warnings.objects import warn_fragment, warn_pod, warn_templated
+from kubeverdict.validators.pods.warnings.kinds import warn_fragment, warn_pod, warn_templated
 
 
-def _reset_generation(new: Any, old: Any, release: Release) -> Findings:
+def _reset_generation(new: Any, old: Any, context: Context) -> Findings:
     """Storage counts generations itself, so one that is sent cannot be at fault."""
     new.metadata.generation = 1
     return ()
 
 
 def _kind(
-    validate: Callable[[Any, Release], Findings],
-    validate_update: Callable[[Any, Any, Release], Findings] | None,
-    warn: Callable[[Any, Any, Release], Findings] = warn_templated,
+    validate: Callable[[Any, Context], Findings],
+    validate_update: Callable[[Any, Any, Context], Findings] | None,
+    warn: Callable[[Any, Any, Context], Findings] = warn_templated,
 ) -> Strategy[Any]:
     return Strategy(
         scope=Scope.NAMESPACED,
@@ -57,7 +57,7 @@ REPLICA_SET: Strategy[ReplicaSet] = _kind(check_workload, check_workload_update)
 DAEMON_SET: Strategy[DaemonSet] = _kind(check_workload, check_workload_update)
 STATEFUL_SET: Strategy[StatefulSet] = _kind(check_workload, check_stateful_set_update)
 JOB: Strategy[Job] = replace(
-    _kind(check_job, lambda job, _, release: check_stored_job(job, release)), default=default_job
+    _kind(check_job, lambda job, _, context: check_stored_job(job, context)), default=default_job
 )
 CRON_JOB: Strategy[CronJob] = _kind(check_cron_job, None)
 
@@ -73,18 +73,18 @@ NODE_AFFINITY = Strategy[NodeAffinity](
 )
 AFFINITY = Strategy[Affinity](
     scope=Scope.FRAGMENT,
-    validate=lambda affinity, release: check_affinity(affinity, Context(release)),
+    validate=lambda affinity, context: check_affinity(affinity, PodContext.of(context)),
     warn=warn_fragment,
 )
 POD_SPEC = Strategy[PodSpec](
     scope=Scope.FRAGMENT,
     partial=True,
-    validate=lambda spec, release: check_new_pod_spec(spec, Context(release)),
+    validate=lambda spec, context: check_new_pod_spec(spec, PodContext.of(context)),
     warn=warn_fragment,
 )
 POD_TEMPLATE_SPEC = Strategy[PodTemplateSpec](
     scope=Scope.FRAGMENT,
     partial=True,
-    validate=lambda template, release: check_template(template, Context(release)),
+    validate=lambda template, context: check_template(template, PodContext.of(context)),
     warn=warn_templated,
 )

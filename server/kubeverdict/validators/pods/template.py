@@ -8,7 +8,7 @@ from kubeverdict.k8s.core.v1.pod_pb2 import PodTemplateSpec
 from kubeverdict.validators.common.labels import check_annotations, check_labels
 from kubeverdict.validators.common.walking import within
 from kubeverdict.validators.pods.annotations import check_pod_annotations
-from kubeverdict.validators.pods.context import Context
+from kubeverdict.validators.pods.context import PodContext
 from kubeverdict.validators.pods.spec import EPHEMERAL_FORBIDDEN, check_spec
 
 # kube-apiserver leaves `metadata` out of these two paths.
@@ -16,7 +16,7 @@ _LABELS = renamed("labels", "metadata", "labels")
 _ANNOTATIONS = renamed("annotations", "metadata", "annotations")
 
 
-def check_template(template: PodTemplateSpec, context: Context) -> Iterator[Violation]:
+def check_template(template: PodTemplateSpec, context: PodContext) -> Iterator[Violation]:
     yield from check_template_metadata(template, context)
     spec = template.spec
     for violation in check_spec(spec, context):
@@ -25,7 +25,7 @@ def check_template(template: PodTemplateSpec, context: Context) -> Iterator[Viol
         yield EPHEMERAL_FORBIDDEN.at("spec", "ephemeralContainers")
 
 
-def check_template_metadata(template: PodTemplateSpec, context: Context) -> Iterator[Violation]:
+def check_template_metadata(template: PodTemplateSpec, context: PodContext) -> Iterator[Violation]:
     meta = template.metadata
     yield from check_labels(meta.labels, _LABELS)
     if annotations := meta.annotations:

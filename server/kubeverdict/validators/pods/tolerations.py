@@ -6,8 +6,8 @@ from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import renamed
 from kubeverdict.findings.reasons import INVALID, NOT_SUPPORTED
 from kubeverdict.k8s.core.v1.scheduling_pb2 import Toleration
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.names import LABEL_VALUE, QUALIFIED_NAME
-from kubeverdict.validators.common.release import Release
 
 KEY_FORMAT = QUALIFIED_NAME.rule("pod.toleration.key.format", "A toleration's key")
 VALUE_FORMAT = LABEL_VALUE.rule("pod.toleration.value.format", "A toleration's value", "the value")
@@ -53,7 +53,7 @@ SECONDS_EFFECT = Rule(
 _VALUE = renamed("operator", "value")  # kube-apiserver reports a bad value on the operator.
 
 
-def check_toleration(toleration: Toleration, release: Release) -> Iterator[Violation]:
+def check_toleration(toleration: Toleration, context: Context) -> Iterator[Violation]:
     operator, value, effect = toleration.operator, toleration.value, toleration.effect
     if key := toleration.key:
         yield from KEY_FORMAT.check(key, "key")
@@ -66,7 +66,7 @@ def check_toleration(toleration: Toleration, release: Release) -> Iterator[Viola
         case "Equal" | "":
             yield from VALUE_FORMAT.check(value, _VALUE)
         case "Gt" | "Lt":
-            yield OPERATOR_NEWER.at("operator", operator=operator, version=release.version)
+            yield OPERATOR_NEWER.at("operator", operator=operator, version=context.release.version)
         case _:
             yield OPERATOR_KNOWN.at("operator", operator=operator)
     if effect != "NoExecute":

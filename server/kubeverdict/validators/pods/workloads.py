@@ -4,11 +4,22 @@ from kubeverdict.findings.paths import Path
 from kubeverdict.k8s.apps.v1.apps_pb2 import DaemonSet, Deployment, ReplicaSet, StatefulSet
 from kubeverdict.k8s.batch.v1.batch_pb2 import CronJob, Job
 from kubeverdict.k8s.core.v1.pod_pb2 import PodTemplateSpec
+from kubeverdict.k8s.core.v1.scheduling_pb2 import Toleration
 from kubeverdict.validators.pods.batch import NAME_LABELS, UID_LABELS
 
 Templated = Deployment | ReplicaSet | StatefulSet | DaemonSet | Job | CronJob | PodTemplateSpec
 
 TEMPLATE_HASH = "pod-template-hash"
+
+DAEMON_TOLERATIONS = [
+    Toleration(key=f"node.kubernetes.io/{name}", operator="Exists", effect=effect)
+    for effect, names in (
+        ("NoExecute", ("not-ready", "unreachable")),
+        ("NoSchedule", ("disk-pressure", "memory-pressure", "pid-pressure", "unschedulable")),
+    )
+    for name in names
+]
+"""What the DaemonSet controller gives each of its Pods."""
 
 _ADDED_LABELS: dict[type, tuple[str, ...]] = {
     Deployment: (TEMPLATE_HASH,),

@@ -6,7 +6,7 @@ from kubeverdict.findings import Violation
 from kubeverdict.findings.paths import Step
 from kubeverdict.findings.reasons import INVALID
 from kubeverdict.findings.rule import WarningRule
-from kubeverdict.validators.pods.warnings.survey import Survey
+from kubeverdict.validators.pods.warnings.context import WarningContext
 
 MISTYPED = WarningRule(
     "node_label.key.mistyped",
@@ -51,18 +51,18 @@ _DEPRECATED = {
 _REPLACEMENTS = _MISTYPED | _DEPRECATED
 
 
-def warn_node_key(key: str, survey: Survey, *path: Step) -> tuple[Violation, ...]:
-    survey.node_keys.add(key)
+def warn_node_key(key: str, context: WarningContext, *path: Step) -> tuple[Violation, ...]:
+    context.node_keys.add(key)
     if key not in _REPLACEMENTS:
         return ()
     rule = DEPRECATED if key in _DEPRECATED else MISTYPED
     return (rule.at(*path, key=key, replacement=_REPLACEMENTS[key]),)
 
 
-def conclude(walk: Iterable[Violation], survey: Survey) -> list[Violation]:
-    """Finishes the walk. A deprecated key beside its replacement is there for older nodes."""
+def without_paired_keys(warnings: Iterable[Violation], context: WarningContext) -> list[Violation]:
+    """A deprecated key beside its replacement is there for older nodes, and gets no warning."""
     return [
         warning
-        for warning in list(walk)
-        if warning.rule is not DEPRECATED or warning.facts["replacement"] not in survey.node_keys
+        for warning in list(warnings)  # Only at their end are all the keys known.
+        if warning.rule is not DEPRECATED or warning.facts["replacement"] not in context.node_keys
     ]

@@ -7,12 +7,13 @@ from kubeverdict.findings import Violation
 from kubeverdict.findings.reasons import INVALID
 from kubeverdict.findings.rule import WarningRule
 from kubeverdict.k8s.core.v1.scheduling_pb2 import NodeAffinity, NodeSelector, NodeSelectorTerm
+from kubeverdict.matching.labels import Requirement
+from kubeverdict.matching.node_terms import BY_LABEL, node_requirements, unparsable_values
 from kubeverdict.validators.common.names import LABEL_VALUE
 from kubeverdict.validators.pods.affinity import HARD, SOFT
-from kubeverdict.validators.pods.integers import parse_integer
-from kubeverdict.validators.pods.node_terms import Requirement, requirements_of, unparsable_values
+from kubeverdict.validators.pods.warnings.context import WarningContext
 from kubeverdict.validators.pods.warnings.node_labels import warn_node_key
-from kubeverdict.validators.pods.warnings.survey import Survey
+from kubeverdict.values.integers import parse_integer
 
 NOT_INTEGER = WarningRule(
     "node_term.bound.not_integer",
@@ -54,44 +55,46 @@ _SCORING_FAILS = "the scheduler fails whenever it has several nodes to score"
 
 
 def warn_node_affinity(
-    affinity: NodeAffinity, node_selector: Mapping[str, str], survey: Survey
+    affinity: NodeAffinity, node_selector: Mapping[str, str], context: WarningContext
 ) -> Iterator[Violation]:
     if affinity.HasField("required_during_scheduling_ignored_during_execution"):
         required = affinity.required_during_scheduling_ignored_during_execution
-        for warning in warn_required_terms(required, node_selector, survey):
+        for warning in warn_required_terms(required, node_selector, context):
             yield warning.under(HARD)
-    for index, term in enumerate(affinity.preferred_during_scheduling_ignored_during_execution[:]):
-        for warning in _warn_term(term.preference, survey, required=False):
+    for index, term in enumerate(affinity.preferred_during_scheduling_ignored_during_execution):
+        for warning in _warn_term(term.preference, context, required=False):
             yield warning.under(SOFT, index, "preference")
 
 
 def warn_required_terms(
-    selector: NodeSelector, node_selector: Mapping[str, str], survey: Survey
+    selector: NodeSelector, node_selector: Mapping[str, str], context: WarningContext
 ) -> Iterator[Violation]:
     live_terms = []
-    for index, term in enumerate(selector.node_selector_terms[:]):
+    for index, term in enumerate(selector.node_selector_terms):
         is_live = bool(term.match_expressions or term.match_fields)
         if not is_live:
             yield EMPTY.at("nodeSelectorTerms", index)
-        for warning in _warn_term(term, survey, required=True):
+        for warning in _warn_term(term, context, required=True):
             is_live &= warning.rule not in (NOT_INTEGER, NOT_LABEL, CONTRADICTION)
             yield warning.under("nodeSelectorTerms", index)
         if is_live:
             live_terms.append(term)
     # Most specs test different labels in the two places, and need no closer look.
-    if live_terms and not survey.node_keys.isdisjoint(node_selector):
+    if live_terms and not context.node_keys.isdisjoint(node_selector):
         clashes = [_clash(term, node_selector) for term in live_terms]
         if (first := clashes[0]) and all(clashes):
             value = node_selector[first.key]
             yield SELECTOR_CONTRADICTION.at("nodeSelectorTerms", requirement=first, value=value)
 
 
-def _warn_term(term: NodeSelectorTerm, survey: Survey, *, required: bool) -> Iterator[Violation]:
+def _warn_term(
+    term: NodeSelectorTerm, context: WarningContext, *, required: bool
+) -> Iterator[Violation]:
     keys, compares = [], False
-    for index, expression in enumerate(term.match_expressions[:]):
+    for index, expression in enumerate(term.match_expressions):
         keys.append(key := expression.key)
         compares |= expression.operator in ("Gt", "Lt")
-        yield from warn_node_key(key, survey, "matchExpressions", index, "key")
+        yield from warn_node_key(key, context, "matchExpressions", index, "key")
     # A required term's values have been held to the format of labels already.
     if (compares or not required) and (unparsable := unparsable_values(term)):
         effect = _MATCHES_NOTHING if required else _SCORING_FAILS
@@ -99,8 +102,8 @@ def _warn_term(term: NodeSelectorTerm, survey: Survey, *, required: bool) -> Ite
             yield (NOT_INTEGER if is_bound else NOT_LABEL).at(*path, value=value, effect=effect)
     elif len(set(keys)) < len(keys) or len(term.match_fields) > 1:
         by_key = defaultdict(list)
-        for requirement in requirements_of(term):
-            by_key[requirement.field, requirement.key].append(requirement)
+        for requirement, field, _ in node_requirements(term):
+            by_key[field, requirement.key].append(requirement)
         for (_, key), requirements in by_key.items():
             if not _can_all_hold(requirements):
                 yield CONTRADICTION.at(key=key)
@@ -119,7 +122,7 @@ def _can_all_hold(requirements: list[Requirement]) -> bool:
     below = min((each.bound for each in by_operator["Lt"]), default=2**64)
     if not by_operator["In"]:
         return below - above > 1  # NotIn cannot rule out a number: "7" may be spelt "07".
-    values = frozenset.intersection(*(each.values for each in by_operator["In"]))
+    values = set.intersection(*(set(each.values) for each in by_operator["In"]))
     values -= {value for each in by_operator["NotIn"] for value in each.values}
     if not (by_operator["Gt"] or by_operator["Lt"]):
         return bool(values)
@@ -127,8 +130,8 @@ def _can_all_hold(requirements: list[Requirement]) -> bool:
 
 
 def _clash(term: NodeSelectorTerm, node_selector: Mapping[str, str]) -> Requirement | None:
-    for each in requirements_of(term):
-        value = node_selector.get(each.key) if each.field == "matchExpressions" else None
+    for each, field, _ in node_requirements(term):
+        value = node_selector.get(each.key) if field == BY_LABEL else None
         if value is not None and not each.admits(value):
             return each
     return None

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from kubeverdict.findings import Violation
-from kubeverdict.findings.paths import place_of, unspelt
+from kubeverdict.findings.paths import place_of, pointer_only
 from kubeverdict.findings.reasons import INVALID
 from kubeverdict.findings.rule import WarningRule
 from kubeverdict.k8s.core.v1.pod_pb2 import Pod, PodTemplateSpec
-from kubeverdict.validators.common.release import Release
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.pods import label_keys, spec
 from kubeverdict.validators.pods.pod import MIRROR_CLAIMS, check_pod
 
@@ -35,12 +35,12 @@ REFUSED = WarningRule(
 
 
 def warn_refused_pods(
-    template: PodTemplateSpec, added_labels: Iterable[str], release: Release
+    template: PodTemplateSpec, added_labels: Iterable[str], context: Context
 ) -> Iterator[Violation]:
-    for violation in check_pod(_pod_from(template, added_labels), release):
+    for violation in check_pod(_pod_from(template, added_labels), context):
         rule, path = violation.rule, violation.path
         if rule is label_keys.OVERLAP:
-            yield OVERLAP.at(*path[:-1], unspelt(*place_of(path[-1:])), **violation.facts)
+            yield OVERLAP.at(*path[:-1], pointer_only(*place_of(path[-1:])), **violation.facts)
         elif rule is spec.NODE_NAME_GATED:
             yield GATED.at(*path)
         else:

@@ -9,8 +9,8 @@ from kubeverdict.findings.rule import WarningRule
 from kubeverdict.k8s.apps.v1.apps_pb2 import DeploymentSpec
 from kubeverdict.k8s.core.v1.scheduling_pb2 import PodAffinityTerm
 from kubeverdict.k8s.meta.v1.meta_pb2 import IntOrString
+from kubeverdict.matching.labels import unmet
 from kubeverdict.validators.pods.affinity import HARD
-from kubeverdict.validators.pods.label_selector import unmet
 from kubeverdict.validators.pods.warnings.node_labels import HOSTNAME
 from kubeverdict.validators.pods.warnings.selectors import stays_in_namespace
 from kubeverdict.validators.pods.workloads import TEMPLATE_HASH, is_injected
@@ -34,7 +34,7 @@ def warn_rollout(spec: DeploymentSpec) -> Iterator[Violation]:
     peers = template.spec.affinity.pod_anti_affinity
     terms = peers.required_during_scheduling_ignored_during_execution
     if terms and _only_surges(spec):
-        for index, term in enumerate(terms[:]):
+        for index, term in enumerate(terms):
             if _repels_old_replicas(term, template.metadata.labels):
                 path = ("spec", "affinity", "podAntiAffinity", HARD, index)
                 yield NO_ROOM.at(*path, replicas=spec.replicas)

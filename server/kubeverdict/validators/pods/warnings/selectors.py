@@ -10,11 +10,11 @@ from kubeverdict.k8s.core.v1.scheduling_pb2 import (
     PodAffinityTerm,
     TopologySpreadConstraint,
 )
+from kubeverdict.matching.labels import Requirement, is_empty, unmet
 from kubeverdict.validators.pods.affinity import peer_terms
 from kubeverdict.validators.pods.label_keys import could_overlap
-from kubeverdict.validators.pods.label_selector import Unmet, is_empty, unmet
+from kubeverdict.validators.pods.warnings.context import WarningContext
 from kubeverdict.validators.pods.warnings.node_labels import warn_node_key
-from kubeverdict.validators.pods.warnings.survey import Survey
 from kubeverdict.validators.pods.workloads import is_injected
 
 SPREAD_MISSING = WarningRule(
@@ -55,38 +55,42 @@ WRONG_KEY = WarningRule(
 _SWITCHES = frozenset(("", "true", "false", "yes", "no", "on", "off", "enabled", "disabled"))
 
 
-def warn_constraint(constraint: TopologySpreadConstraint, survey: Survey) -> Iterator[Violation]:
-    yield from warn_node_key(constraint.topology_key, survey, "topologyKey")
-    selector, labels = constraint.label_selector, survey.labels
+def warn_constraint(
+    constraint: TopologySpreadConstraint, context: WarningContext
+) -> Iterator[Violation]:
+    yield from warn_node_key(constraint.topology_key, context, "topologyKey")
+    selector, labels = constraint.label_selector, context.labels
     if label_keys := constraint.match_label_keys:
-        survey.merge_matters |= could_overlap(constraint)
+        context.keys_could_overlap |= could_overlap(constraint)
     if not constraint.HasField("label_selector"):
         yield SPREAD_MISSING.at("labelSelector")
     elif is_empty(selector):
         if not any(labels is None or key in labels or is_injected(key) for key in label_keys):
             yield SPREAD_EMPTY.at("labelSelector")
-    elif survey.replicated and labels is not None:
+    elif context.replicated and labels is not None:
         for requirement in unmet(selector, labels):
             if not is_injected(requirement.key):
                 yield SPREAD_NOT_OWN.at("labelSelector", requirement=requirement)
                 break
 
 
-def warn_peer_terms(affinity: Affinity, survey: Survey) -> Iterator[Violation]:
-    labels = survey.labels if survey.replicated else None
+def warn_peer_terms(affinity: Affinity, context: WarningContext) -> Iterator[Violation]:
+    labels = context.labels if context.replicated else None
     key_of: dict[str, str] = {}
     for term, weight, path in peer_terms(affinity):
-        for warning in warn_node_key(term.topology_key, survey, "topologyKey"):
+        for warning in warn_node_key(term.topology_key, context, "topologyKey"):
             yield warning.under(*path)
         if term.match_label_keys:
-            survey.merge_matters |= could_overlap(term)
+            context.keys_could_overlap |= could_overlap(term)
         repels = path[0] == "podAntiAffinity"
         if not term.HasField("label_selector"):
             effect = "is never met" if weight is None and not repels else "does nothing"
             yield PEER_MISSING.at(*path, "labelSelector", effect=effect)
         elif repels and labels and (failed := unmet(term.label_selector, labels)):
             key_of = key_of or {labels[key]: key for key in sorted(labels, reverse=True)}
-            if stays_in_namespace(term) and all(_is_misfiled(r, labels, key_of) for r in failed):
+            if stays_in_namespace(term) and all(
+                _is_under_another_key(r, labels, key_of) for r in failed
+            ):
                 value = next(v for v in failed[0].values if v in key_of and _is_name(v))
                 facts = {"key": failed[0].key, "value": value, "own_key": key_of[value]}
                 yield WRONG_KEY.at(*path, "labelSelector", **facts)
@@ -96,7 +100,9 @@ def stays_in_namespace(term: PodAffinityTerm) -> bool:
     return not (term.namespaces or term.HasField("namespace_selector"))
 
 
-def _is_misfiled(wanted: Unmet, labels: Mapping[str, str], key_of: Mapping[str, str]) -> bool:
+def _is_under_another_key(
+    wanted: Requirement, labels: Mapping[str, str], key_of: Mapping[str, str]
+) -> bool:
     """Whether the pod has a value that is wanted, only under another key."""
     return (
         wanted.operator == "In"

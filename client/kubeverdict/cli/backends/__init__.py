@@ -1,0 +1,82 @@
+"""Who judges: the engine in this process, or a server."""
+
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from kubeverdict.cli.backends.local import LocalBackend
+from kubeverdict.cli.exits import ServerError, UsageError
+from kubeverdict.engine import FRAGMENT_NAMES, RequestError
+from kubeverdict.findings.wording import either, escape, nearest, quote
+from kubeverdict.v1 import service_pb2 as api
+
+if TYPE_CHECKING:
+    from kubeverdict.cli.backends.remote import RemoteBackend
+
+_TIMEOUT_SECONDS = 10.0
+_SERVER_FLAGS = ("timeout", "tls", "tls_ca", "tls_cert", "tls_key", "tls_server_name")
+
+
+@contextmanager
+def open_backend(arguments: Namespace) -> Iterator[LocalBackend | RemoteBackend]:
+    _check_fragment(arguments.fragment)
+    mode = arguments.field_validation.upper()
+    options = api.Options(
+        namespace=escape(arguments.namespace),
+        kubernetes_version=escape(arguments.kubernetes_version),
+        feature_gates={escape(name): is_open for name, is_open in arguments.feature_gates},
+        field_validation=api.FieldValidation.Value(f"FIELD_VALIDATION_{mode}"),
+    )
+    if arguments.server is not None:
+        with _connect(arguments, options) as remote:
+            yield remote
+        return
+    try:
+        local = LocalBackend(options)
+    except RequestError as error:
+        raise UsageError(
+            f"{_flag(error.field.removeprefix('options.'))}: {error.problem}"
+        ) from None
+    if needless := [name for name in _SERVER_FLAGS if getattr(arguments, name)]:
+        raise UsageError(f"{_flag(needless[0])} needs --server")
+    yield local
+
+
+@contextmanager
+def _connect(arguments: Namespace, options: api.Options) -> Iterator[RemoteBackend]:
+    # gRPC's core would log each failed attempt, and reads this as it is imported.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    from kubeverdict.cli.backends.remote import RemoteBackend
+    from kubeverdict.client import TLS, CallError, Client
+
+    tls = {name: getattr(arguments, f"tls_{name}") for name in ("ca", "cert", "key", "server_name")}
+    secure = arguments.tls or any(value is not None for value in tls.values())
+    timeout = _TIMEOUT_SECONDS if arguments.timeout is None else arguments.timeout
+    try:
+        client = Client(
+            escape(arguments.server), timeout=timeout, tls=TLS(**tls) if secure else None
+        )
+    except OSError as error:
+        raise UsageError(f"{error.filename}: cannot be read: {error.strerror}") from None
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+    try:
+        with client:
+            yield RemoteBackend(client, options)
+    except CallError as error:
+        raise ServerError(f"--server: {error}") from None
+
+
+def _check_fragment(kind: str | None) -> None:
+    if kind is not None and kind not in FRAGMENT_NAMES:
+        meant = nearest(kind, FRAGMENT_NAMES)
+        advice = f"did you mean {meant}?" if meant else f"use {either(FRAGMENT_NAMES)}"
+        raise UsageError(f"--fragment: {quote(kind)} is unknown; {advice}")
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")

@@ -1,0 +1,41 @@
+"""Judging in this process."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from kubeverdict.cli.files import Problem
+from kubeverdict.cli.manifests import LIMITS, Manifest
+from kubeverdict.cli.requests import Request, Result
+from kubeverdict.engine import Engine, Parsed, RequestError, Settings
+from kubeverdict.k8s.core.v1.node_pb2 import Node
+from kubeverdict.v1 import service_pb2 as api
+
+Other = TypeVar("Other")
+
+
+class LocalBackend:
+    def __init__(self, options: api.Options) -> None:
+        """Raises RequestError."""
+        self._engine, self._settings = Engine(LIMITS), Settings.of(options)
+
+    def check_all(self, items: Iterable[Request | Other]) -> Iterator[Result | Problem | Other]:
+        """Answers the requests, and keeps the rest in its place among them."""
+        return (self.check(item) if isinstance(item, Request) else item for item in items)
+
+    def check(self, request: Request) -> Result | Problem:
+        new, old, verdict = request.new, request.old, api.Verdict()
+        stored = _parsed(old) if old else None
+        try:
+            self._engine.judge(verdict, _parsed(new), stored, request.subresource, self._settings)
+        except RequestError as error:
+            is_old = error.field == "old_object"
+            subject = f"the old object in {old.source.name} " if old and is_old else ""
+            return new.problem(f"{new.title}: {subject}{error.problem}")
+        return Result(request, verdict)
+
+    def rank(self, manifest: Manifest, nodes: Sequence[Node]) -> api.RankNodesResponse:
+        return self._engine.rank(_parsed(manifest), nodes, self._settings)
+
+
+def _parsed(manifest: Manifest) -> Parsed:
+    return Parsed(manifest.document, manifest.fragment)

@@ -1,0 +1,174 @@
+"""Judging by a server, with the same answers as in this process."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+
+import orjson
+from grpc import StatusCode
+
+from kubeverdict.cli.backends.local import LocalBackend, Other
+from kubeverdict.cli.exits import ServerError, UsageError
+from kubeverdict.cli.files import Problem
+from kubeverdict.cli.manifests import LIMITS, Manifest
+from kubeverdict.cli.requests import Request, Result
+from kubeverdict.client import CallError, Client, Update, fragment
+from kubeverdict.engine import Document, is_judged
+from kubeverdict.findings.paths import Place
+from kubeverdict.k8s.core.v1.node_pb2 import Node
+from kubeverdict.k8s.meta.v1.meta_pb2 import ObjectMeta
+from kubeverdict.v1 import service_pb2 as api
+
+_Payload = api.KubeObject | Update
+
+_MOST_ITEMS = 500
+_MOST_BYTES = 4 * 2**20
+_REPEATED = "decode.field.repeated"
+_TOO_MUCH = (StatusCode.INVALID_ARGUMENT, StatusCode.RESOURCE_EXHAUSTED)
+
+
+class RemoteBackend:
+    """Raises CallError or ServerError where the server gives no answer."""
+
+    def __init__(self, client: Client, options: api.Options) -> None:
+        """Raises UsageError if the server does not know the version or a gate."""
+        self._client, self._options = client, options
+        if options.kubernetes_version or options.feature_gates:
+            try:
+                client.validate_batch([], options=options)
+            except CallError as error:
+                if error.code is StatusCode.INVALID_ARGUMENT:
+                    raise UsageError(f"--server: {error}") from None
+                raise
+        # For faults in the text, which are the same in every version.
+        self._local = LocalBackend(api.Options(field_validation=options.field_validation))
+
+    def check_all(self, items: Iterable[Request | Other]) -> Iterator[Result | Problem | Other]:
+        """Answers the requests, and keeps the rest in its place among them."""
+        for batch in _batches(items):
+            replies = iter(self._validate([payload for _, payload in batch if payload]))
+            for item, payload in batch:
+                if not isinstance(item, Request):
+                    yield item
+                elif payload:
+                    yield self._result(item, payload, next(replies))
+                else:
+                    yield self._local.check(item)
+
+    def rank(self, manifest: Manifest, nodes: Sequence[Node]) -> api.RankNodesResponse:
+        if not (sent := _as_json(manifest)):
+            return self._local.rank(manifest, nodes)
+        text = sent.manifest or sent.fragment.manifest
+        is_named = cache(text.__contains__)
+        slim = [_what_ranking_reads(node, is_named) for node in nodes]
+        ranking = self._client.rank_nodes(sent, slim, options=self._options)
+        reasons = [reason for node in ranking.excluded for reason in node.reasons]
+        _locate([*ranking.verdict.violations, *ranking.verdict.warnings, *reasons], manifest)
+        ranking.verdict.CopyFrom(self._with_repeats(ranking.verdict, manifest))
+        if ranking.verdict.outcome != api.OUTCOME_VALID:
+            return api.RankNodesResponse(verdict=ranking.verdict)
+        return ranking
+
+    def _with_repeats(self, verdict: api.Verdict, manifest: Manifest) -> api.Verdict:
+        """The JSON that the server got has lost the repeated keys."""
+        if not (isinstance(manifest.document, Document) and manifest.document.repeats):
+            return verdict
+        here = self._local.check(Request(manifest))
+        assert isinstance(here, Result)
+        if any(violation.rule == _REPEATED for violation in here.verdict.violations):
+            return here.verdict
+        verdict.warnings.extend(each for each in here.verdict.warnings if each.rule == _REPEATED)
+        return verdict
+
+    def _validate(self, payloads: list[_Payload]) -> list[api.Verdict | CallError]:
+        try:
+            return self._client.validate_batch(payloads, options=self._options) if payloads else []
+        except CallError as error:
+            if error.code not in _TOO_MUCH or len(payloads) == 1:
+                raise
+        # The server was given lower limits than the default ones.
+        middle = len(payloads) // 2
+        return self._validate(payloads[:middle]) + self._validate(payloads[middle:])
+
+    def _result(
+        self, request: Request, payload: _Payload, reply: api.Verdict | CallError
+    ) -> Result | Problem:
+        if isinstance(reply, api.Verdict) and reply.truncated:
+            [reply] = self._validate([payload])  # In a batch, verdicts are cut shorter than alone.
+        if isinstance(reply, api.Verdict):
+            _locate([*reply.violations, *reply.warnings], request.new)
+            return Result(request, self._with_repeats(reply, request.new))
+        # The server's words would name lines of the JSON that it got, not of the file.
+        if isinstance(problem := self._local.check(request), Problem):
+            return problem
+        raise ServerError(str(request.new.problem(f"the server gave no verdict: {reply}")))
+
+
+def _payload(request: Request) -> _Payload | None:
+    new = _as_json(request.new)
+    if not (new and request.old):
+        return new
+    old = _as_json(request.old)
+    return old and Update(new, old, request.subresource)
+
+
+def _as_json(manifest: Manifest) -> api.KubeObject | None:
+    """None for what is judged here: a fault in the text itself would not survive the trip."""
+    if not manifest.fragment and not is_judged(manifest.api_version, manifest.kind):
+        return None  # It gets no verdict anyway, and may be a Secret.
+    document = manifest.document
+    if not isinstance(document, Document) or not isinstance(document.value, dict):
+        return None
+    data = orjson.dumps(document.value)
+    if max(document.size, len(data)) > LIMITS.object_bytes:
+        return None
+    if manifest.fragment:
+        return fragment(manifest.fragment, data.decode())
+    return api.KubeObject(manifest=data.decode())
+
+
+def _what_ranking_reads(node: Node, is_named: Callable[[str], bool]) -> Node:
+    """A label that the object does not name cannot matter to it."""
+    labels = node.metadata.labels
+    named = {key: labels[key] for key in labels if is_named(key)}
+    return Node(metadata=ObjectMeta(name=node.metadata.name, labels=named), spec=node.spec)
+
+
+def _size(payload: object) -> int:
+    if isinstance(payload, Update):
+        return _size(payload.object) + _size(payload.old)
+    return payload.ByteSize() if isinstance(payload, api.KubeObject) else 0
+
+
+def _batches(
+    items: Iterable[Request | Other],
+) -> Iterator[list[tuple[Request | Other, _Payload | None]]]:
+    batch: list[tuple[Request | Other, _Payload | None]] = []
+    total = 0
+    for item in items:
+        payload = _payload(item) if isinstance(item, Request) else None
+        size = _size(payload)
+        if len(batch) == _MOST_ITEMS or total + size > _MOST_BYTES:
+            yield batch
+            batch, total = [], 0
+        batch.append((item, payload))
+        total += size
+    yield batch
+
+
+def _locate(findings: Iterable[api.Violation], manifest: Manifest) -> None:
+    assert isinstance(manifest.document, Document)
+    for finding in findings:
+        place = _place(finding.pointer, manifest.document)
+        finding.line, finding.column = manifest.document.position(place)
+
+
+def _place(pointer: str, document: Document) -> Place:
+    """Only the document can tell whether `0` is a key or an index."""
+    place: Place = ()
+    for token in pointer.split("/")[1:]:
+        as_index = (*place, int(token)) if token.isdecimal() and len(token) < 10 else None
+        if as_index and document.existing(as_index) == as_index:
+            place = as_index
+        else:
+            place = (*place, token.replace("~1", "/").replace("~0", "~"))
+    return place

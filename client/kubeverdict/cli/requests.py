@@ -1,0 +1,30 @@
+"""What is asked about one object, and the result."""
+
+from dataclasses import dataclass
+
+from kubeverdict.cli.manifests import Manifest
+from kubeverdict.v1 import service_pb2 as api
+
+
+@dataclass(slots=True)
+class Request:
+    new: Manifest
+    old: Manifest | None = None
+    subresource: str = ""
+
+    @property
+    def operation(self) -> str:
+        return self.subresource or ("update" if self.old else "create")
+
+
+@dataclass(slots=True)
+class Result:
+    request: Request
+    verdict: api.Verdict
+    """Its lines and columns are those of the file."""
+
+
+@dataclass(slots=True)
+class Ranking:
+    manifest: Manifest
+    response: api.RankNodesResponse

@@ -1,0 +1,40 @@
+"""The counts of a run of `check`."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from kubeverdict.cli.files import Problem
+from kubeverdict.cli.requests import Result
+from kubeverdict.v1 import service_pb2 as api
+
+
+@dataclass(slots=True)
+class Summary:
+    valid: int = 0
+    partial: int = 0
+    """Those of the valid ones whose scheduling fields alone were judged."""
+    invalid: int = 0
+    updates: int = 0
+    """Those of the valid and invalid ones that had an old object."""
+    warnings: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+    """By kind."""
+    other_files: list[str] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+    @property
+    def objects(self) -> int:
+        return self.valid + self.invalid + self.skipped.total()
+
+    def add(self, result: Result) -> None:
+        verdict = result.verdict
+        if verdict.outcome == api.OUTCOME_VALID:
+            self.valid += 1
+            self.partial += verdict.partial
+        elif verdict.outcome == api.OUTCOME_INVALID:
+            self.invalid += 1
+        else:
+            self.skipped[result.request.new.kind] += 1
+            return
+        self.updates += result.request.old is not None
+        self.warnings += len(verdict.warnings)

@@ -1,0 +1,106 @@
+"""Collects what is wrong with one document, while it is read into its mirror."""
+
+from typing import Any
+
+from google.protobuf.message import Message
+
+from kubeverdict.decoding.advice import advise
+from kubeverdict.decoding.plan import Plan, descend
+from kubeverdict.decoding.rules import REPEATED_FIELD, UNKNOWN_FIELD, WRONG_TYPE
+from kubeverdict.decoding.schema import RAW_JSON
+from kubeverdict.findings import Rule, Violation
+from kubeverdict.findings.paths import Place
+from kubeverdict.findings.wording import quote
+
+Trail = tuple["Trail", str | int] | None
+"""A place as a linked list, which costs one pair for each step and is unrolled only for a fault."""
+
+
+class Problems:
+    """Each list grows to one more than `most`, so that a caller can tell that it was cut."""
+
+    def __init__(self, root: type[Message], plan: Plan, most: int, *, ignore_unknown: bool) -> None:
+        self._root, self._plan, self._most = root.DESCRIPTOR, plan, most
+        self._most_unknown = -1 if ignore_unknown else most
+        self.faults: list[Violation] = []
+        """Values that cannot be read."""
+        self.unknown_fields: list[Violation] = []
+        self.unchecked: list[Place] = []
+
+    def fault(self, rule: Rule, trail: Trail, **facts: object) -> None:
+        if len(self.faults) <= self._most:
+            self.faults.append(rule.at(*_unroll(trail), **facts))
+
+    def wrong_type(self, wanted: str, value: Any, trail: Trail) -> None:
+        if len(self.faults) <= self._most:
+            self.faults.append(wrong_type(wanted, value).under(*_unroll(trail)))
+
+    def unknown(self, value: Any, trail: Trail) -> None:
+        if len(self.unknown_fields) <= self._most_unknown:
+            place = _unroll(trail)
+            advice = advise(self._root, place, value, self._plan)
+            version = self._plan.version
+            self.unknown_fields.append(UNKNOWN_FIELD.at(*place, version=version, advice=advice))
+
+    def repeated(self, place: Place) -> None:
+        if len(self.unknown_fields) <= self._most_unknown:
+            _, field = descend(self._root, place[:-1], self._plan)
+            # kube-apiserver does not look inside opaque JSON.
+            if not (field and field.message_type and field.message_type.full_name == RAW_JSON):
+                self.unknown_fields.append(REPEATED_FIELD.at(*place))
+
+    def unjudged(self, trail: Trail) -> None:
+        if len(self.unchecked) <= self._most:
+            place = _unroll(trail)
+            if not self.unchecked or place[:-1] != self.unchecked[-1]:  # Each subtree once.
+                self.unchecked.append(place)
+
+
+def wrong_type(wanted: str, value: Any) -> Violation:
+    return WRONG_TYPE.at(wanted=wanted, found=_describe(value), advice=_advice(wanted, value))
+
+
+def _unroll(trail: Trail) -> Place:
+    place: Place = ()
+    while trail:
+        trail, step = trail
+        place = (step, *place)
+    return place
+
+
+def _describe(value: Any) -> str:
+    match value:
+        case bool():
+            return f"the boolean {str(value).lower()}"
+        case int() | float():
+            return f"the number {value}"
+        case str():
+            return f"the string {quote(value)}"
+        case list():
+            return "a list"
+        case None:
+            return "null"
+        case _:
+            return "a map"
+
+
+def _advice(wanted: str, value: Any) -> str:
+    match wanted, value:
+        case "a string", bool():
+            return "; put it in quotes (unquoted, YAML also reads y, n, yes, no, on and off so)"
+        case "a string", int() | float():
+            return "; put it in quotes"
+        case "a whole number", str() if value.lstrip("-").isdecimal():
+            return "; remove the quotes"
+        case "a whole number", float() if value.is_integer():
+            return f"; write {value:.0f}"
+        case "true or false", str() if value.lower() in ("true", "false"):
+            return "; remove the quotes"
+        case "a list", _:
+            return "; write it as an item, after '- ' or inside [ ]"
+        case "a map", list():
+            return "; write its entries as key: value, with no '- '"
+        case "a map", _:
+            return "; write its entries as key: value"
+        case _:
+            return ""

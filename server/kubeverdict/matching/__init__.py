@@ -1,0 +1,1 @@
+"""Label selectors, node terms and tolerations: does this match that? Private."""

@@ -1,0 +1,51 @@
+"""Requirements on labels, and the label selectors that are made of them."""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
+
+from kubeverdict.k8s.meta.v1.meta_pb2 import LabelSelector
+from kubeverdict.values.integers import parse_integer
+
+
+class Requirement(NamedTuple):
+    key: str
+    operator: str
+    values: Collection[str]
+    bound: int = 0
+    """What Gt or Lt compares with."""
+
+    def admits(self, value: str | None) -> bool:
+        """`value` is None where the label is absent."""
+        match self.operator:
+            case "In":
+                return value in self.values
+            case "NotIn":
+                return value not in self.values
+            case "Exists":
+                return value is not None
+            case "DoesNotExist":
+                return value is None
+        if value is None or (number := parse_integer(value)) is None:
+            return False
+        return number > self.bound if self.operator == "Gt" else number < self.bound
+
+    def __str__(self) -> str:
+        """As a message quotes it: `zone In (east, west)`."""
+        values = f" ({', '.join(self.values)})" if self.values else ""
+        return f"{self.key} {self.operator}{values}"
+
+
+def requirements_of(selector: LabelSelector) -> Iterator[Requirement]:
+    """An entry of `matchLabels` reads as an `In`."""
+    for key, value in sorted(selector.match_labels.items()):
+        yield Requirement(key, "In", (value,))
+    for expression in selector.match_expressions:
+        yield Requirement(expression.key, expression.operator, dict.fromkeys(expression.values))
+
+
+def unmet(selector: LabelSelector, labels: Mapping[str, str]) -> list[Requirement]:
+    return [each for each in requirements_of(selector) if not each.admits(labels.get(each.key))]
+
+
+def is_empty(selector: LabelSelector) -> bool:
+    return not (selector.match_labels or selector.match_expressions)

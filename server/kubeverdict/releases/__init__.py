@@ -1,0 +1,5 @@
+"""What each Kubernetes version has, as data. Private."""
+
+from kubeverdict.releases.release import RELEASES, Release
+
+__all__ = ["RELEASES", "Release"]

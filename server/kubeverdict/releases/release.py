@@ -1,0 +1,32 @@
+"""One Kubernetes version with one choice of feature gates."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+from kubeverdict.releases.cel import CelEnvironment
+from kubeverdict.releases.gates import CONSUMABLE_CAPACITY, GATES, Gate
+from kubeverdict.releases.versions import VERSIONS
+
+
+@dataclass(frozen=True)
+class Release:
+    """All that a rule knows of the cluster."""
+
+    version: str
+    gates: frozenset[Gate]
+    """The open ones."""
+
+    def with_gates(self, changes: Mapping[Gate, bool]) -> Self:
+        opened = {gate for gate, is_open in changes.items() if is_open}
+        return type(self)(self.version, self.gates.difference(changes) | opened)
+
+    def cel_environment(self, *, stored: bool = False) -> CelEnvironment:
+        return CelEnvironment(CONSUMABLE_CAPACITY in self.gates, stored)
+
+
+RELEASES = {
+    version: Release(version, frozenset(gate for gate in GATES.values() if gate.is_on_in(version)))
+    for version in VERSIONS
+}
+"""With their default gates."""

@@ -1,0 +1,32 @@
+"""The Kubernetes versions that are judged, and spans of them."""
+
+from dataclasses import dataclass
+
+VERSIONS = ("1.26", "1.34")
+"""Oldest first."""
+
+
+@dataclass(frozen=True)
+class Span:
+    """From version `first` to `last`, both included. An empty end is open."""
+
+    first: str = ""
+    last: str = ""
+
+    def __contains__(self, version: str) -> bool:
+        return _minor(self.first or version) <= _minor(version) <= _minor(self.last or version)
+
+
+ALWAYS = Span()
+
+
+def since(first: str) -> Span:
+    return Span(first=first)
+
+
+def until(last: str) -> Span:
+    return Span(last=last)
+
+
+def _minor(version: str) -> int:
+    return int(version.partition(".")[2])

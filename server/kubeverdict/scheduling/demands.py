@@ -1,0 +1,41 @@
+"""What an object asks of a node, wherever its kind keeps that."""
+
+from typing import NamedTuple, cast
+
+from google.protobuf.message import Message
+
+from kubeverdict.findings.paths import Path
+from kubeverdict.k8s.apps.v1.apps_pb2 import DaemonSet
+from kubeverdict.k8s.core.v1.pod_pb2 import Pod, PodSpec
+from kubeverdict.k8s.core.v1.scheduling_pb2 import Affinity, NodeAffinity
+from kubeverdict.matching.tolerations import Tolerations
+from kubeverdict.validators.pods.workloads import DAEMON_TOLERATIONS, Templated, template_of
+
+
+class Demands(NamedTuple):
+    affinity: NodeAffinity
+    affinity_path: Path
+    spec: PodSpec = PodSpec()
+    path: Path = ()
+    tolerations: Tolerations | None = None
+    """None for an affinity alone. It cannot state any, so taints do not count against it."""
+
+
+def demands_of(obj: Message) -> Demands:
+    path: Path
+    match obj:
+        case NodeAffinity():
+            return Demands(obj, ())
+        case Affinity():
+            return Demands(obj.node_affinity, ("nodeAffinity",))
+        case PodSpec():
+            spec, path = obj, ()
+        case Pod():
+            spec, path = obj.spec, ("spec",)
+        case _:
+            template, template_path = template_of(cast(Templated, obj))
+            spec, path = template.spec, (*template_path, "spec")
+    added = DAEMON_TOLERATIONS if isinstance(obj, DaemonSet) else ()
+    affinity_path = (*path, "affinity", "nodeAffinity")
+    tolerations = Tolerations([*spec.tolerations, *added])
+    return Demands(spec.affinity.node_affinity, affinity_path, spec, path, tolerations)

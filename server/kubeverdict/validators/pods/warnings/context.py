@@ -1,0 +1,16 @@
+"""What the warnings of one pod spec share."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(slots=True)
+class WarningContext:
+    labels: Mapping[str, str] | None = None
+    """The pod's own labels; None where a fragment does not show them."""
+    replicated: bool = False
+    """The spec is a template's, so its selectors are likely to be about its own Pods."""
+    node_keys: set[str] = field(default_factory=set)
+    """The node labels that the spec has named so far."""
+    keys_could_overlap: bool = False
+    """Merging a Pod's labels into some selector could make it invalid."""

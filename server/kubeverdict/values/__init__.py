@@ -1,0 +1,1 @@
+"""Quantities, versions, times, integers and names, read as Go reads them. Private."""
