@@ -2,16 +2,16 @@
 
 import runpy
 
+from kubeverdict import cel
 from kubeverdict.server.metrics import Metrics
 from kubeverdict.v1.service_pb2 import Verdict
-from kubeverdict.validators.dra import selectors
 
 count_verdict = Metrics.count_verdict
 
 
 def count_and_forget(self: Metrics, kind: str, operation: str, verdict: Verdict) -> None:
     count_verdict(self, kind, operation, verdict)
-    selectors.compile_selector.cache_clear()
+    cel.compile.cache_clear()
 
 
 Metrics.count_verdict = count_and_forget  # type: ignore[method-assign]

@@ -1,10 +1,15 @@
-from kubeverdict.cel import judge
+from kubeverdict import cel
+from kubeverdict.releases import RELEASES
 
 
-def outcome(expression: str, *, stored: bool = False) -> str:
-    """The name of the fault, or OK."""
-    problem = judge(expression, multiple_allocations=False, stored=stored).problem
-    return problem.kind.name if problem else "OK"
+def compiled(expression, *, stored=False):
+    return cel.compile(expression, RELEASES["1.34"].cel_environment(stored=stored))
+
+
+def outcome(expression, **options):
+    """The kind of error, or OK."""
+    result = compiled(expression, **options)
+    return "OK" if result.accepted else result.kind.name
 
 
 def rows(**expressions: str) -> list[tuple[str, str]]:

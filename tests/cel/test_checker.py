@@ -1,6 +1,8 @@
 import pytest
 
-from kubeverdict.cel import judge
+from kubeverdict import cel
+from kubeverdict.releases import RELEASES
+from kubeverdict.releases.gates import CONSUMABLE_CAPACITY
 from tests.cel.outcome import outcome, rows
 
 CASES = rows(
@@ -75,8 +77,9 @@ def test_types(expression: str, expected: str) -> None:
     [(False, False, False), (True, False, True), (False, True, True)],
 )
 def test_gated_field(gate: bool, stored: bool, accepted: bool) -> None:
-    judgement = judge("device.allowMultipleAllocations", multiple_allocations=gate, stored=stored)
-    assert (judgement.problem is None) == accepted
+    release = RELEASES["1.34"].with_gates({CONSUMABLE_CAPACITY: gate})
+    environment = release.cel_environment(stored=stored)
+    assert cel.compile("device.allowMultipleAllocations", environment).accepted == accepted
 
 
 @pytest.mark.parametrize(

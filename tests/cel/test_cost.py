@@ -2,8 +2,7 @@
 
 import pytest
 
-from kubeverdict.cel import Judgement, judge
-from tests.cel.outcome import outcome
+from tests.cel.outcome import compiled, outcome
 
 COSTS = {
     "true": 0,
@@ -59,13 +58,10 @@ UNBOUNDED = [
 ]
 
 
-def stored(expression: str) -> Judgement:
-    return judge(expression, multiple_allocations=False, stored=True)
-
-
 @pytest.mark.parametrize(("expression", "cost"), (COSTS | STORED_COSTS).items())
 def test_cost(expression: str, cost: int) -> None:
-    assert (stored(expression).problem, stored(expression).cost) == (None, cost)
+    program = compiled(expression, stored=True)
+    assert (program.accepted, program.cost) == (True, cost)
 
 
 @pytest.mark.parametrize("expression", UNBOUNDED)
@@ -79,4 +75,4 @@ def test_limit() -> None:
 
 
 def test_cost_saturates() -> None:
-    assert stored("dyn(1).x.all(a, dyn(1).x.all(b, true))").cost == 2**64 - 1
+    assert compiled("dyn(1).x.all(a, dyn(1).x.all(b, true))").cost == 2**64 - 1

@@ -1,12 +1,10 @@
 import pytest
 
-from kubeverdict.cel import judge
+from tests.cel.outcome import compiled
 
 
 def message(expression: str) -> str:
-    problem = judge(expression, multiple_allocations=False).problem
-    assert problem
-    return problem.message
+    return compiled(expression).message
 
 
 def test_says_what_where_and_how_to_mend() -> None:

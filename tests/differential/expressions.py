@@ -8,7 +8,9 @@ import random
 import re
 from collections.abc import Iterator
 
-from kubeverdict.cel import MAX_COST, judge
+from kubeverdict import cel
+from kubeverdict.cel.cost.estimator import MAX_COST
+from kubeverdict.releases import RELEASES
 
 # For each type, its leaves and then its other forms, between semicolons. `<int>` is a hole of that
 # type. `<T>`, `<U>` and `<K>` stand for one type throughout a form, `<T*>` for a list of it, `<T?>`
@@ -274,6 +276,6 @@ def _mutate(rng: random.Random, text: str) -> str:
 
 def _at_cost_limit(rng: random.Random, text: str) -> str:
     """Pads the cost to the limit or one more by our estimate, so that any error in it shows."""
-    cost = judge(text, multiple_allocations=True, stored=True).cost
+    cost = cel.compile(text, RELEASES["1.34"].cel_environment(stored=True)).cost
     padding = max(MAX_COST - cost, 0) + rng.randint(0, 1)
     return f"{text} || '' in ''.split('', {padding})"

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
+from kubeverdict import cel
 from kubeverdict.engine import Abandoned, Engine, Limits, RequestError, Settings, lifecycle, service
 from kubeverdict.k8s.core.v1.node_pb2 import Node
 from kubeverdict.k8s.runtime.v1.envelope_pb2 import Envelope, ObjectList
 from kubeverdict.v1 import service_pb2 as api
-from kubeverdict.validators.dra.selectors import compile_selector
 from tests.conformance.forms import FORMS
 from tests.support import judge, kube_object
 
@@ -195,10 +195,10 @@ def test_only_a_valid_object_ranks_nodes(value, outcome):
 
 def test_a_selector_is_compiled_once_however_often_it_is_judged():
     value = CLASS | {"spec": {"selectors": [{"cel": {"expression": "true // only here"}}]}}
-    before = compile_selector.cache_info().misses
+    before = cel.compile.cache_info().misses
     for _ in range(3):
         judge(value)
-    assert compile_selector.cache_info().misses == before + 1
+    assert cel.compile.cache_info().misses == before + 1
 
 
 def test_an_abandoned_call_leaves_nothing_behind_on_its_thread():

@@ -4,19 +4,12 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-from kubeverdict.cel import advice
-from kubeverdict.cel.budget import Budget
-from kubeverdict.cel.declarations import (
-    FIELDS,
-    FUNCTIONS,
-    GATED_FIELD,
-    GLOBALS,
-    STORED_FUNCTIONS,
-    Overload,
-)
+from kubeverdict.cel import messages
+from kubeverdict.cel.declarations import ALL_FUNCTIONS, FIELDS, FUNCTIONS, GLOBALS, Overload
+from kubeverdict.cel.errors import CompileError, ErrorKind, quote
 from kubeverdict.cel.inference import Inference, Resolution
-from kubeverdict.cel.macros import MACROS, STORED_MACROS
-from kubeverdict.cel.problems import Fault, Refusal, quote
+from kubeverdict.cel.limits import WorkLimit
+from kubeverdict.cel.macros import ALL_MACROS, MACROS
 from kubeverdict.cel.tree import (
     Aggregate,
     Call,
@@ -40,35 +33,34 @@ from kubeverdict.cel.types import (
     map_of,
     optional_of,
 )
+from kubeverdict.releases.cel import CelEnvironment
 
 _STEPS_PER_NODE = 8  # For this pass and all later ones.
 _LARGEST_CACHED_TYPE = 8
 _DOTTED_GLOBALS = {name.rpartition(".")[2]: name for name in GLOBALS if "." in name}
 
 
-def check(
-    root: Node, budget: Budget, *, multiple_allocations: bool, stored: bool
-) -> tuple[Node, list[Node]]:
+def check(root: Node, environment: CelEnvironment, work: WorkLimit) -> tuple[Node, list[Node]]:
     """The typed tree, and all its nodes but the constants, each after those below it."""
-    checker = _Checker(budget, multiple_allocations, stored)
+    checker = _Checker(environment, work)
     root = checker.check(root)
     for node in checker.nodes:
         if node.type.generic:
-            node.type = checker.inference.known(node.type, unknown=DYN)
+            node.type = checker.inference.substitute(node.type, unknown=DYN)
     return root, checker.nodes
 
 
 def _candidates(function: str, count: int) -> list[Overload]:
-    return [overload for overload in STORED_FUNCTIONS[function] if len(overload.params) == count]
+    return [overload for overload in ALL_FUNCTIONS[function] if len(overload.params) == count]
 
 
 @lru_cache(maxsize=1024)
-def _resolve_alone(function: str, *args: Type) -> Resolution:
-    """Most calls involve no type variable, and so resolve alike in every expression."""
-    return Inference(Budget()).resolve(_candidates(function, len(args)), args)
+def _resolve_concrete(function: str, *args: Type) -> Resolution:
+    """A call without type variables resolves alike everywhere. Caching it halves compile time."""
+    return Inference(WorkLimit()).resolve(_candidates(function, len(args)), args)
 
 
-def _spells(node: Node, dotted_name: str) -> bool:
+def _is_dotted_name(node: Node, dotted_name: str) -> bool:
     first, *fields = dotted_name.split(".")
     for field in reversed(fields):
         if type(node) is not Select or node.form != "." or node.field != field:
@@ -78,13 +70,13 @@ def _spells(node: Node, dotted_name: str) -> bool:
 
 
 class _Checker:
-    def __init__(self, budget: Budget, multiple_allocations: bool, stored: bool) -> None:
-        self.inference = Inference(budget)
+    def __init__(self, environment: CelEnvironment, work: WorkLimit) -> None:
+        self.inference = Inference(work)
         self.nodes: list[Node] = []
-        self._spend = budget.spend
-        self._functions = STORED_FUNCTIONS if stored else FUNCTIONS
-        self._macros = STORED_MACROS if stored else MACROS
-        self._has_gated_field = multiple_allocations or stored
+        self._spend = work.spend
+        self._functions = ALL_FUNCTIONS if environment.list_extensions else FUNCTIONS
+        self._macros = ALL_MACROS if environment.list_extensions else MACROS
+        self._has_gated_field = environment.allow_multiple_allocations
         self._locals: dict[str, tuple[Type, Node | None]] = {}
         self._in_format = False
 
@@ -93,27 +85,27 @@ class _Checker:
         self._spend(_STEPS_PER_NODE)
         if type(node) is Constant:
             return node
-        if type(node) is Call and node.function in self._macros:
-            expand = self._macros[node.function].get(len(node.args))
-            node = expand(node) if expand else node
-        checked = _RULES[type(node)](self, node)
+        if type(node) is Call and len(node.args) in self._macros.get(node.function, ()):
+            node = self._macros[node.function][len(node.args)](node)
+        checked = _VISITORS[type(node)](self, node)
         self.nodes.append(checked)
         return checked
 
     def _name(self, node: Name | Message) -> Name:
         name = node.name.removeprefix(".")
         if name in self._locals:
-            return Name(node.at, name, *self._locals[name])
+            type_, alias = self._locals[name]
+            return Name(node.at, name, alias, type=type_)
         if name in GLOBALS:
-            return Name(node.at, name, GLOBALS[name])
-        raise Refusal(Fault.TYPE, advice.unknown_name(name, self._locals), node.at)
+            return Name(node.at, name, type=GLOBALS[name])
+        raise CompileError(ErrorKind.TYPE, messages.unknown_name(name, self._locals), node.at)
 
     def _select(self, node: Select) -> Node:
         dotted_name = _DOTTED_GLOBALS.get(node.field)
-        if dotted_name and _spells(node, dotted_name):
-            return Name(node.at, dotted_name, GLOBALS[dotted_name])
+        if dotted_name and _is_dotted_name(node, dotted_name):
+            return Name(node.at, dotted_name, type=GLOBALS[dotted_name])
         operand = self.check(node.operand)
-        owner = self.inference.known(operand.type)
+        owner = self.inference.substitute(operand.type)
         optional = owner.name == "optional"
         if optional:
             owner = owner.params[0]
@@ -124,19 +116,20 @@ class _Checker:
             type_ = DYN
         else:
             type_ = self._field(owner, node.field, node.at, exists=owner is DEVICE)
-        checked = Select(node.at, operand, node.field, node.form)
         if node.form == "has":
-            checked.type = BOOL
-        else:
-            checked.type = optional_of(type_) if optional or node.form == ".?" else type_
-        return checked
+            type_ = BOOL
+        elif optional or node.form == ".?":
+            type_ = optional_of(type_)
+        return Select(node.at, operand, node.field, node.form, type=type_)
 
     def _field(self, owner: Type, field: str, at: int, *, exists: bool = True) -> Type:
         fields = FIELDS[owner] if exists else {}
         if field not in fields:
-            raise Refusal(Fault.TYPE, advice.unknown_field(owner, field, fields), at)
-        if field == GATED_FIELD and not self._has_gated_field:
-            raise Refusal(Fault.TYPE, f"{field} needs the feature gate DRAConsumableCapacity", at)
+            raise CompileError(ErrorKind.TYPE, messages.unknown_field(owner, field, fields), at)
+        if field == "allowMultipleAllocations" and not self._has_gated_field:
+            raise CompileError(
+                ErrorKind.TYPE, f"{field} needs the feature gate DRAConsumableCapacity", at
+            )
         return fields[field]
 
     def _call(self, node: Call) -> Node:
@@ -146,12 +139,12 @@ class _Checker:
             if qualified in self._functions:
                 function, args = qualified, args[1:]
         if function not in self._functions:
-            reason = advice.unknown_function(node, self._functions, self._macros)
-            raise Refusal(Fault.TYPE, reason, node.at)
+            reason = messages.unknown_function(node, self._functions, self._macros)
+            raise CompileError(ErrorKind.TYPE, reason, node.at)
 
         was_in_format = self._in_format
         self._in_format |= function == ".format"
-        if function[0] == ".":  # The receiver comes last, which shows in what variables bind to.
+        if function[0] == ".":  # cel-go checks the receiver last, which affects type variables.
             rest = [self.check(arg) for arg in args[1:]]
             args = [self.check(args[0]), *rest]
         else:
@@ -161,31 +154,27 @@ class _Checker:
         checked = Call(node.at, function, args)
         checked.type, checked.overloads = self._resolve(function, [arg.type for arg in args])
         if not checked.overloads:
-            found = [self.inference.known(arg.type) for arg in args]
-            raise Refusal(Fault.TYPE, advice.no_overload(checked, found), node.at)
+            found = [self.inference.substitute(arg.type) for arg in args]
+            raise CompileError(ErrorKind.TYPE, messages.no_overload(checked, found), node.at)
         return checked
 
     def _resolve(self, function: str, types: list[Type]) -> Resolution:
-        for type_ in types:
-            if type_.generic or type_.size > _LARGEST_CACHED_TYPE:
-                break
-        else:
-            resolution = _resolve_alone(function, *types)
+        if not any(type_.generic or type_.size > _LARGEST_CACHED_TYPE for type_ in types):
+            resolution = _resolve_concrete(function, *types)
             if not resolution[0].generic:
                 return resolution
         return self.inference.resolve(_candidates(function, len(types)), types)
 
     def _list(self, node: List) -> Node:
-        checked = List(node.at, [], node.optional)
+        checked = List(node.at, [], node.optional, self._in_format)
         item = None
         for value in node.values:
             item = self.inference.join(item, self._add_value(checked, value))
         checked.type = list_of(item or self.inference.fresh())
-        checked.may_mix = self._in_format
         return checked
 
     def _map(self, node: Map) -> Node:
-        checked = Map(node.at, [], [], node.optional)
+        checked = Map(node.at, [], node.optional, self._in_format)
         key_type = value_type = None
         for key, value in zip(node.keys, node.values, strict=True):
             checked.keys.append(self.check(key))
@@ -193,15 +182,14 @@ class _Checker:
             value_type = self.inference.join(value_type, self._add_value(checked, value))
         fresh = self.inference.fresh
         checked.type = map_of(key_type or fresh(), value_type or fresh())
-        checked.may_mix = self._in_format
         return checked
 
     def _message(self, node: Message) -> Node:
         name = self._name(node)
         if name.type.name != "type" or not name.type.params or name.type.params[0] not in FIELDS:
             reason = f"{quote(name.name)} is not a message type, so braces cannot follow it"
-            raise Refusal(Fault.TYPE, reason, node.at)
-        checked = Message(node.at, name.name, node.fields, [], node.optional)
+            raise CompileError(ErrorKind.TYPE, reason, node.at)
+        checked = Message(node.at, [], node.optional, name=name.name, fields=node.fields)
         checked.type = name.type.params[0]
         for field, value in zip(node.fields, node.values, strict=True):
             found = self._add_value(checked, value)
@@ -217,7 +205,7 @@ class _Checker:
             return value.type
         if value.type.name != "optional":
             reason = f"an entry marked with `?` must be an optional, not {value.type}; drop the `?`"
-            raise Refusal(Fault.TYPE, reason, value.at)
+            raise CompileError(ErrorKind.TYPE, reason, value.at)
         return value.type.params[0]
 
     def _loop(self, node: Loop) -> Node:
@@ -236,11 +224,11 @@ class _Checker:
         checked = Loop(
             node.at, node.variables, range_, node.accumulator, initial, condition, step, result
         )
-        checked.type = self.inference.known(result.type)
+        checked.type = self.inference.substitute(result.type)
         return checked
 
     def _variable_types(self, range_: Node, count: int) -> tuple[Type, ...]:
-        type_ = self.inference.known(range_.type)
+        type_ = self.inference.substitute(range_.type)
         if type_.name == "list":
             return (INT, *type_.params) if count == 2 else type_.params
         if type_.name == "map":
@@ -248,14 +236,14 @@ class _Checker:
         if type_ is DYN or type_.is_variable:
             self.inference.unify([DYN], [type_])
             return DYN, DYN
-        raise Refusal(Fault.TYPE, advice.not_a_range(type_), range_.at)
+        raise CompileError(ErrorKind.TYPE, messages.not_a_range(type_), range_.at)
 
     def _require(self, wanted: Type, found: Type, at: int) -> None:
         if not self.inference.unify([wanted], [found]):
-            raise Refusal(Fault.TYPE, f"this must be {wanted}, not {found}", at)
+            raise CompileError(ErrorKind.TYPE, f"this must be {wanted}, not {found}", at)
 
 
-_RULES: dict[type[Node], Callable[[_Checker, Any], Node]] = {
+_VISITORS: dict[type[Node], Callable[[_Checker, Any], Node]] = {
     Name: _Checker._name,
     Select: _Checker._select,
     Call: _Checker._call,

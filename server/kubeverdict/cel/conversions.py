@@ -6,7 +6,9 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
+from kubeverdict.cel.lexer import read_digits
 from kubeverdict.cel.types import BOOL, BYTES, DOUBLE, DURATION, INT, STRING, TIMESTAMP, UINT, Type
+from kubeverdict.values.integers import parse_integer
 from kubeverdict.values.times import parse_time
 
 TARGETS = {
@@ -29,7 +31,6 @@ _UNITS = {
 _EPOCH = datetime(1970, 1, 1)
 _YEARS_1_TO_9999 = range(-62_135_596_800, 253_402_300_800)
 
-# These are compiled on first use, to keep the import quick.
 _DIGITS, _HEX_DIGITS = r"[0-9]++(?:_[0-9]++)*+", r"[0-9a-f]++(?:_[0-9a-f]++)*+"
 _DECIMAL = rf"(?ai)[+-]?(?:{_DIGITS}(?:\.(?:{_DIGITS})?)?|\.{_DIGITS})(?:e[+-]?{_DIGITS})?"
 _HEXADECIMAL = (
@@ -68,15 +69,12 @@ def _uint(number: float) -> int:
     return int(number)
 
 
-def read_digits(digits: str) -> int:
-    """Python will not read thousands of digits, and the first 21 are out of any range here."""
-    return int(digits.lstrip("0")[:21] or "0")
-
-
 def _parse_int(text: str) -> int:
     if not re.fullmatch(r"[+-]?[0-9]+", text):
         raise ValueError("an int is written in decimal digits, such as '-42'")
-    return _int(-read_digits(text[1:]) if text[0] == "-" else read_digits(text.lstrip("+")))
+    if (number := parse_integer(text)) is None:
+        raise ValueError("the value does not fit a 64-bit int")
+    return number
 
 
 def _parse_uint(text: str) -> int:

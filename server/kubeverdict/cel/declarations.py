@@ -1,28 +1,23 @@
 """The names, fields and functions that a device selector can use."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from kubeverdict.cel.types import (
     ANY,
-    AUTHORIZER,
     BOOL,
     BYTES,
     CIDR,
-    DECISION,
     DEVICE,
     DOUBLE,
     DURATION,
     DYN,
     EMPTY,
     FORMAT,
-    GROUP_CHECK,
     INT,
     IP,
     NULL,
-    PATH_CHECK,
     QUANTITY,
-    RESOURCE_CHECK,
     SEMVER,
     STRING,
     TIMESTAMP,
@@ -36,20 +31,34 @@ from kubeverdict.cel.types import (
     variable,
 )
 
+_SHOWN_ARGUMENTS = 5
+
 
 class Overload(NamedTuple):
-    """`params` starts with the receiver, if there is one."""
-
+    function: str
     params: tuple[Type, ...]
+    """With the receiver first, if there is one."""
     result: Type
 
+    @property
+    def id(self) -> str:
+        """Such as `string.contains(string)` or `+(int, int)`."""
+        return signature(self.function, self.params)
 
-GATED_FIELD = "allowMultipleAllocations"
+
+def signature(function: str, types: Sequence[Type]) -> str:
+    names = [str(type_) for type_ in types]
+    receiver = names.pop(0) if function[0] == "." else ""
+    if len(names) > _SHOWN_ARGUMENTS:
+        names[_SHOWN_ARGUMENTS:] = ["..."]
+    return f"{receiver}{function}({', '.join(names)})"
+
+
 DEVICE_FIELDS = {
     "driver": STRING,
     "attributes": map_of(STRING, map_of(STRING, ANY)),
     "capacity": map_of(STRING, map_of(STRING, QUANTITY)),
-    GATED_FIELD: BOOL,
+    "allowMultipleAllocations": BOOL,
 }
 
 _A, _B = variable("A"), variable("B")
@@ -117,10 +126,13 @@ GLOBALS = {
 }
 
 # A row gives names, parameters and a result. A leading dot marks a method, `-_` is negation, and
-# `@` marks what only macros call. Overloads are tried in order, which shows when one of them
-# binds a type variable.
+# `@` marks what only macros call. The order is cel-go's, since the first overload that fits
+# binds the type variables.
 _Row = tuple[str, list[Type], Type]
 
+AUTHORIZER_TYPES = _AUTHORIZER, _DECISION, _GROUP, _PATH, _RESOURCE = [
+    Type(name) for name in ("Authorizer", "Decision", "GroupCheck", "PathCheck", "ResourceCheck")
+]
 _STRINGS = list_of(STRING)
 _ORDERED = (INT, UINT, DOUBLE, BOOL, DURATION, TIMESTAMP, STRING, BYTES)
 
@@ -128,7 +140,7 @@ _ORDERED = (INT, UINT, DOUBLE, BOOL, DURATION, TIMESTAMP, STRING, BYTES)
 def _operators() -> Iterator[_Row]:
     yield "?:", [BOOL, _A, _A], _A
     yield "&& ||", [BOOL, BOOL], BOOL
-    yield "! @undecided", [BOOL], BOOL
+    yield "! @not_strictly_false", [BOOL], BOOL
     yield "== !=", [_A, _A], BOOL
     yield "+", [BYTES, BYTES], BYTES
     yield "+ - * /", [DOUBLE, DOUBLE], DOUBLE
@@ -269,21 +281,20 @@ def _formats() -> Iterator[_Row]:
 
 
 def _authorizer() -> Iterator[_Row]:
-    """A selector has no authorizer, but an attribute passes for one."""
-    yield ".path", [AUTHORIZER, STRING], PATH_CHECK
-    yield ".group", [AUTHORIZER, STRING], GROUP_CHECK
-    yield ".serviceAccount", [AUTHORIZER, STRING, STRING], AUTHORIZER
-    yield ".resource", [GROUP_CHECK, STRING], RESOURCE_CHECK
-    yield ".subresource .namespace .name", [RESOURCE_CHECK, STRING], RESOURCE_CHECK
-    yield ".fieldSelector .labelSelector", [RESOURCE_CHECK, STRING], RESOURCE_CHECK
-    yield ".check", [PATH_CHECK, STRING], DECISION
-    yield ".check", [RESOURCE_CHECK, STRING], DECISION
-    yield ".allowed .errored", [DECISION], BOOL
-    yield ".reason .error", [DECISION], STRING
+    """A selector has no authorizer, but the checker accepts an attribute in its place."""
+    yield ".path", [_AUTHORIZER, STRING], _PATH
+    yield ".group", [_AUTHORIZER, STRING], _GROUP
+    yield ".serviceAccount", [_AUTHORIZER, STRING, STRING], _AUTHORIZER
+    yield ".resource", [_GROUP, STRING], _RESOURCE
+    yield ".subresource .namespace .name", [_RESOURCE, STRING], _RESOURCE
+    yield ".fieldSelector .labelSelector", [_RESOURCE, STRING], _RESOURCE
+    yield ".check", [_PATH, STRING], _DECISION
+    yield ".check", [_RESOURCE, STRING], _DECISION
+    yield ".allowed .errored", [_DECISION], BOOL
+    yield ".reason .error", [_DECISION], STRING
 
 
-def _stored_lists() -> Iterator[_Row]:
-    """New in 1.34, and so kept from new expressions until a rollback can no longer meet them."""
+def _list_extensions() -> Iterator[_Row]:
     yield ".slice", [_LIST, INT, INT], _LIST
     yield ".flatten", [list_of(_LIST)], _LIST
     yield ".flatten", [list_of(DYN), INT], list_of(DYN)
@@ -298,9 +309,8 @@ def _by_name(*libraries: Iterable[_Row]) -> dict[str, list[Overload]]:
     functions: dict[str, list[Overload]] = {}
     for library in libraries:
         for names, params, result in library:
-            overload = Overload(tuple(params), result)
             for name in names.split():
-                functions.setdefault(name, []).append(overload)
+                functions.setdefault(name, []).append(Overload(name, tuple(params), result))
     return functions
 
 
@@ -315,4 +325,4 @@ FUNCTIONS = _by_name(
     _formats(),
     _authorizer(),
 )
-STORED_FUNCTIONS = FUNCTIONS | _by_name(_stored_lists())
+ALL_FUNCTIONS = FUNCTIONS | _by_name(_list_extensions())

@@ -6,8 +6,8 @@ that it meets, and widens if it then meets a more general one.
 
 from collections.abc import Sequence
 
-from kubeverdict.cel.budget import Budget
 from kubeverdict.cel.declarations import Overload
+from kubeverdict.cel.limits import WorkLimit
 from kubeverdict.cel.types import DYN, NULL, Type, compound, is_dynamic, same, variable
 
 _NEVER_NULL = {"bool", "bytes", "double", "int", "list", "map", "string", "type", "uint"}
@@ -18,11 +18,9 @@ Resolution = tuple[Type, tuple[Overload, ...]]
 class Inference:
     """What is known so far about the type variables of one expression."""
 
-    __slots__ = ("_bound", "_spend", "_undo", "_variables")
-
-    def __init__(self, budget: Budget) -> None:
+    def __init__(self, work: WorkLimit) -> None:
         self._variables = 0
-        self._spend = budget.spend
+        self._spend = work.spend
         self._bound: dict[str, Type | None] = {}
         self._undo: list[tuple[str, Type | None]] = []
 
@@ -30,15 +28,17 @@ class Inference:
         self._variables += 1
         return variable(f"?{self._variables}")
 
-    def known(self, type_: Type, unknown: Type | None = None) -> Type:
+    def substitute(self, type_: Type, unknown: Type | None = None) -> Type:
         """Fills in the bound variables, and the others with `unknown` if that is given."""
         if not type_.generic:
             return type_
         self._spend(3)
         if type_.params:
-            return compound(type_.name, *[self.known(param, unknown) for param in type_.params])
+            return compound(
+                type_.name, *[self.substitute(param, unknown) for param in type_.params]
+            )
         bound = self._bound.get(type_.name)
-        return self.known(bound, unknown) if bound else unknown or type_
+        return self.substitute(bound, unknown) if bound else unknown or type_
 
     def unify(self, left: Sequence[Type], right: Sequence[Type]) -> bool:
         """Whether the types fit pair by pair. Variables are bound only if all of them do."""
@@ -63,7 +63,7 @@ class Inference:
             if not self.unify(args, [self._rename(param, renamed) for param in overload.params]):
                 continue
             matches.append(overload)
-            returned = self.known(self._rename(overload.result, renamed))
+            returned = self.substitute(self._rename(overload.result, renamed))
             if result is None:
                 result = returned
             elif not is_dynamic(result) and not same(result, returned):
@@ -129,10 +129,10 @@ class Inference:
 
     def _more_general(self, a: Type, b: Type) -> Type:
         self._spend(min(a.size, b.size))
-        return a if _covers(a, b) else b
+        return a if _is_as_general(a, b) else b
 
 
-def _covers(a: Type, b: Type) -> bool:
+def _is_as_general(a: Type, b: Type) -> bool:
     if is_dynamic(a) or a.is_variable:
         return True
-    return a.name == b.name and (a.name == "type" or all(map(_covers, a.params, b.params)))
+    return a.name == b.name and (a.name == "type" or all(map(_is_as_general, a.params, b.params)))

@@ -4,7 +4,7 @@ import math
 import re
 from itertools import accumulate
 
-from kubeverdict.cel.problems import Fault, Refusal, quote
+from kubeverdict.cel.errors import CompileError, ErrorKind, quote
 from kubeverdict.cel.tree import Constant
 from kubeverdict.cel.types import BYTES, DOUBLE, INT, STRING, UINT
 
@@ -15,12 +15,10 @@ _QUOTED = r"""
             | '(?!'') (?: [^'\\\n\r]++ | \\. )*+ '  | '{3} (?: [^\\] | \\. )*? '{3}
             | "(?!"") (?: [^"\\\n\r]++ | \\. )*+ "  | "{3} (?: [^\\] | \\. )*? "{3} )
 """
-# Spaces and brackets come first for speed alone.
 # An open quote takes the rest of the text, or each later one would be scanned to the end as well.
 _TOKEN = re.compile(
-    rf"""(?![ ])(
-        [()\[\],]
-      | {_QUOTED}
+    rf"""(
+        {_QUOTED}
       | [A-Za-z_]\w*
       | 0x[0-9a-fA-F]+[uU]? | \d*\.\d+(?:[eE][+-]?\d+)? | \d+(?:[eE][+-]?\d+|[uU])?
       | [=!<>]= | && | \|\| | //[^\n]*
@@ -39,7 +37,9 @@ def tokenize(source: str) -> tuple[list[str], list[int]]:
     tokens = [*pieces[1::2], END]
     offsets = list(accumulate(map(len, pieces)))[::2]
     if pieces[-1] == "" and len(tokens) > 1 and _is_open_string(tokens[-2]):
-        raise Refusal(Fault.SYNTAX, "this string has no closing quote on its line", offsets[-2])
+        raise CompileError(
+            ErrorKind.SYNTAX, "this string has no closing quote on its line", offsets[-2]
+        )
     if "//" in source:
         kept = [index for index, token in enumerate(tokens) if not token.startswith("//")]
         return [tokens[index] for index in kept], [offsets[index] for index in kept]
@@ -50,19 +50,22 @@ def _is_open_string(token: str) -> bool:
     return token[0] in "'\"" and not re.fullmatch(_QUOTED, token, re.DOTALL | re.VERBOSE)
 
 
+def read_digits(digits: str, base: int = 10) -> int:
+    """Python will not read thousands of digits, and the first 21 are out of any range here."""
+    return int(digits.lstrip("0")[:21] or "0", base)
+
+
 def read_number(token: str, at: int, sign: int = 1) -> Constant:
     hexadecimal = token.startswith("0x")
     if not hexadecimal and not token.rstrip("uU").isdigit():
         if math.isinf(value := float(token)):
-            raise Refusal(Fault.SYNTAX, "this number is too large for a double", at)
-        return Constant(at, sign * value, DOUBLE)
+            raise CompileError(ErrorKind.SYNTAX, "this number is too large for a double", at)
+        return Constant(at, sign * value, type=DOUBLE)
     type_, limit = (UINT, 2**64) if token[-1] in "uU" else (INT, 2**63)
-    # Python will not read thousands of digits, and the first 21 are out of range already.
-    digits = token.removeprefix("0x").rstrip("uU").lstrip("0")[:21]
-    number = sign * int(digits or "0", 16 if hexadecimal else 10)
+    number = sign * read_digits(token.removeprefix("0x").rstrip("uU"), 16 if hexadecimal else 10)
     if not -limit <= number < limit:
-        raise Refusal(Fault.SYNTAX, f"this number does not fit a 64-bit {type_}", at)
-    return Constant(at, number, type_)
+        raise CompileError(ErrorKind.SYNTAX, f"this number does not fit a 64-bit {type_}", at)
+    return Constant(at, number, type=type_)
 
 
 def read_string(token: str, at: int) -> Constant:
@@ -76,7 +79,11 @@ def read_string(token: str, at: int) -> Constant:
         text = text.encode(errors="replace").decode("latin-1")
     if "\\" in text and "r" not in prefix:
         text = re.sub(_ESCAPE, lambda match: _unescape(match[1], binary, at), text)
-    return Constant(at, text.encode("latin-1"), BYTES) if binary else Constant(at, text, STRING)
+    return (
+        Constant(at, text.encode("latin-1"), type=BYTES)
+        if binary
+        else Constant(at, text, type=STRING)
+    )
 
 
 def _unescape(escape: str, binary: bool, at: int) -> str:
@@ -91,4 +98,4 @@ def _unescape(escape: str, binary: bool, at: int) -> str:
         if code < 0xD800 or 0xDFFF < code <= 0x10FFFF:
             return chr(code)
         reason = "is not a Unicode character; write one above FFFF as \\U and eight digits"
-    raise Refusal(Fault.SYNTAX, quote("\\" + escape) + " " + reason, at)
+    raise CompileError(ErrorKind.SYNTAX, quote("\\" + escape) + " " + reason, at)

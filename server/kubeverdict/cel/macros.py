@@ -6,15 +6,15 @@ The shape of each expansion is part of the verdict, since the cost is estimated 
 from collections.abc import Callable
 from functools import partial
 
-from kubeverdict.cel.problems import Fault, Refusal
+from kubeverdict.cel.errors import CompileError, ErrorKind
 from kubeverdict.cel.tree import Call, Constant, List, Loop, Map, Message, Name, Node, Select
 from kubeverdict.cel.types import BOOL, INT
 
 # No expression can spell a name with `@`.
-_RESULT = "@result"
+_ACCUMULATOR = "@result"
 _SORTED = "@sorted"
-# What cel-go once called the accumulator, and still treats apart.
-OLD_RESULT = "__result__"
+# cel-go's former name for the accumulator, which is still reserved.
+LEGACY_ACCUMULATOR = "__result__"
 
 Macro = Callable[[Call], Node]
 
@@ -25,7 +25,7 @@ def _has(call: Call) -> Node:
         return _has(field)
     if type(field) is not Select or field.form != ".":
         reason = "has() takes a field, as in has(a.b); to test for a key, write 'b' in a"
-        raise Refusal(Fault.SYNTAX, reason, call.at)
+        raise CompileError(ErrorKind.SYNTAX, reason, call.at)
     return Select(field.at, field.operand, field.field, "has")
 
 
@@ -33,54 +33,58 @@ def _variable(call: Call, position: int) -> str:
     node = call.args[position]
     if type(node) is not Name:
         reason = f"argument {position} of {call.function[1:]}() must be a variable name, such as x"
-        raise Refusal(Fault.SYNTAX, reason, node.at)
+        raise CompileError(ErrorKind.SYNTAX, reason, node.at)
     return node.name
 
 
-def _fold(
+def _loop(
     call: Call, count: int, initial: Node, condition: Node, step: Node, result: Node | None = None
 ) -> Node:
     """A loop over the receiver, whose `count` variables are the first arguments."""
     names = [_variable(call, position + 1) for position in range(count)]
-    if OLD_RESULT in names:
-        raise Refusal(Fault.SYNTAX, f"{OLD_RESULT} is reserved; choose another name", call.at)
+    if LEGACY_ACCUMULATOR in names:
+        raise CompileError(
+            ErrorKind.SYNTAX, f"{LEGACY_ACCUMULATOR} is reserved; choose another name", call.at
+        )
     if len(set(names)) < count:
-        raise Refusal(Fault.SYNTAX, "the two variables must have different names", call.at)
-    result = result or Name(call.at, _RESULT)
-    return Loop(call.at, names, call.args[0], _RESULT, initial, condition, step, result)
+        raise CompileError(ErrorKind.SYNTAX, "the two variables must have different names", call.at)
+    result = result or Name(call.at, _ACCUMULATOR)
+    return Loop(call.at, names, call.args[0], _ACCUMULATOR, initial, condition, step, result)
 
 
 def _all(count: int, call: Call) -> Node:
-    at, test, so_far = call.at, call.args[-1], Name(call.at, _RESULT)
-    undecided = Call(at, "@undecided", [so_far])
-    return _fold(call, count, Constant(at, True, BOOL), undecided, Call(at, "&&", [so_far, test]))
+    at, test, so_far = call.at, call.args[-1], Name(call.at, _ACCUMULATOR)
+    go_on = Call(at, "@not_strictly_false", [so_far])
+    return _loop(call, count, Constant(at, True, type=BOOL), go_on, Call(at, "&&", [so_far, test]))
 
 
 def _exists(count: int, call: Call) -> Node:
-    at, test, so_far = call.at, call.args[-1], Name(call.at, _RESULT)
-    undecided = Call(at, "@undecided", [Call(at, "!", [so_far])])
-    return _fold(call, count, Constant(at, False, BOOL), undecided, Call(at, "||", [so_far, test]))
+    at, test, so_far = call.at, call.args[-1], Name(call.at, _ACCUMULATOR)
+    go_on = Call(at, "@not_strictly_false", [Call(at, "!", [so_far])])
+    return _loop(call, count, Constant(at, False, type=BOOL), go_on, Call(at, "||", [so_far, test]))
 
 
 def _exists_one(count: int, call: Call) -> Node:
-    at, test, so_far = call.at, call.args[-1], Name(call.at, _RESULT)
-    zero, one = Constant(at, 0, INT), Constant(at, 1, INT)
+    at, test, so_far = call.at, call.args[-1], Name(call.at, _ACCUMULATOR)
+    zero, one = Constant(at, 0, type=INT), Constant(at, 1, type=INT)
     step = Call(at, "?:", [test, Call(at, "+", [so_far, one]), so_far])
-    return _fold(call, count, zero, Constant(at, True, BOOL), step, Call(at, "==", [so_far, one]))
+    return _loop(
+        call, count, zero, Constant(at, True, type=BOOL), step, Call(at, "==", [so_far, one])
+    )
 
 
 def _collect(call: Call, count: int, empty: Node, adder: str, added: list[Node]) -> Node:
-    """Adds to a list or map at each turn, or at those that pass a test if the call has one."""
-    at, so_far = call.at, Name(call.at, _RESULT)
+    """A loop that builds a list or a map. The call may have a filter before its last argument."""
+    at, so_far = call.at, Name(call.at, _ACCUMULATOR)
     step = Call(at, adder, [so_far, *added])
     if len(call.args) == count + 3:
         step = Call(at, "?:", [call.args[-2], step, so_far])
-    return _fold(call, count, empty, Constant(at, True, BOOL), step)
+    return _loop(call, count, empty, Constant(at, True, type=BOOL), step)
 
 
 def _to_list(count: int, call: Call) -> Node:
-    item = List(call.at, [call.args[-1]], set())
-    return _collect(call, count, List(call.at, [], set()), "+", [item])
+    item = List(call.at, [call.args[-1]])
+    return _collect(call, count, List(call.at), "+", [item])
 
 
 def _filter(call: Call) -> Node:
@@ -88,29 +92,31 @@ def _filter(call: Call) -> Node:
 
 
 def _to_map(call: Call) -> Node:
-    return _collect(call, 2, Map(call.at, [], [], set()), "@insert", [call.args[1], call.args[-1]])
+    return _collect(call, 2, Map(call.at), "@insert", [call.args[1], call.args[-1]])
 
 
 def _to_map_entries(call: Call) -> Node:
-    return _collect(call, 2, Map(call.at, [], [], set()), "@insert", [call.args[-1]])
+    return _collect(call, 2, Map(call.at), "@insert", [call.args[-1]])
 
 
-def _let(at: int, name: str, value: Node, body: Node) -> Node:
-    """A loop with no variables and no turns, whose accumulator holds the value."""
-    nothing, never = List(at, [], set()), Constant(at, False, BOOL)
+def _binding(at: int, name: str, value: Node, body: Node) -> Node:
+    """Binds a name as cel-go does: as the accumulator of a loop over nothing."""
+    nothing, never = List(at), Constant(at, False, type=BOOL)
     return Loop(at, [], nothing, name, value, never, Name(at, name), body)
 
 
 def _bind(call: Call) -> Node:
     namespace, _, value, body = call.args
     if type(namespace) is not Name or namespace.name != "cel":
-        raise Refusal(Fault.TYPE, "bind is written cel.bind(name, value, expression)", call.at)
-    return _let(call.at, _variable(call, 1), value, body)
+        raise CompileError(
+            ErrorKind.TYPE, "bind is written cel.bind(name, value, expression)", call.at
+        )
+    return _binding(call.at, _variable(call, 1), value, body)
 
 
 def _map_optional(call: Call) -> Node:
     at, (optional, _, body) = call.at, call.args
-    mapped = _let(at, _variable(call, 1), Call(at, ".value", [optional]), body)
+    mapped = _binding(at, _variable(call, 1), Call(at, ".value", [optional]), body)
     if call.function == ".optMap":
         mapped = Call(at, "optional.of", [mapped])
     return Call(
@@ -121,10 +127,10 @@ def _map_optional(call: Call) -> Node:
 def _sort_by(call: Call) -> Node:
     at, (receiver, *rest) = call.at, call.args
     if isinstance(receiver, Constant | Map | Message):
-        raise Refusal(Fault.SYNTAX, "sortBy() must be called on a list", at)
+        raise CompileError(ErrorKind.SYNTAX, "sortBy() must be called on a list", at)
     items = Name(at, _SORTED)
     keys = _to_list(1, Call(at, call.function, [items, *rest]))
-    return _let(at, _SORTED, receiver, Call(at, "@sortBy", [items, keys]))
+    return _binding(at, _SORTED, receiver, Call(at, "@sortBy", [items, keys]))
 
 
 # By name, and then by the number of arguments with the receiver.
@@ -143,4 +149,4 @@ MACROS: dict[str, dict[int, Macro]] = {
     ".optMap": {3: _map_optional},
     ".optFlatMap": {3: _map_optional},
 }
-STORED_MACROS = MACROS | {".sortBy": {3: _sort_by}}
+ALL_MACROS = MACROS | {".sortBy": {3: _sort_by}}

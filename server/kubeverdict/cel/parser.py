@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from kubeverdict.cel import advice
+from kubeverdict.cel import messages
+from kubeverdict.cel.errors import CompileError, ErrorKind, quote
 from kubeverdict.cel.lexer import END, read_number, read_string, tokenize
-from kubeverdict.cel.problems import Fault, Refusal, quote
 from kubeverdict.cel.tree import Call, Constant, List, Map, Message, Name, Node, Select
 from kubeverdict.cel.types import BOOL, NULL
 
@@ -31,8 +31,8 @@ _BRACKETS, _ELSE_BRANCHES, _COMPARISONS, _ARITHMETIC = range(4)
 
 def parse(source: str) -> Node:
     tokens, offsets = tokenize(source)
-    root = _Parser(tokens, offsets).whole()
-    if len(tokens) > MAX_DEPTH:
+    root = _Parser(tokens, offsets).parse()
+    if len(tokens) > MAX_DEPTH:  # Skipping this saves a tenth on an ordinary selector.
         _check_height(root)
     return root
 
@@ -43,7 +43,7 @@ def _check_height(root: Node) -> None:
         node, height = pending.pop()
         if height + (counts := _adds_height(node)) > MAX_DEPTH:
             reason = f"more than {MAX_DEPTH} operations are chained; group some in parentheses"
-            raise Refusal(Fault.SYNTAX, reason, node.at)
+            raise CompileError(ErrorKind.SYNTAX, reason, node.at)
         for child in node.children():
             pending.append((child, height + counts))
 
@@ -74,14 +74,12 @@ def _balance(operator: str, terms: list[Node], offsets: list[int]) -> Node:
 
 
 class _Parser:
-    __slots__ = ("_next", "_offsets", "_open", "_tokens")
-
     def __init__(self, tokens: list[str], offsets: list[int]) -> None:
         self._tokens, self._offsets = tokens, offsets
         self._next = 0
         self._open = [0, 0, 0, 0]
 
-    def whole(self) -> Node:
+    def parse(self) -> Node:
         root = self._expression()
         if self._tokens[self._next] != END:
             raise self._unexpected("an operator")
@@ -99,19 +97,14 @@ class _Parser:
         return node
 
     def _logic(self) -> Node:
-        node = self._binary(_COMPARISON)
-        if self._tokens[self._next] == "&&":
-            node = self._conjunction(node)
-        if self._tokens[self._next] != "||":
-            return node
-        terms, offsets = [node], []
+        terms, offsets = [self._conjunction()], []
         while self._tokens[self._next] == "||":
             offsets.append(self._take())
-            terms.append(self._conjunction(self._binary(_COMPARISON)))
+            terms.append(self._conjunction())
         return _balance("||", terms, offsets)
 
-    def _conjunction(self, first: Node) -> Node:
-        terms, offsets = [first], []
+    def _conjunction(self) -> Node:
+        terms, offsets = [self._binary(_COMPARISON)], []
         while self._tokens[self._next] == "&&":
             offsets.append(self._take())
             terms.append(self._binary(_COMPARISON))
@@ -172,7 +165,8 @@ class _Parser:
             return read_string(token, at)
         if token in _KEYWORDS:
             self._next += 1
-            return Constant(at, *_KEYWORDS[token])
+            value, type_ = _KEYWORDS[token]
+            return Constant(at, value, type=type_)
         if token[:1] in _NAME_START or token == ".":
             return self._reference(at)
         if _is_number(token):
@@ -195,11 +189,11 @@ class _Parser:
         rooted = self._accept(".")
         name = self._name("a value")
         if name in _RESERVED:
-            raise Refusal(Fault.SYNTAX, advice.reserved_word(name), at)
+            raise CompileError(ErrorKind.SYNTAX, messages.reserved_word(name), at)
         if self._tokens[self._next] != "(":
             return Name(at, "." + name if rooted else name)
         if rooted and name == "has":
-            raise Refusal(Fault.SYNTAX, "has() is a macro, and takes no leading dot", at)
+            raise CompileError(ErrorKind.SYNTAX, "has() is a macro, and takes no leading dot", at)
         return Call(at, name, self._arguments([]))
 
     def _arguments(self, args: list[Node]) -> list[Node]:
@@ -212,13 +206,13 @@ class _Parser:
         return args
 
     def _list(self) -> Node:
-        node = List(self._take(), [], set())
+        node = List(self._take())
         for _ in self._entries("]", node.optional):
             node.values.append(self._expression())
         return node
 
     def _map(self) -> Node:
-        node = Map(self._take(), [], [], set())
+        node = Map(self._take())
         for _ in self._entries("}", node.optional):
             node.keys.append(self._expression())
             self._expect(":")
@@ -230,7 +224,7 @@ class _Parser:
         if not all(part == "." or _is_name(part) for part in parts):
             raise self._unexpected("an operator")
         self._next += 1
-        node = Message(self._offsets[start], "".join(parts), [], [], set())
+        node = Message(self._offsets[start], name="".join(parts))
         for _ in self._entries("}", node.optional):
             node.fields.append(self._name("a field name"))
             self._expect(":")
@@ -238,7 +232,7 @@ class _Parser:
         return node
 
     def _entries(self, closer: str, optional: set[int]) -> Iterator[None]:
-        """Pauses at each entry for the caller to read it, and notes those marked with `?`."""
+        """Yields before each entry, for the caller to parse it. Adds `?` entries to `optional`."""
         index = 0
         if not self._accept(","):  # The grammar allows `[,]`.
             while self._tokens[self._next] != closer:
@@ -258,10 +252,9 @@ class _Parser:
 
     def _enter(self, rule: int) -> None:
         self._open[rule] += 1
-        # Each level but the first takes a token, so most expressions are too short to count.
-        if self._next >= MAX_DEPTH and self._open[_BRACKETS] + max(self._open[1:]) > MAX_DEPTH:
+        if self._open[_BRACKETS] + max(self._open[1:]) > MAX_DEPTH:
             reason = f"the expression is nested more than {MAX_DEPTH} levels deep; flatten it"
-            raise Refusal(Fault.SYNTAX, reason, self._offsets[self._next])
+            raise CompileError(ErrorKind.SYNTAX, reason, self._offsets[self._next])
 
     def _name(self, wanted: str) -> str:
         token = self._tokens[self._next]
@@ -286,7 +279,7 @@ class _Parser:
             raise self._unexpected(quote(token))
         self._next += 1
 
-    def _unexpected(self, wanted: str) -> Refusal:
+    def _unexpected(self, wanted: str) -> CompileError:
         previous = self._tokens[self._next - 1] if self._next else END
-        reason = advice.unexpected_token(wanted, self._tokens[self._next], previous)
-        return Refusal(Fault.SYNTAX, reason, self._offsets[self._next])
+        reason = messages.unexpected_token(wanted, self._tokens[self._next], previous)
+        return CompileError(ErrorKind.SYNTAX, reason, self._offsets[self._next])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from kubeverdict.cel.budget import too_complex
+from kubeverdict.cel.limits import too_complex
 
 # Room for maps nested as deeply as the grammar allows.
 _MAX_TYPE_SIZE = 600
@@ -16,7 +16,7 @@ class Type(NamedTuple):
     params: tuple[Type, ...] = ()
     size: int = 1  # How many names it takes to write out.
     generic: bool = False  # It is a variable, or holds one.
-    nullable: bool = False  # One of protobuf's wrappers, which otherwise pass for what they wrap.
+    nullable: bool = False  # A protobuf wrapper, such as Int64Value: an int that may be null.
 
     @property
     def is_variable(self) -> bool:
@@ -62,7 +62,7 @@ def type_of(value: Type) -> Type:
 
 
 def same(a: Type, b: Type) -> bool:
-    """Equality, but for whether null is allowed."""
+    """Equality that ignores `nullable`."""
     if a is b:
         return True
     return a.name == b.name and a.size == b.size and all(map(same, a.params, b.params))
@@ -90,12 +90,6 @@ IP = Type("IP")
 QUANTITY = Type("Quantity")
 SEMVER = Type("Semver")
 URL = Type("URL")
-
-AUTHORIZER = Type("Authorizer")
-DECISION = Type("Decision")
-GROUP_CHECK = Type("GroupCheck")
-PATH_CHECK = Type("PathCheck")
-RESOURCE_CHECK = Type("ResourceCheck")
 
 
 def is_dynamic(type_: Type) -> bool:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class CelEnvironment(NamedTuple):
-    multiple_allocations: bool
-    """`device.allowMultipleAllocations` exists."""
-    stored: bool
-    """The wider environment that kube-apiserver keeps for expressions that it has accepted."""
+    allow_multiple_allocations: bool
+    """The field `device.allowMultipleAllocations`."""
+    list_extensions: bool
+    """The library of `slice`, `flatten`, `distinct`, `reverse`, `sort`, `sortBy` and `range`."""

@@ -22,7 +22,8 @@ class Release:
         return type(self)(self.version, self.gates.difference(changes) | opened)
 
     def cel_environment(self, *, stored: bool = False) -> CelEnvironment:
-        return CelEnvironment(CONSUMABLE_CAPACITY in self.gates, stored)
+        """kube-apiserver has a wider one for `stored` expressions, which it once accepted."""
+        return CelEnvironment(stored or CONSUMABLE_CAPACITY in self.gates, list_extensions=stored)
 
 
 RELEASES = {

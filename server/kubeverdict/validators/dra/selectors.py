@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import FORBIDDEN, INTERNAL, INVALID, REQUIRED
 from kubeverdict.k8s.resource.v1.claim_pb2 import DeviceSelector
-from kubeverdict.releases.cel import CelEnvironment
 from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.limits import most_bytes, most_items
 
 if TYPE_CHECKING:
-    from kubeverdict.cel import Judgement, Problem
+    from kubeverdict.cel import Program, Rejection
 
 SELECTORS_LIMIT = most_items(
     "selector.list.limit", "A request or class", 32, "selectors", "join some with &&"
@@ -42,7 +40,7 @@ CEL_LITERAL = Rule(
     "A selector's literal durations, timestamps, patterns, lists, maps and formats are valid.",
 )
 CEL_RESULT = Rule("selector.cel.result", INVALID, "{problem}", "A selector gives a boolean.")
-CEL_PLAN = Rule(
+CEL_CONSTANT = Rule(
     "selector.cel.constant",
     INTERNAL,
     "{problem}",
@@ -67,26 +65,28 @@ CEL_CRASH = Rule(
     "A selector has none of the forms on which kube-apiserver drops the connection.",
 )
 
-# By the name of a `cel.Fault`, since that package is not loaded yet.
+# By the name of a `cel.ErrorKind`, since that package is not loaded yet.
 _RULES = {
     "SYNTAX": CEL_SYNTAX,
     "TYPE": CEL_TYPE,
     "LITERAL": CEL_LITERAL,
     "RESULT": CEL_RESULT,
-    "PLAN": CEL_PLAN,
+    "CONSTANT": CEL_CONSTANT,
     "COST": CEL_COST,
     "TOO_COMPLEX": CEL_TOO_COMPLEX,
     "CRASH": CEL_CRASH,
 }
-_STEPS_FOR_A_CHARACTER = 5
 
 
-@lru_cache(maxsize=512)
-def compile_selector(expression: str, environment: CelEnvironment) -> Judgement:
-    """For an expression within the limit on length, which so bounds the cache."""
-    from kubeverdict.cel import judge  # Objects without a selector should not pay for loading it.
+def compile_selector(
+    expression: str, context: Context, *, stored: bool = False
+) -> Program | Rejection:
+    """Charges the budget alike whether or not the result was cached."""
+    import kubeverdict.cel as cel  # Objects without a selector should not pay for loading it.
 
-    return judge(expression, **environment._asdict())
+    compiled = cel.compile(expression, context.release.cel_environment(stored=stored))
+    context.budget.spend(compiled.steps)
+    return compiled
 
 
 def check_selectors(
@@ -107,17 +107,14 @@ def check_selectors(
 def _check_expression(expression: str, context: Context, stored: bool) -> tuple[Violation, ...]:
     if too_long := EXPRESSION_LENGTH.check(expression):
         return too_long
-    context.budget.spend(_STEPS_FOR_A_CHARACTER * len(expression))
-    problem = compile_selector(expression, context.release.cel_environment()).problem
-    if problem is None:  # Then the wider environment has none either.
+    first = _violation(compile_selector(expression, context))
+    if first is None:  # Then the wider environment has none either.
         return ()
-    first = _violation(problem)
-    if stored:
-        problem = compile_selector(expression, context.release.cel_environment(stored=True)).problem
-        if problem and (second := _violation(problem)).rule.reason != first.rule.reason:
-            return first, second
-    return (first,)
+    second = stored and _violation(compile_selector(expression, context, stored=True))
+    return (first, second) if second and second.rule.reason != first.rule.reason else (first,)
 
 
-def _violation(problem: Problem) -> Violation:
-    return _RULES[problem.kind.name].at(problem=problem.message)
+def _violation(compiled: Program | Rejection) -> Violation | None:
+    if compiled.accepted:
+        return None
+    return _RULES[compiled.kind.name].at(problem=compiled.message)

@@ -89,8 +89,8 @@ def warn_about_selectors(
     selectors: Sequence[DeviceSelector], context: Context
 ) -> Iterator[Violation]:
     for index, selector in enumerate(selectors):
-        compiled = compile_selector(selector.cel.expression, context.release.cel_environment())
-        for literal in compiled.literals:
+        compiled = compile_selector(selector.cel.expression, context)
+        for literal in compiled.literals if compiled.accepted else ():
             if warning := _warn_about_literal(*literal):
                 yield warning.under("selectors", index, "cel", "expression")
 

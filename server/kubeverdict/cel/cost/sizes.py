@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from kubeverdict.cel.tree import Node
 from kubeverdict.cel.types import Type
 
-HUGE = 2**64 - 1  # Sizes and costs stop here.
+MAX_SIZE = 2**64 - 1  # Sizes and costs saturate here.
 
 _FIXED_SIZE = {"bool", "double", "duration", "int", "timestamp", "uint"}
 
@@ -29,14 +30,14 @@ class Size(NamedTuple):
 
 
 def capped(least: int, most: int) -> Size:
-    return Size(min(least, HUGE), min(most, HUGE))
+    return Size(min(least, MAX_SIZE), min(most, MAX_SIZE))
 
 
 def exactly(count: int) -> Size:
     return Size(count, count)
 
 
-ZERO, ONE, UNKNOWN = exactly(0), exactly(1), Size(0, HUGE)
+ZERO, ONE, UNKNOWN = exactly(0), exactly(1), Size(0, MAX_SIZE)
 
 
 def size_of_type(type_: Type) -> Size | None:
@@ -91,17 +92,15 @@ _DEVICE = _at_most(
 
 
 class Path:
-    """Where a run of selections, indexes and loop variables leads."""
-
-    __slots__ = ("_next", "shape")
+    """The part of `device` that a chain of selections, indexes and loop variables reaches."""
 
     def __init__(self, shape: Shape) -> None:
         self.shape = shape
         self._next: Path | None = None
 
     def then(self, step: str) -> Path:
-        if self is START:
-            # So any field called `device` passes for the variable, as it does in cel-go.
+        if self is NO_PATH:
+            # cel-go takes any first step called `device` for the variable, even a field.
             return Path(_DEVICE if step == "device" else _NO_SHAPE)
         shape = self.shape.parts.get(step) or self.shape.any_field or _NO_SHAPE
         if self.shape is not _ATTRIBUTES and self.shape is not _CAPACITIES:
@@ -114,24 +113,17 @@ class Path:
         return self._next
 
 
-START = Path(_NO_SHAPE)
+NO_PATH = Path(_NO_SHAPE)
 
 
+@dataclass(slots=True)
 class Estimate:
-    """What is known about one node. `size` is None, not UNKNOWN, if nothing has sized it."""
-
-    __slots__ = ("cost", "entries", "node", "path", "size")
-
-    def __init__(
-        self,
-        node: Node,
-        cost: int,
-        size: Size | None,
-        path: Path = START,
-        entries: Entries | None = None,
-    ) -> None:
-        self.node, self.cost, self.size = node, cost, size
-        self.path, self.entries = path, entries
+    node: Node
+    cost: int
+    size: Size | None
+    """None, not UNKNOWN, if nothing has sized it."""
+    path: Path = NO_PATH
+    entries: Entries | None = None
 
     @property
     def bounds(self) -> Size:
@@ -139,4 +131,4 @@ class Estimate:
 
     @property
     def most(self) -> int:
-        return self.size.most if self.size else HUGE
+        return self.size.most if self.size else MAX_SIZE

@@ -2,9 +2,11 @@
 
 import re
 
-from kubeverdict.cel.budget import Budget
-from kubeverdict.cel.conversions import TARGETS, Value, convert, read_digits
-from kubeverdict.cel.problems import Fault, Refusal, quote
+from kubeverdict.cel import regex_syntax
+from kubeverdict.cel.conversions import TARGETS, Value, convert
+from kubeverdict.cel.errors import CompileError, ErrorKind, quote
+from kubeverdict.cel.lexer import read_digits
+from kubeverdict.cel.limits import WorkLimit
 from kubeverdict.cel.tree import Call, Constant, List, Map, Node, text_of
 from kubeverdict.cel.types import DYN, Type, same
 
@@ -19,50 +21,48 @@ _VERB_TYPES = {
 _STEPS_PER_CHARACTER = 3
 
 
-def check_literals(nodes: list[Node], budget: Budget) -> None:
+def check_literals(nodes: list[Node], work: WorkLimit) -> None:
     for node in nodes:
         if type(node) is Call:
             if node.function in ("duration", "timestamp"):
-                _check_time(node, budget)
+                _check_time(node, work)
             elif node.function in (".matches", "matches"):
                 # cel-go looks at the first argument in brackets, even where that is the text.
                 first = node.args[node.function == ".matches"]
                 if (pattern := text_of(first)) is not None:
-                    check_regex(pattern, Fault.LITERAL, first.at, budget)
+                    check_regex(pattern, ErrorKind.LITERAL, first.at, work)
             elif node.function == ".format":
-                _check_format(node, budget)
-        elif type(node) is List and not node.may_mix:
-            _check_uniform("items of a list", node.values, node.optional, budget)
-        elif type(node) is Map and not node.may_mix:
-            _check_uniform("values of a map", node.values, node.optional, budget)
-            _check_uniform("keys of a map", node.keys, set(), budget)
+                _check_format(node, work)
+        elif type(node) is List and not node.allows_mixed_types:
+            _check_uniform("items of a list", node.values, node.optional, work)
+        elif type(node) is Map and not node.allows_mixed_types:
+            _check_uniform("values of a map", node.values, node.optional, work)
+            _check_uniform("keys of a map", node.keys, set(), work)
 
 
-def check_regex(pattern: str, kind: Fault, at: int, budget: Budget) -> None:
-    from kubeverdict.cel import regex  # Few selectors have one, and it is slow to import.
-
-    budget.spend(_STEPS_PER_CHARACTER * len(pattern))
+def check_regex(pattern: str, kind: ErrorKind, at: int, work: WorkLimit) -> None:
+    work.spend(_STEPS_PER_CHARACTER * len(pattern))
     try:
-        regex.check(pattern)
+        regex_syntax.check(pattern)
     except ValueError as error:
-        raise Refusal(kind, f"this is not an RE2 regular expression: {error}", at) from None
+        raise CompileError(kind, f"this is not an RE2 regular expression: {error}", at) from None
 
 
-def convert_constant(value: Value, call: Call, kind: Fault, budget: Budget) -> Value:
+def convert_constant(value: Value, call: Call, kind: ErrorKind, work: WorkLimit) -> Value:
     if isinstance(value.data, str | bytes):
-        budget.spend(len(value.data))
+        work.spend(len(value.data))
     try:
         return convert(value, TARGETS[call.function])
     except ValueError as error:
-        raise Refusal(kind, f"this {call.function}() always fails: {error}", call.at) from None
+        raise CompileError(kind, f"this {call.function}() always fails: {error}", call.at) from None
 
 
-def _check_time(call: Call, budget: Budget) -> None:
+def _check_time(call: Call, work: WorkLimit) -> None:
     if type(argument := call.args[0]) is Constant:
-        convert_constant(Value(argument.type, argument.value), call, Fault.LITERAL, budget)
+        convert_constant(Value(argument.type, argument.value), call, ErrorKind.LITERAL, work)
 
 
-def _check_uniform(what: str, nodes: list[Node], optional: set[int], budget: Budget) -> None:
+def _check_uniform(what: str, nodes: list[Node], optional: set[int], work: WorkLimit) -> None:
     first: Type | None = None
     for index, node in enumerate(nodes):
         type_ = node.type
@@ -71,29 +71,29 @@ def _check_uniform(what: str, nodes: list[Node], optional: set[int], budget: Bud
                 reason = (
                     f"kube-apiserver crashes on a `?` entry of type {type_}; give it an optional"
                 )
-                raise Refusal(Fault.CRASH, reason, node.at)
+                raise CompileError(ErrorKind.CRASH, reason, node.at)
             type_ = type_.params[0]
         first = first or type_
         if type_ is first:
             continue
-        budget.spend(type_.size)
+        work.spend(type_.size)
         if not same(first, type_):
             reason = (
                 f"the {what} must have one type, not {first} and {type_}; "
                 "convert them, or wrap each in dyn()"
             )
-            raise Refusal(Fault.LITERAL, reason, node.at)
+            raise CompileError(ErrorKind.LITERAL, reason, node.at)
 
 
-def _check_format(call: Call, budget: Budget) -> None:
+def _check_format(call: Call, work: WorkLimit) -> None:
     template, arguments = text_of(call.args[0]), call.args[1]
     if template is None or type(arguments) is not List:
         return
-    budget.spend(len(template))
+    work.spend(len(template))
     verbs = [_verb(match, call.at) for match in re.finditer(_CLAUSE, template) if match[0] != "%%"]
     if len(verbs) != len(arguments.values):
         reason = f"the format takes {len(verbs)} value(s), and the list has {len(arguments.values)}"
-        raise Refusal(Fault.LITERAL, reason, call.at)
+        raise CompileError(ErrorKind.LITERAL, reason, call.at)
     for verb, argument in zip(verbs, arguments.values, strict=True):
         _check_formatted(verb, argument)
 
@@ -102,14 +102,14 @@ def _verb(clause: re.Match[str], at: int) -> str:
     precision, verb = clause.groups("0")
     if verb not in _VERB_TYPES or not precision or read_digits(precision) >= 2**63:
         reason = f"{quote(clause[0])} is not a format; use %s, %d, %.2f, %e, %x, %o, %b or %%"
-        raise Refusal(Fault.LITERAL, reason, at)
+        raise CompileError(ErrorKind.LITERAL, reason, at)
     return verb
 
 
 def _check_formatted(verb: str, node: Node) -> None:
     if node.type is not DYN and node.type.name not in _VERB_TYPES[verb]:
         reason = f"%{verb} cannot format {node.type}; convert the value, or wrap it in dyn()"
-        raise Refusal(Fault.LITERAL, reason, node.at)
+        raise CompileError(ErrorKind.LITERAL, reason, node.at)
     if isinstance(node, List | Map):
         for child in node.children():
             _check_formatted(verb, child)

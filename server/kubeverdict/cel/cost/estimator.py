@@ -1,18 +1,16 @@
-"""Estimates the most that evaluating an expression can cost, exactly as kube-apiserver does."""
+"""Walks a typed tree, and adds up its cost."""
 
 from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
-from kubeverdict.cel import advice
-from kubeverdict.cel.macros import OLD_RESULT
-from kubeverdict.cel.prices import PRICES
-from kubeverdict.cel.problems import Fault, Refusal
-from kubeverdict.cel.sizes import (
-    HUGE,
+from kubeverdict.cel import messages
+from kubeverdict.cel.cost.functions import FUNCTION_COSTS
+from kubeverdict.cel.cost.sizes import (
     KEYS,
+    MAX_SIZE,
+    NO_PATH,
     ONE,
-    START,
     VALUES,
     ZERO,
     Entries,
@@ -23,6 +21,8 @@ from kubeverdict.cel.sizes import (
     size_of_type,
     unite,
 )
+from kubeverdict.cel.errors import CompileError, ErrorKind
+from kubeverdict.cel.macros import LEGACY_ACCUMULATOR
 from kubeverdict.cel.tree import Call, Constant, List, Loop, Map, Message, Name, Node, Select
 from kubeverdict.cel.types import DEVICE
 
@@ -30,21 +30,21 @@ MAX_COST = 1_000_000
 
 _TEXT = (str, bytes)
 _LIST_COST, _MAP_COST, _MESSAGE_COST = 10, 30, 40
-# An unknown size counts as HUGE, and no function divides it by more than this.
-_UNBOUNDED = HUGE // 100
+# An unknown size counts as MAX_SIZE, and no function divides it by more than this.
+_UNBOUNDED = MAX_SIZE // 100
 
 
-def estimate(root: Node) -> tuple[int, Refusal | None]:
-    """The cost, and a refusal if it is over the limit."""
+def estimate(root: Node) -> tuple[int, CompileError | None]:
+    """The cost, and an error if it is over the limit."""
     estimator = _Estimator()
-    cost = min(estimator.visit(root).cost, HUGE)
+    cost = min(estimator.visit(root).cost, MAX_SIZE)
     if cost <= MAX_COST:
         return cost, None
     culprit = estimator.first_over_limit or root
     figure = "unbounded" if cost >= _UNBOUNDED else f"{cost:,}"
-    hint = advice.for_cost(culprit, unbounded=cost >= _UNBOUNDED)
+    hint = messages.cost_hint(culprit, unbounded=cost >= _UNBOUNDED)
     reason = f"the estimated cost is {figure}, and the limit is {MAX_COST:,}; {hint}"
-    return cost, Refusal(Fault.COST, reason, culprit.at)
+    return cost, CompileError(ErrorKind.COST, reason, culprit.at)
 
 
 def _union(parts: list[Estimate]) -> Size:
@@ -52,10 +52,7 @@ def _union(parts: list[Estimate]) -> Size:
 
 
 def _total(parts: list[Estimate]) -> int:
-    total = 0
-    for part in parts:
-        total += part.cost
-    return total
+    return sum(part.cost for part in parts)
 
 
 def _at_path(node: Node, cost: int, path: Path, size: Size | None = None) -> Estimate:
@@ -71,7 +68,7 @@ class _Estimator:
         if type(node) is Constant:
             value = node.value
             return Estimate(node, 0, exactly(len(value)) if isinstance(value, _TEXT) else ONE)
-        found = _RULES[type(node)](self, node)
+        found = _VISITORS[type(node)](self, node)
         if found.cost > MAX_COST and self.first_over_limit is None:
             self.first_over_limit = node
         return found
@@ -79,7 +76,7 @@ class _Estimator:
     def _name(self, node: Name) -> Estimate:
         local = self._locals.get(node.name)
         if local is None:
-            return _at_path(node, 1, START.then(node.name))
+            return _at_path(node, 1, NO_PATH.then(node.name))
         size = local.path.shape.size or size_of_type(node.type) or local.size
         return Estimate(node, 1, size, local.path, local.entries)
 
@@ -88,22 +85,22 @@ class _Estimator:
         if node.form == "has":
             return Estimate(node, operand.cost, ONE)
         if node.form == ".?":
-            return _at_path(node, operand.cost + 1, START)
+            return _at_path(node, operand.cost + 1, NO_PATH)
         owner = node.operand.type
         cost = operand.cost + (owner is DEVICE or owner.name == "map")
         return _at_path(node, cost, operand.path.then(node.field))
 
     def _call(self, node: Call) -> Estimate:
         function = node.function
-        if function[0] == ".":  # The receiver comes last, which shows where paths are shared.
+        if function[0] == ".":  # cel-go visits the receiver last, which affects shared paths.
             rest = [self.visit(arg) for arg in node.args[1:]]
             args = [self.visit(node.args[0]), *rest]
         else:
             args = [self.visit(arg) for arg in node.args]
         cost = _total(args)
 
-        if function in PRICES:
-            return _priced(node, cost, args)
+        if function in FUNCTION_COSTS:
+            return _cost_of_call(node, cost, args)
         if function in ("&&", "||"):
             return Estimate(node, cost, ONE)
         if function == "[]" and node.overloads[0].params[0].name != "optional":
@@ -114,15 +111,15 @@ class _Estimator:
             _, then, otherwise = args
             cost -= min(then.cost, otherwise.cost)
             entries = unite(then.entries, otherwise.entries)
-            return Estimate(node, cost, _union([then, otherwise]), START, entries)
+            return Estimate(node, cost, _union([then, otherwise]), NO_PATH, entries)
         if function == "dyn":
-            return Estimate(node, cost + 1, args[0].size, START, args[0].entries)
+            return Estimate(node, cost + 1, args[0].size, NO_PATH, args[0].entries)
         return Estimate(node, cost + 1, size_of_type(node.type))
 
     def _list(self, node: List) -> Estimate:
         items = [self.visit(item) for item in node.values]
         entries = Entries(True, ONE, _union(items))
-        return Estimate(node, _LIST_COST + _total(items), exactly(len(items)), START, entries)
+        return Estimate(node, _LIST_COST + _total(items), exactly(len(items)), NO_PATH, entries)
 
     def _map(self, node: Map) -> Estimate:
         keys, values = [], []
@@ -131,37 +128,37 @@ class _Estimator:
             values.append(self.visit(value))
         entries = Entries(False, _union(keys), _union(values))
         cost = _MAP_COST + _total(keys + values)
-        return Estimate(node, cost, exactly(len(keys)), START, entries)
+        return Estimate(node, cost, exactly(len(keys)), NO_PATH, entries)
 
     def _message(self, node: Message) -> Estimate:
         values = [self.visit(value) for value in node.values]
-        return _at_path(node, _MESSAGE_COST + _total(values), START)
+        return _at_path(node, _MESSAGE_COST + _total(values), NO_PATH)
 
     def _loop(self, node: Loop) -> Estimate:
         range_, initial = self.visit(node.range), self.visit(node.initial)
         outside = self._locals
         after = outside | {node.accumulator: initial}
-        turn, step = 0, initial
+        per_item, step = 0, initial
         if node.variables:
             self._locals = after | _loop_variables(node, range_)
             condition, step = self.visit(node.condition), self.visit(node.step)
-            turn = condition.cost + step.cost
+            per_item = condition.cost + step.cost
         self._locals = after
         result = self.visit(node.result)
         self._locals = outside
-        cost = min(range_.cost + initial.cost + range_.most * turn + result.cost, HUGE)
+        cost = min(range_.cost + initial.cost + range_.most * per_item + result.cost, MAX_SIZE)
 
-        if not node.variables and node.accumulator != OLD_RESULT:
-            result = self._seen_from_outside(result)
-            return Estimate(node, cost, result.size, START, result.entries)
+        if not node.variables and node.accumulator != LEGACY_ACCUMULATOR:
+            result = self._outside_binding(result)
+            return Estimate(node, cost, result.size, NO_PATH, result.entries)
         if type(node.initial) is Constant:
             return Estimate(node, cost, initial.size)
         if isinstance(node.initial, List | Map):
-            return Estimate(node, cost, range_.bounds, START, step.entries if turn else None)
-        return _at_path(node, cost, START)
+            return Estimate(node, cost, range_.bounds, NO_PATH, step.entries if per_item else None)
+        return _at_path(node, cost, NO_PATH)
 
-    def _seen_from_outside(self, body: Estimate) -> Estimate:
-        """cel-go sizes the body of a binding after its variable is gone, so a bare name changes."""
+    def _outside_binding(self, body: Estimate) -> Estimate:
+        """cel-go looks up the size of a binding's body after the variable has left the scope."""
         if type(body.node) is not Name:
             return body
         if body.node.name in self._locals:
@@ -169,18 +166,18 @@ class _Estimator:
         return _at_path(body.node, body.cost, body.path)
 
 
-def _priced(call: Call, cost: int, args: list[Estimate]) -> Estimate:
-    """Allows for the dearest of the overloads that the call may reach, and for all their sizes."""
-    price = PRICES[call.function]
-    dearest, size = 0, None
+def _cost_of_call(call: Call, cost: int, args: list[Estimate]) -> Estimate:
+    """The highest cost among the overloads that the call may reach, and the union of the sizes."""
+    cost_of = FUNCTION_COSTS[call.function]
+    highest, size = 0, None
     for overload in call.overloads:
-        own_cost, own_size = price(overload, args)
-        if own_cost > dearest:
-            dearest = own_cost
+        own_cost, own_size = cost_of(overload, args)
+        if own_cost > highest:
+            highest = own_cost
         if own_size:
             size = size.union(own_size) if size else own_size
     entries = unite(args[0].entries, args[1].entries) if size and call.function == "+" else None
-    return Estimate(call, cost + dearest, size or size_of_type(call.type), START, entries)
+    return Estimate(call, cost + highest, size or size_of_type(call.type), NO_PATH, entries)
 
 
 def _loop_variables(loop: Loop, range_: Estimate) -> dict[str, Estimate]:
@@ -195,7 +192,7 @@ def _loop_variables(loop: Loop, range_: Estimate) -> dict[str, Estimate]:
     }
 
 
-_RULES: dict[type[Node], Callable[[_Estimator, Any], Estimate]] = {
+_VISITORS: dict[type[Node], Callable[[_Estimator, Any], Estimate]] = {
     Name: _Estimator._name,
     Select: _Estimator._select,
     Call: _Estimator._call,

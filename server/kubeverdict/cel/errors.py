@@ -1,39 +1,35 @@
-"""Why an expression is refused, and how the place is pointed out."""
+"""Compile errors, and the line and column at which they are reported."""
 
 from enum import Enum
-from typing import NamedTuple
+
+from kubeverdict.findings.wording import escape
 
 _QUOTED_LENGTH = 32
 
 
-class Fault(Enum):
+class ErrorKind(Enum):
     """The step that refuses an expression."""
 
     SYNTAX = "syntax"
     TYPE = "type"
     LITERAL = "literal"
     RESULT = "result"
-    PLAN = "plan"
+    CONSTANT = "constant"
     COST = "cost"
     TOO_COMPLEX = "too_complex"  # Our own bound on work; kube-apiserver has none.
     CRASH = "crash"  # kube-apiserver panics, and gives no verdict.
 
 
-class Problem(NamedTuple):
-    kind: Fault
-    message: str
+class CompileError(Exception):
+    """The first fault in an expression. `at` is an offset in the source."""
 
-
-class Refusal(Exception):
-    """Ends the work on an expression at its first fault, `at` an offset in the source."""
-
-    def __init__(self, kind: Fault, reason: str, at: int) -> None:
+    def __init__(self, kind: ErrorKind, reason: str, at: int) -> None:
         self.kind, self.reason, self.at = kind, reason, at
 
-    def problem(self, source: str) -> Problem:
+    def describe(self, source: str) -> str:
         rest = source[self.at :].partition("\n")[0].rstrip()
         excerpt = f"at {quote(rest)}" if rest else "at the end"
-        return Problem(self.kind, f"{self.reason} ({where(source, self.at)}, {excerpt})")
+        return f"{self.reason} ({where(source, self.at)}, {excerpt})"
 
 
 def where(source: str, at: int) -> str:
@@ -44,5 +40,5 @@ def where(source: str, at: int) -> str:
 
 def quote(text: str) -> str:
     """The caller's text, made short and printable."""
-    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:_QUOTED_LENGTH])
+    shown = escape(text[:_QUOTED_LENGTH])
     return f"`{shown}...`" if len(text) > _QUOTED_LENGTH else f"`{shown}`"

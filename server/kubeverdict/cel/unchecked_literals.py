@@ -1,12 +1,12 @@
-"""Picks out the strings that kube-apiserver does not look at, but that can fail at run time."""
+"""Finds the strings that kube-apiserver does not check, but that can fail at run time."""
 
-import typing
+from typing import Literal, NamedTuple
 
-from kubeverdict.cel.problems import where
+from kubeverdict.cel.errors import where
 from kubeverdict.cel.tree import Call, Name, Node, Select, text_of
 from kubeverdict.cel.types import DEVICE
 
-Use = typing.Literal["semver", "quantity", "domain"]
+Use = Literal["semver", "quantity", "domain"]
 
 _USES: dict[str, Use] = {
     "semver": "semver",
@@ -16,7 +16,7 @@ _USES: dict[str, Use] = {
 }
 
 
-class Literal(typing.NamedTuple):
+class UncheckedLiteral(NamedTuple):
     """The only argument of `semver` or `quantity`, or an index of a device's two maps."""
 
     use: Use
@@ -24,8 +24,8 @@ class Literal(typing.NamedTuple):
     where: str
 
 
-def find_literals(nodes: list[Node], source: str) -> tuple[Literal, ...]:
-    found: dict[int, Literal] = {}  # By offset, since a macro may repeat its receiver.
+def find_unchecked_literals(nodes: list[Node], source: str) -> tuple[UncheckedLiteral, ...]:
+    found: dict[int, UncheckedLiteral] = {}  # By offset, since a macro may repeat its receiver.
     for node in nodes:
         if type(node) is not Call or node.function not in _USES:
             continue
@@ -34,7 +34,7 @@ def find_literals(nodes: list[Node], source: str) -> tuple[Literal, ...]:
         if text is None or last.at in found:
             continue
         if _is_keyed_by_domain(node.args[0]) if use == "domain" else len(node.args) == 1:
-            found[last.at] = Literal(use, text, where(source, last.at))
+            found[last.at] = UncheckedLiteral(use, text, where(source, last.at))
     return tuple([found[at] for at in sorted(found)])
 
 

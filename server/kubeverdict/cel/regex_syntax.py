@@ -7,7 +7,7 @@ from Go on class names, group names and limits, and compiling can take it long.
 import re
 from typing import NamedTuple
 
-from kubeverdict.cel.problems import quote
+from kubeverdict.cel.errors import quote
 from kubeverdict.cel.unicode_classes import is_unicode_class
 
 _MAX_REPEAT = 1000

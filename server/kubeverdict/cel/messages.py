@@ -1,19 +1,19 @@
-"""Words for mistakes: what is wrong, and what was probably meant."""
+"""The text of compile errors: what is wrong, and what was probably meant."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from difflib import get_close_matches
 
-from kubeverdict.cel.declarations import DEVICE_FIELDS, STORED_FUNCTIONS
-from kubeverdict.cel.problems import quote
+from kubeverdict.cel.declarations import ALL_FUNCTIONS, DEVICE_FIELDS, signature
+from kubeverdict.cel.errors import quote
 from kubeverdict.cel.tree import Call, Name, Node
 from kubeverdict.cel.types import ANY, BOOL, DEVICE, DYN, QUANTITY, SEMVER, Type
 
 _SHOWN_SIGNATURES = 4
-_SHOWN_ARGUMENTS = 5
 _ORDERINGS = ("<", "<=", ">", ">=")
 _NAMESPACES = {"format", "ip", "lists", "optional", "sets", "strings"}
 _NUMBERS = {"int", "uint", "double"}
 
-_FOR_TOKEN = {
+_TOKEN_HINTS = {
     "=": "compare with `==`",
     "&": "write `&&`",
     "and": "write `&&`",
@@ -26,7 +26,7 @@ _FOR_TOKEN = {
     "`": "for a name with special characters, write ['name']",
     **dict.fromkeys("\u2018\u2019\u201c\u201d", "use straight quotes"),
 }
-_FOR_NAME = {
+_NAME_HINTS = {
     "True": "write true",
     "False": "write false",
     **dict.fromkeys(("None", "nil"), "write null"),
@@ -35,9 +35,7 @@ _FOR_NAME = {
 }
 
 
-def _near(word: str, known: Iterable[str]) -> str | None:
-    from difflib import get_close_matches  # Slow to import, and needed only for mistakes.
-
+def _did_you_mean(word: str, known: Iterable[str]) -> str | None:
     spellings = {name.lower(): name for name in known}
     matches = get_close_matches(word[:64].lower(), spellings, n=1, cutoff=0.7)
     return f"did you mean {quote(spellings[matches[0]].lstrip('.'))}?" if matches else None
@@ -52,11 +50,11 @@ def unexpected_token(wanted: str, token: str, previous: str) -> str:
         return "the expression is empty; write a condition, such as device.driver == 'example.com'"
     if not token:
         return f"the expression ends where {wanted} should follow"
-    hint = _FOR_TOKEN.get(token)
+    hint = _TOKEN_HINTS.get(token)
     if previous == "not":
-        hint = _FOR_TOKEN[previous]
+        hint = _TOKEN_HINTS[previous]
     elif (previous, token) == ("/", "*"):
-        hint = _FOR_TOKEN["#"]
+        hint = _TOKEN_HINTS["#"]
     elif previous[:1].isdigit() and token in ("Ki", "Mi", "Gi", "Ti", "k", "m", "M", "G", "T"):
         hint = "write a quantity as quantity('4Gi')"
     return _join(f"expected {wanted}, not {quote(token)}", hint)
@@ -69,17 +67,17 @@ def reserved_word(word: str) -> str:
 
 def unknown_name(name: str, variables: Iterable[str]) -> str:
     known = ["device", *(variable for variable in variables if variable[0] != "@")]
-    hint = _FOR_NAME.get(name) or _near(name, known)
+    hint = _NAME_HINTS.get(name) or _did_you_mean(name, known)
     return _join(
         f"{quote(name)} is not defined", hint or "start from `device`, or put a string in quotes"
     )
 
 
 def unknown_field(owner: Type, field: str, fields: Collection[str]) -> str:
-    hint = _near(field, fields)
+    hint = _did_you_mean(field, fields)
     if not hint and owner is DEVICE:
         hint = "it has driver, attributes['domain'] and capacity['domain']"
-    elif not fields and f".{field}" in STORED_FUNCTIONS:
+    elif not fields and f".{field}" in ALL_FUNCTIONS:
         hint = f"to call the method, write {field}()"
     return _join(f"{'device' if owner is DEVICE else owner} has no field {quote(field)}", hint)
 
@@ -99,9 +97,9 @@ def unknown_function(
         return f"{name} is a method; write x.{name}(...)"
     if is_method and type(first := call.args[0]) is Name and first.name in _NAMESPACES:
         function = name = first.name + function
-    if function in STORED_FUNCTIONS or function == ".sortBy":
+    if function in ALL_FUNCTIONS or function == ".sortBy":
         return f"{name}() cannot be used in a new expression in Kubernetes 1.34"
-    return _join(f"there is no function {quote(name)}", _near(function, known))
+    return _join(f"there is no function {quote(name)}", _did_you_mean(function, known))
 
 
 def no_overload(call: Call, types: Sequence[Type]) -> str:
@@ -122,14 +120,14 @@ def no_overload(call: Call, types: Sequence[Type]) -> str:
         return f"this macro cannot use a result of type {types[-1]}"
     if function == "in" or not function.lstrip(".")[0].isalpha():
         fault = f"`{function}` does not apply to {types[0]} and {types[1]}"
-        return _join(fault, _for_operator(function, *types))
-    signatures = [_signature(function, overload.params) for overload in STORED_FUNCTIONS[function]]
+        return _join(fault, _operator_hint(function, *types))
+    signatures = [overload.id for overload in ALL_FUNCTIONS[function]]
     more = ", ..." if len(signatures) > _SHOWN_SIGNATURES else ""
     forms = ", ".join(signatures[:_SHOWN_SIGNATURES]) + more
-    return f"there is no {_signature(function, types)}; there is {forms}"
+    return f"there is no {signature(function, types)}; there is {forms}"
 
 
-def _for_operator(operator: str, left: Type, right: Type) -> str | None:
+def _operator_hint(operator: str, left: Type, right: Type) -> str | None:
     if operator == "in":
         return "the right side must be a list or a map of what is on the left"
     for type_, example in ((QUANTITY, "quantity('4Gi')"), (SEMVER, "semver('1.2.3')")):
@@ -144,14 +142,6 @@ def _for_operator(operator: str, left: Type, right: Type) -> str | None:
     return None
 
 
-def _signature(function: str, types: Sequence[Type]) -> str:
-    names = [str(type_) for type_ in types]
-    receiver = names.pop(0) if function[0] == "." else ""
-    if len(names) > _SHOWN_ARGUMENTS:
-        names[_SHOWN_ARGUMENTS:] = ["..."]
-    return f"{receiver}{function}({', '.join(names)})"
-
-
 def not_a_range(type_: Type) -> str:
     hint = "an attribute holds a single value" if type_ is ANY else None
     return _join(f"only a list or a map can be looped over, not {type_}", hint)
@@ -164,7 +154,7 @@ def not_a_condition(type_: Type) -> str:
     return f"the result must be a bool, not {type_}; {hint}"
 
 
-def for_cost(culprit: Node, *, unbounded: bool) -> str:
+def cost_hint(culprit: Node, *, unbounded: bool) -> str:
     if not unbounded:
         return "nest fewer loops, or split the expression into several selectors"
     if type(culprit) is Call and culprit.args[-1].type.name == "type":

@@ -4,11 +4,11 @@ It folds constants then, in dead code too: literals, lists and maps of constants
 constants and `x in []`, but no other operator.
 """
 
-from kubeverdict.cel.budget import Budget
 from kubeverdict.cel.conversions import TARGETS, Value
 from kubeverdict.cel.declarations import NULL_VALUE, TYPE_NAMES, TYPE_VALUES
-from kubeverdict.cel.literals import check_regex, convert_constant
-from kubeverdict.cel.problems import Fault, Refusal, quote
+from kubeverdict.cel.errors import CompileError, ErrorKind, quote
+from kubeverdict.cel.limits import WorkLimit
+from kubeverdict.cel.literal_checks import check_regex, convert_constant
 from kubeverdict.cel.tree import Call, Constant, List, Map, Message, Name, Node
 from kubeverdict.cel.types import BOOL, BYTES, DOUBLE, INT, STRING, UINT, Type
 
@@ -18,11 +18,11 @@ _FOLDED_FUNCTIONS = {"[]", "[?]", "in", "dyn", "type", *TARGETS, *_REGEX_FUNCTIO
 _BUILDABLE = {*TYPE_VALUES, *TYPE_NAMES} - {"type", "optional_type"}
 
 _A_TYPE = Value(Type("type"))
-# No constant is an optional, so a constant literal with a `?` entry is an error, but a lazy one.
-_BROKEN = Value(Type("a literal with a `?` entry that is no optional"))
+# A constant list or map with a `?` entry is an error, which shows only where its value is used.
+_LAZY_ERROR = Value(Type("a literal with a `?` entry that is no optional"))
 
 
-def plan(nodes: list[Node], budget: Budget) -> None:
+def check_constants(nodes: list[Node], work: WorkLimit) -> None:
     constants: dict[Node, Value | None] = {}
 
     def value_of(node: Node) -> Value | None:
@@ -33,7 +33,7 @@ def plan(nodes: list[Node], budget: Budget) -> None:
             if node.function in _FOLDED_FUNCTIONS:
                 last = node.args[1 if node.function in _REGEX_FUNCTIONS else -1]
                 if argument := value_of(last):
-                    constants[node] = _fold_call(node, argument, last.at, budget)
+                    constants[node] = _fold_call(node, argument, last.at, work)
         elif type(node) is Name:
             constants[node] = _fold_name(node)
         elif type(node) is List or type(node) is Map:
@@ -43,7 +43,7 @@ def plan(nodes: list[Node], budget: Budget) -> None:
                 constants[node] = _fold_aggregate(node, parts)
         elif type(node) is Message and node.name not in _BUILDABLE:
             reason = f"{quote(node.name)} is a variable; name the message type itself"
-            raise Refusal(Fault.PLAN, reason, node.at)
+            raise CompileError(ErrorKind.CONSTANT, reason, node.at)
 
 
 def _fold_name(node: Name) -> Value | None:
@@ -55,40 +55,44 @@ def _fold_name(node: Name) -> Value | None:
         reason = f"the type {node.name} cannot be used as a value; take type(x) of such a value"
     else:
         reason = f"the variable {quote(node.name)} cannot hold a type; write the type in its place"
-    raise Refusal(Fault.PLAN, reason, node.at)
+    raise CompileError(ErrorKind.CONSTANT, reason, node.at)
 
 
 def _fold_aggregate(node: List | Map, parts: dict[Node, Value]) -> Value:
     for index, value in enumerate(node.values):
         key = node.keys[index] if type(node) is Map else None
-        if index in node.optional or parts[value] is _BROKEN or (key and parts[key] is _BROKEN):
-            return _BROKEN
+        if (
+            index in node.optional
+            or parts[value] is _LAZY_ERROR
+            or (key and parts[key] is _LAZY_ERROR)
+        ):
+            return _LAZY_ERROR
         if key and parts[key].type is BYTES:
             reason = "kube-apiserver crashes on a constant map with a bytes key; use a string"
-            raise Refusal(Fault.CRASH, reason, key.at)
+            raise CompileError(ErrorKind.CRASH, reason, key.at)
     return Value(node.type, len(node.values))
 
 
-def _fold_call(call: Call, argument: Value, at: int, budget: Budget) -> Value | None:
-    """The value, if it has one, of a call whose deciding argument is constant."""
+def _fold_call(call: Call, argument: Value, at: int, work: WorkLimit) -> Value | None:
+    """Checks a call with a constant argument, and returns its value if that is constant too."""
     function = call.function
     if function in ("[]", "[?]"):
         if argument.type not in _INDEX_TYPES:
             reason = f"an index must be a string, a number or a bool, not {argument.type}"
-            raise Refusal(Fault.PLAN, reason, at)
+            raise CompileError(ErrorKind.CONSTANT, reason, at)
         return None
     if function in _REGEX_FUNCTIONS:
         if argument.type is STRING:
-            check_regex(argument.data, Fault.PLAN, at, budget)
+            check_regex(argument.data, ErrorKind.CONSTANT, at, work)
         return None
     if function == "in":
         if [overload.params[1].name for overload in call.overloads] != ["list"]:
             return None
-        if argument is _BROKEN:
-            raise Refusal(Fault.CRASH, f"kube-apiserver crashes on {argument.type}", at)
+        if argument is _LAZY_ERROR:
+            raise CompileError(ErrorKind.CRASH, f"kube-apiserver crashes on {argument.type}", at)
         return None if argument.data else Value(BOOL, False)
-    if argument is _BROKEN:
-        raise Refusal(Fault.PLAN, f"{function}() cannot take {argument.type}", at)
+    if argument is _LAZY_ERROR:
+        raise CompileError(ErrorKind.CONSTANT, f"{function}() cannot take {argument.type}", at)
     if function in TARGETS:
-        return convert_constant(argument, call, Fault.PLAN, budget)
+        return convert_constant(argument, call, ErrorKind.CONSTANT, work)
     return argument if function == "dyn" else _A_TYPE

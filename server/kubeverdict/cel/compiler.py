@@ -1,0 +1,73 @@
+"""Takes an expression through kube-apiserver's steps, up to the first that refuses it."""
+
+from operator import attrgetter
+from threading import Lock
+from typing import Literal, NamedTuple
+
+from cachetools import LRUCache, cached
+
+from kubeverdict.cel import messages
+from kubeverdict.cel.checker import check
+from kubeverdict.cel.constant_folding import check_constants
+from kubeverdict.cel.cost.estimator import estimate
+from kubeverdict.cel.errors import CompileError, ErrorKind
+from kubeverdict.cel.limits import MAX_LENGTH, WorkLimit, too_complex, with_deep_stack
+from kubeverdict.cel.literal_checks import check_literals
+from kubeverdict.cel.parser import parse
+from kubeverdict.cel.tree import Node
+from kubeverdict.cel.types import ANY, BOOL, Type
+from kubeverdict.cel.unchecked_literals import UncheckedLiteral, find_unchecked_literals
+from kubeverdict.releases.cel import CelEnvironment
+
+_STEPS_FOR_A_MESSAGE = 100
+# A tree's memory grows with its steps. This holds some 1,500 ordinary selectors, in under 10 MB.
+_CACHED_STEPS = 300_000
+
+
+class Program(NamedTuple):
+    tree: Node
+    type: Type
+    cost: int
+    literals: tuple[UncheckedLiteral, ...]
+    steps: int
+    """The work of compiling it, in the unit of a request's budget."""
+    accepted: Literal[True] = True
+
+
+class Rejection(NamedTuple):
+    kind: ErrorKind
+    message: str
+    cost: int
+    """0 unless the cost is what is wrong."""
+    steps: int
+    accepted: Literal[False] = False
+
+
+@cached(LRUCache(_CACHED_STEPS, getsizeof=attrgetter("steps")), lock=Lock(), info=True)
+def compile(expression: str, environment: CelEnvironment) -> Program | Rejection:
+    """Never raises. The result is shared between callers, and must not be changed."""
+    try:
+        return with_deep_stack(_compile, expression, environment)
+    except RecursionError:  # A chain of type variables can be longer than any tree is deep.
+        error = too_complex()
+        return Rejection(error.kind, error.describe(expression), 0, WorkLimit.MAX_STEPS)
+
+
+def _compile(source: str, environment: CelEnvironment) -> Program | Rejection:
+    work, cost = WorkLimit(), 0
+    try:
+        if len(source) > MAX_LENGTH:
+            raise too_complex()
+        root, nodes = check(parse(source), environment, work)
+        check_literals(nodes, work)
+        if root.type is not BOOL and root.type is not ANY:
+            raise CompileError(ErrorKind.RESULT, messages.not_a_condition(root.type), root.at)
+        check_constants(nodes, work)
+        cost, over_limit = estimate(root)
+        if over_limit:
+            raise over_limit
+    except CompileError as error:
+        steps = len(source) + work.steps + _STEPS_FOR_A_MESSAGE
+        return Rejection(error.kind, error.describe(source), cost, steps)
+    literals = find_unchecked_literals(nodes, source)
+    return Program(root, root.type, cost, literals, len(source) + work.steps)
