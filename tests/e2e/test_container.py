@@ -17,7 +17,7 @@ import grpc
 import pytest
 import yaml
 
-from kubeverdict.server.settings import FLAGS, variable
+from kubeverdict.server.settings import FLAGS, variable_name
 from kubeverdict.v1 import service_pb2 as api
 from kubeverdict.v1.service_pb2_grpc import ValidationServiceStub
 from tests.server.certificates import Authority
@@ -218,7 +218,7 @@ def test_the_image_leaves_the_build_tools_behind(image):
 
 
 def test_the_image_listens_on_the_ports_that_it_exposes(image):
-    listening = [FLAGS[n].read(image.env[variable(n)]) for n in ("listen", "metrics_listen")]
+    listening = [FLAGS[n].read(image.env[variable_name(n)]) for n in ("listen", "metrics_listen")]
     assert listening == [("0.0.0.0", int(port)) for port in image.config["EXPOSE"].split()]
 
 

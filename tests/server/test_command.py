@@ -12,7 +12,7 @@ import pytest
 from kubeverdict.engine import Limits
 from kubeverdict.server import command
 from kubeverdict.server.errors import UsageError
-from kubeverdict.server.settings import FLAGS, Settings, option
+from kubeverdict.server.settings import FLAGS, Settings, flag_name
 from tests.server.calls import serves
 from tests.server.running import PATIENCE, ROOT, environment
 
@@ -68,7 +68,7 @@ def test_a_flag_wins_over_its_variable_and_that_over_the_default():
     ],
 )
 def test_values(name, text, expected):
-    assert getattr(settings(option(name), text), name) == expected
+    assert getattr(settings(flag_name(name), text), name) == expected
 
 
 @pytest.mark.parametrize(
@@ -138,4 +138,4 @@ def test_the_command_is_cheap_to_import():
 def test_every_flag_is_documented_with_its_default():
     page = (ROOT / "docs/server.md").read_text()
     for name, flag in FLAGS.items():
-        assert f"| `{option(name)}` |" + (f" `{flag.default}` |" if flag.default else "") in page
+        assert f"| `{flag_name(name)}` |" + (f" `{flag.default}` |" if flag.default else "") in page

@@ -2,10 +2,14 @@
 
 import json
 import threading
+from unittest.mock import Mock
 
+import pytest
 from grpc import StatusCode
 
-from kubeverdict.server.pool import Pool
+from kubeverdict.engine import Engine
+from kubeverdict.server.threads import Preempted
+from kubeverdict.server.threads.pool import Pool
 from kubeverdict.v1 import service_pb2 as api
 from tests.server.calls import (
     RIGGED,
@@ -56,6 +60,18 @@ def test_threads_are_taken_back_when_none_is_left(start_server, tmp_path):
     assert younger.exception().code() == StatusCode.RESOURCE_EXHAUSTED
     (tmp_path / "go").touch()
     assert older.code() == StatusCode.OK
+
+
+def test_a_batch_that_is_preempted_within_an_item_ends_and_reports_no_bug():
+    long_expression = " || ".join(f"device.driver == 'd{n}'" for n in range(100))
+    selectors = [{"cel": {"expression": f"{long_expression} || {n} > 0"}} for n in range(32)]
+    device_class = claim() | {"kind": "DeviceClass", "spec": {"selectors": selectors}}
+    request = api.ValidateBatchRequest(items=[{"object": ask(device_class).object}])
+    bugs = []
+    checkpoint = Mock(side_effect=[None, None, Preempted])
+    with pytest.raises(Preempted):
+        Engine(on_bug=bugs.append).validate_batch(request, checkpoint=checkpoint)
+    assert bugs == []
 
 
 def test_long_calls_do_not_shut_out_small_ones(start_server, tmp_path):
@@ -137,11 +153,12 @@ def test_large_requests_share_a_budget(start_server, tmp_path):
     assert server.stub().Validate(large).verdict.outcome == api.OUTCOME_VALID
 
 
-def test_stand_ins_come_and_go():
+def test_extra_threads_come_and_go():
     pool, release = Pool(threads=1, max_threads=3, upload_timeout=PATIENCE), threading.Event()
+    handler = pool.handler(lambda call: release.wait())
     for _ in range(5):
-        pool.submit(release.wait)
-    eventually(lambda: pool.tend() or pool.jobs.qsize() == 2)
+        pool.submit(handler.stream_unary, iter(()), None)
+    eventually(lambda: pool.supervise() or pool.jobs.qsize() == 2)
     assert len(pool.workers) == 3
     release.set()
-    eventually(lambda: pool.tend() or len(pool.workers) == 1)
+    eventually(lambda: pool.supervise() or len(pool.workers) == 1)

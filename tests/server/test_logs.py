@@ -42,9 +42,9 @@ def test_a_library_cannot_log_the_text_of_an_exception(logged, log_format):
     assert "hunter2" not in text
 
 
-def test_a_recurring_warning_does_not_flood(logged):
+def test_a_throttled_warning_does_not_flood(logged):
     logs.configure("text", "info")
-    overloaded = logs.Recurring("overloaded")
+    overloaded = logs.ThrottledWarning("overloaded")
     for _ in range(100):
         overloaded.warn()
     assert len(logged()) == 1

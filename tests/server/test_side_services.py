@@ -15,6 +15,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest, ServerReflectionResponse
 from grpc_reflection.v1alpha.reflection_pb2_grpc import ServerReflectionStub
 
+from tests.apiserver import free_port
 from tests.server.calls import SERVICE, failure, health, serves
 from tests.server.running import PATIENCE
 
@@ -104,6 +105,27 @@ def test_stalled_http_clients_harm_nobody(server):
             connection.sendall(b"GET /metr")
         assert server.get("/healthz")[0] == server.get("/metrics")[0] == 200
     assert "Traceback" not in server.log
+
+
+def test_the_oldest_http_connection_is_closed_past_the_cap(start_server):
+    host, _, port = start_server().metrics_address.rpartition(":")
+    with ExitStack() as stack:
+        oldest, second, *_ = (
+            stack.enter_context(socket.create_connection((host, port), 5)) for _ in range(65)
+        )
+        assert oldest.recv(1) == b""  # Within 5 s, where an idle one is closed after 10.
+        second.sendall(b"GET /healthz HTTP/1.0\r\n\r\n")
+        assert second.recv(100).startswith(b"HTTP/1.0 200 ")
+
+
+def test_the_http_port_answers_on_every_address_of_its_host(start_server):
+    port = free_port()
+    start_server(f"--metrics-listen=localhost:{port}")
+    for family, *_, address in socket.getaddrinfo("localhost", port, type=socket.SOCK_STREAM):
+        if family == socket.AF_INET or socket.has_dualstack_ipv6():
+            with socket.create_connection(address[:2], PATIENCE) as connection:
+                connection.sendall(b"HEAD /healthz HTTP/1.0\r\n\r\n")
+                assert connection.recv(100).startswith(b"HTTP/1.0 200 ")
 
 
 def test_the_http_port_can_be_off(start_server):

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 from kubeverdict.cli import exits
 from kubeverdict.findings.wording import escape, quote
 from kubeverdict.server import command as serve
-from kubeverdict.server import values
+from kubeverdict.server import flag_values
 
 _EXIT_CODES = (
     "Exits 0 if nothing is invalid, 1 if something is, 2 for wrong usage or a path that cannot "
@@ -205,6 +205,6 @@ def _gates(text: str) -> list[tuple[str, bool]]:
 
 def _seconds(text: str) -> float:
     try:
-        return values.duration(text)
+        return flag_values.duration(text)
     except ValueError as error:
         raise argparse.ArgumentTypeError(f"{error}, not {quote(text)}") from None

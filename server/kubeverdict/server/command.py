@@ -1,4 +1,4 @@
-"""The `serve` command. Cheap to import, since every other command mounts it too."""
+"""The `serve` command. Imports little, since every command loads it to parse the flags."""
 
 import argparse
 import os
@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from kubeverdict.server.errors import StartError, UsageError
-from kubeverdict.server.settings import FLAGS, Settings, option
+from kubeverdict.server.settings import FLAGS, Settings, flag_name
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,14 +15,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     for name, flag in FLAGS.items():
         default = f" (default: {flag.default})" if flag.default else ""
-        group.add_argument(option(name), metavar=flag.metavar, help=flag.help + default)
+        group.add_argument(flag_name(name), metavar=flag.metavar, help=flag.help + default)
 
 
 def run(arguments: argparse.Namespace) -> int:
     """Serves until a signal. Returns 0 then, 1 if it could not start, 2 for a wrong setting."""
     try:
         settings = Settings.read(arguments, os.environ)
-        # gRPC's core writes its own lines to stderr, which would break a stream of JSON.
+        # gRPC's core writes its own lines to stderr, which would break the JSON log.
         os.environ.setdefault("GRPC_VERBOSITY", "INFO" if settings.log_level == "debug" else "NONE")
         from kubeverdict.server.process import serve
 

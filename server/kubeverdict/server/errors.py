@@ -1,4 +1,4 @@
-"""What an operator can put right."""
+"""Errors that stop the server from starting."""
 
 
 class StartError(Exception):

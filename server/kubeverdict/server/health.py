@@ -1,24 +1,20 @@
 """The gRPC health service.
 
-grpcio's own sends to every watcher under the lock that Check needs, so one watcher that does not
-read would block both the probes and the shutdown.
+grpcio-health-checking's servicer writes to watchers while it holds the lock that Check needs.
+So one watcher that does not read would block both the probes and the shutdown.
 """
-
-from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from queue import SimpleQueue
-from typing import Any
 
 import grpc
 from google.protobuf.message import DecodeError
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 
-from kubeverdict.server.pool import Pool, current_worker
-from kubeverdict.server.routing import Route
-from kubeverdict.server.streams import Streams
+from kubeverdict.server.threads import Call, GrpcServer
 
 SERVICE_NAME = "grpc.health.v1.Health"
+_MAX_WATCH_STREAMS = 1000
 
 
 class Health:
@@ -27,27 +23,24 @@ class Health:
         self._names = {"", *service_names}
         self._watchers: set[SimpleQueue[None]] = set()
 
+    def add_to(self, server: GrpcServer) -> None:
+        server.add_probe(f"/{SERVICE_NAME}/Check", self._check)
+        paths = [f"/{SERVICE_NAME}/Watch"]
+        server.add_stream(paths, HealthCheckRequest, self._watch, _MAX_WATCH_STREAMS)
+
     def stop_serving(self) -> None:
         self.serving = False
         for wake in self._watchers.copy():
             wake.put(None)
 
-    def check_handler(self, pool: Pool) -> grpc.RpcMethodHandler[Any, Any]:
-        @pool.runs
-        def check(requests: Iterator[bytes], context: grpc.ServicerContext) -> bytes:
-            try:
-                data = current_worker().receive(requests, context)
-                response = self._status(HealthCheckRequest.FromString(data or b"").service)
-            except DecodeError:
-                context.abort(grpc.StatusCode.INVALID_ARGUMENT, "not a HealthCheckRequest")
-            if response.status == HealthCheckResponse.SERVICE_UNKNOWN:
-                context.abort(grpc.StatusCode.NOT_FOUND, "no such service")
-            return response.SerializeToString()
-
-        return grpc.stream_unary_rpc_method_handler(check)
-
-    def routes(self, streams: Streams) -> dict[str, Route]:
-        return {f"/{SERVICE_NAME}/Watch": streams.route(HealthCheckRequest, self._watch)}
+    def _check(self, call: Call) -> bytes:
+        try:
+            response = self._status(HealthCheckRequest.FromString(call.receive() or b"").service)
+        except DecodeError:
+            call.context.abort(grpc.StatusCode.INVALID_ARGUMENT, "not a HealthCheckRequest")
+        if response.status == HealthCheckResponse.SERVICE_UNKNOWN:
+            call.context.abort(grpc.StatusCode.NOT_FOUND, "no such service")
+        return response.SerializeToString()
 
     def _watch(
         self, requests: Iterator[HealthCheckRequest], context: grpc.ServicerContext

@@ -9,7 +9,7 @@ import traceback
 from datetime import UTC, datetime
 
 _logger = logging.getLogger("kubeverdict")
-_QUIET_SECONDS = 10
+_THROTTLE_SECONDS = 10
 
 
 def configure(log_format: str, level: str) -> None:
@@ -31,8 +31,8 @@ def bug(error: BaseException, **facts: object) -> None:
     _logger.error("internal error", exc_info=error, extra={"facts": facts})
 
 
-class Recurring:
-    """A warning that callers can set off at any rate, and so is logged only now and then."""
+class ThrottledWarning:
+    """A warning that is logged only now and then, since callers can cause it at any rate."""
 
     def __init__(self, message: str) -> None:
         self._message = message
@@ -40,7 +40,7 @@ class Recurring:
 
     def warn(self, **facts: object) -> None:
         now = time.monotonic()
-        if now - self._logged_at >= _QUIET_SECONDS:
+        if now - self._logged_at >= _THROTTLE_SECONDS:
             self._logged_at = now
             warning(self._message, **facts)
 
@@ -66,7 +66,7 @@ def _time(record: logging.LogRecord) -> str:
 
 
 def _message(record: logging.LogRecord) -> str:
-    # grpcio pastes the text of an exception into its own message.
+    # grpcio's messages include the text of the exception, which may quote an object.
     return "internal error" if record.exc_info else record.getMessage()
 
 
@@ -79,7 +79,7 @@ def _quoted(text: str) -> str:
 
 
 def _trace(record: logging.LogRecord) -> list[str]:
-    """Types and places alone: the text of an exception often quotes the value that caused it."""
+    """Exception types and code locations only. The text of an exception may quote an object."""
     lines: list[str] = []
     seen: set[int] = set()
     error = record.exc_info[1] if record.exc_info else None

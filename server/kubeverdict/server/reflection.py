@@ -1,17 +1,21 @@
-"""Server reflection, with which grpcurl and its like learn the API."""
+"""Server reflection, from which tools such as grpcurl learn the API."""
 
 from collections.abc import Iterable
 from typing import Any
 
 from google.protobuf import descriptor_pool
-from grpc_reflection.v1alpha import reflection, reflection_pb2
+from grpc_reflection.v1alpha import reflection
+from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest
 
-from kubeverdict.server.routing import Route
-from kubeverdict.server.streams import Streams
+from kubeverdict.server.threads import GrpcServer
+
+_MAX_STREAMS = 100
+# grpcio has only v1alpha, but v1 is the same on the wire, and newer tools ask for it first.
+_VERSIONS = ("v1", "v1alpha")
 
 
-class _Descriptors:
-    """The default pool, which by itself does not know a method as a symbol."""
+class _DescriptorPool:
+    """The default descriptor pool, extended to find the file of a method by its name."""
 
     def __getattr__(self, name: str) -> Any:
         return getattr(descriptor_pool.Default(), name)
@@ -24,12 +28,8 @@ class _Descriptors:
             return pool.FindMethodByName(symbol).containing_service.file
 
 
-def routes(service_names: Iterable[str], streams: Streams) -> dict[str, Route]:
-    pool: Any = _Descriptors()
+def add_to(server: GrpcServer, service_names: Iterable[str]) -> None:
+    pool: Any = _DescriptorPool()
     servicer = reflection.ReflectionServicer([*service_names, reflection.SERVICE_NAME], pool)
-    route = streams.route(reflection_pb2.ServerReflectionRequest, servicer.ServerReflectionInfo)
-    # grpcio has only v1alpha, but v1 is the same on the wire, and newer tools ask for it first.
-    return {
-        f"/grpc.reflection.{version}.ServerReflection/ServerReflectionInfo": route
-        for version in ("v1", "v1alpha")
-    }
+    paths = [f"/grpc.reflection.{v}.ServerReflection/ServerReflectionInfo" for v in _VERSIONS]
+    server.add_stream(paths, ServerReflectionRequest, servicer.ServerReflectionInfo, _MAX_STREAMS)

@@ -3,12 +3,13 @@
 import argparse
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from kubeverdict.server import values
+from kubeverdict.server import flag_values
 from kubeverdict.server.errors import UsageError
-from kubeverdict.server.values import Address
+from kubeverdict.server.flag_values import Address
 
 
 @dataclass(frozen=True)
@@ -19,36 +20,24 @@ class Flag:
     help: str
 
 
-def _address(default: str, help: str) -> Flag:
-    return Flag("ADDRESS", values.address, default, help)
-
-
-def _file(help: str) -> Flag:
-    return Flag("FILE", Path, None, help)
-
-
-def _count(default: str, help: str) -> Flag:
-    return Flag("N", values.count, default, help)
-
-
-def _size(default: str, help: str) -> Flag:
-    return Flag("SIZE", values.size, default, help)
-
-
-def _time(default: str, help: str) -> Flag:
-    return Flag("TIME", values.duration, default, help)
+# Each takes the default, as a user would write it, and the help.
+_address = partial(Flag, "ADDRESS", flag_values.address)
+_address_or_off = partial(Flag, "ADDRESS", flag_values.address_or_off)
+_count = partial(Flag, "N", flag_values.count)
+_size = partial(Flag, "SIZE", flag_values.size)
+_time = partial(Flag, "TIME", flag_values.duration)
+_file = partial(Flag, "FILE", Path, None)
 
 
 def _choice(default: str, choices: str, help: str) -> Flag:
-    return Flag(choices, values.one_of(*choices.split("|")), default, help)
+    return Flag(choices, flag_values.one_of(*choices.split("|")), default, help)
 
 
 @dataclass(frozen=True)
 class Settings:
     listen: Annotated[Address, _address("127.0.0.1:50051", "where gRPC listens")]
     metrics_listen: Annotated[
-        Address | None,
-        Flag("ADDRESS", values.address_or_off, "127.0.0.1:9464", "/metrics and /healthz, or off"),
+        Address | None, _address_or_off("127.0.0.1:9464", "/metrics and /healthz, or off")
     ]
 
     tls_cert: Annotated[Path | None, _file("the server's certificate chain, as PEM; turns TLS on")]
@@ -92,12 +81,13 @@ class Settings:
 
     @classmethod
     def read(cls, arguments: argparse.Namespace, environment: Mapping[str, str]) -> Self:
-        """A flag wins over its variable, and a variable that is not empty over the default."""
+        """Takes each setting from its flag, else its variable (unless empty), else its default."""
         found: dict[str, Any] = {}
         for name, flag in FLAGS.items():
-            source, text = option(name), getattr(arguments, name)
+            source, text = flag_name(name), getattr(arguments, name)
             if text is None:
-                source, text = variable(name), environment.get(variable(name)) or flag.default
+                source = variable_name(name)
+                text = environment.get(source) or flag.default
             try:
                 found[name] = None if text is None else flag.read(text)
             except ValueError as error:
@@ -110,9 +100,9 @@ FLAGS: dict[str, Flag] = {
 }
 
 
-def option(name: str) -> str:
+def flag_name(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def variable(name: str) -> str:
+def variable_name(name: str) -> str:
     return "KUBEVERDICT_" + name.upper()

@@ -1,21 +1,21 @@
-"""Listening sockets, and plain words for why one cannot be had."""
+"""Opens listening sockets, or says why it cannot."""
 
 import errno
 import os
 import socket
 
 from kubeverdict.server.errors import StartError
-from kubeverdict.server.values import Address
+from kubeverdict.server.flag_values import Address
 
 _EVERY_INTERFACE = ("0.0.0.0", "::")
 
 
 def listen(address: Address, flag: str) -> list[socket.socket]:
-    """A socket for each of the host's addresses that this machine has. The first is IPv4's."""
+    """A socket for each of the host's addresses that this machine has. IPv4 comes first."""
     listeners: list[socket.socket] = []
     try:
         if address.host in _EVERY_INTERFACE:
-            # As in gRPC, either spelling means both families.
+            # As in gRPC, either spelling means both IPv4 and IPv6.
             both = socket.has_dualstack_ipv6()
             family = socket.AF_INET6 if both else socket.AF_INET
             return [socket.create_server(("", address.port), family=family, dualstack_ipv6=both)]

@@ -1,4 +1,4 @@
-"""TLS credentials that follow their files, so that a renewed certificate needs no restart."""
+"""TLS credentials that reload their files, so that a renewed certificate needs no restart."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from kubeverdict.server import logs
 from kubeverdict.server.errors import UsageError
 
 
-class _Contents(NamedTuple):
+class _PemFiles(NamedTuple):
     cert: bytes
     key: bytes
     client_ca: bytes | None
@@ -23,20 +23,20 @@ class Certificates:
         self._cert = cert
         self._key = key
         self._client_ca = client_ca
-        self._unusable = logs.Recurring("kept the old certificates")
+        self._unusable = logs.ThrottledWarning("kept the old certificates")
         self._in_use = self._read()
         self._check()
 
     def credentials(self) -> grpc.ServerCredentials:
         return grpc.dynamic_ssl_server_credentials(
             _configuration(self._in_use),
-            self._renewed,  # type: ignore[arg-type]
+            self._reload,  # type: ignore[arg-type]
             # Without this, a client CA checks nothing.
             require_client_authentication=self._client_ca is not None,
         )
 
-    def _renewed(self) -> grpc.ServerCertificateConfiguration | None:
-        """gRPC asks this for each new connection. None means no change."""
+    def _reload(self) -> grpc.ServerCertificateConfiguration | None:
+        """gRPC calls this for each new connection. None means no change."""
         try:
             contents = self._read()
             if contents == self._in_use:
@@ -51,15 +51,15 @@ class Certificates:
         logs.info("loaded new certificates")
         return _configuration(contents)
 
-    def _read(self) -> _Contents:
+    def _read(self) -> _PemFiles:
         try:
             client_ca = self._client_ca.read_bytes() if self._client_ca else None
-            return _Contents(self._cert.read_bytes(), self._key.read_bytes(), client_ca)
+            return _PemFiles(self._cert.read_bytes(), self._key.read_bytes(), client_ca)
         except OSError as error:
             raise UsageError(f"cannot read {error.filename}: {error.strerror}") from None
 
     def _check(self) -> None:
-        """gRPC would report each of these faults as a failure to bind."""
+        """Names the fault in the files. gRPC would report it only as a failure to bind."""
         _require_certificates(self._cert)
         if self._client_ca:
             _require_certificates(self._client_ca)
@@ -81,7 +81,7 @@ def _require_certificates(path: Path) -> None:
         raise UsageError(f"{path} holds no PEM certificate") from None
 
 
-def _configuration(contents: _Contents) -> grpc.ServerCertificateConfiguration:
+def _configuration(contents: _PemFiles) -> grpc.ServerCertificateConfiguration:
     return grpc.ssl_server_certificate_configuration(
         [(contents.key, contents.cert)], contents.client_ca
     )

@@ -1,4 +1,4 @@
-"""Readers of the values that flags take. Each raises ValueError, saying what would be right."""
+"""Parsers for the values of flags. Each raises a ValueError that says what would be right."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -37,28 +37,28 @@ def count(text: str) -> int:
 
 
 def size(text: str) -> int:
-    amount = _scaled(text, _BYTES)
+    amount = _with_unit(text, _BYTES)
     if amount is None or not 1 <= amount <= _LARGEST:
         raise ValueError("must be a size from 1 byte to under 2GiB, such as 65536, 512KiB or 16MiB")
     return int(amount)
 
 
 def duration(text: str) -> float:
-    seconds = _scaled(text, _SECONDS)
+    seconds = _with_unit(text, _SECONDS)
     if seconds is None or seconds > _LONGEST_SECONDS:
         raise ValueError("must be a time of at most a week, such as 500ms, 20s or 5m")
     return seconds
 
 
 def one_of(*choices: str) -> Callable[[str], str]:
-    def read(text: str) -> str:
+    def parse(text: str) -> str:
         if text.lower() not in choices:
             raise ValueError(f"must be {', '.join(choices[:-1])} or {choices[-1]}")
         return text.lower()
 
-    return read
+    return parse
 
 
-def _scaled(text: str, units: Mapping[str, float]) -> float | None:
+def _with_unit(text: str, units: Mapping[str, float]) -> float | None:
     match = re.fullmatch(r"([0-9]+(?:\.[0-9]+)?)([A-Za-z]*)", text)
     return float(match[1]) * units[match[2]] if match and match[2] in units else None

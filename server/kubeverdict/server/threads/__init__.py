@@ -1,0 +1,10 @@
+"""Runs gRPC handlers on threads, so that no caller can stall the others.
+
+All that relies on grpcio's internals or undocumented behaviour is in this package.
+tests/server/test_grpcio_assumptions.py tests each assumption against the installed grpcio.
+"""
+
+from kubeverdict.server.threads.call import Call, Preempted
+from kubeverdict.server.threads.grpc_server import GrpcServer
+
+__all__ = ["Call", "GrpcServer", "Preempted"]

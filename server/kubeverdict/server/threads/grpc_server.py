@@ -1,0 +1,123 @@
+"""grpcio's server, with separate threads and limits for calls, probes and streams."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+import grpc
+from google.protobuf.message import Message
+
+from kubeverdict.server import logs
+from kubeverdict.server.settings import Settings
+from kubeverdict.server.threads.call import Call
+from kubeverdict.server.threads.executors import Executor
+from kubeverdict.server.threads.options import core_options
+from kubeverdict.server.threads.pool import HELD_SECONDS, Pool
+from kubeverdict.server.threads.streams import StreamMethod, Streams
+
+
+class GrpcServer:
+    """Add methods and a port, then start it. A path is /SERVICE/METHOD."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._max_waiting = settings.max_waiting_calls
+        self._calls = Pool(settings.threads, settings.max_threads, settings.upload_timeout)
+        self._probes = Pool(1, settings.max_threads, settings.upload_timeout)
+        self._streams: list[Streams] = []
+        self._router = _Router()
+        self._grpc = grpc.server(self._calls, [self._router], options=core_options(settings))
+
+    def add_unary(
+        self, path: str, respond: Callable[[Call], bytes], on_refused: Callable[[], None]
+    ) -> None:
+        """Its calls are refused while too many wait for a thread. `on_refused` must not block."""
+        limit = self._max_waiting
+        reason = (
+            f"the server is overloaded: this call would make {limit + 1} that wait for a "
+            f"thread, and the limit is {limit}; try again later"
+        )
+        self._router.routes[path] = _Route(
+            lambda: self._calls.jobs.qsize() >= limit,
+            self._calls.handler(respond),
+            _refusal(reason, on_refused),
+        )
+
+    def add_probe(self, path: str, respond: Callable[[Call], bytes]) -> None:
+        """A unary method that is never refused, and does not wait behind the others."""
+        _, service, method = path.split("/")
+        # A registered method has a queue of its own in gRPC's core.
+        self._grpc.add_registered_method_handlers(service, {method: self._probes.handler(respond)})
+
+    def add_stream(
+        self, paths: Iterable[str], request_type: type[Message], respond: StreamMethod, limit: int
+    ) -> None:
+        """At most `limit` streams may be open on these paths together."""
+        streams = Streams()
+        self._streams.append(streams)
+        route = _Route(
+            lambda: len(streams.running) >= limit,
+            streams.handler(request_type, respond),
+            _refusal(f"this stream would make {limit + 1} of its kind, and the limit is {limit}"),
+        )
+        self._router.routes |= dict.fromkeys(paths, route)
+
+    def add_port(self, address: str, credentials: grpc.ServerCredentials | None) -> int:
+        """Returns the port's number. Raises RuntimeError, which does not give the cause."""
+        if credentials:
+            return self._grpc.add_secure_port(address, credentials)
+        return self._grpc.add_insecure_port(address)
+
+    def start(self) -> None:
+        self._grpc.start()
+        threading.Thread(target=self._supervise, name="supervisor", daemon=True).start()
+
+    def stop(self, grace: float) -> threading.Event:
+        """Takes no more calls. The event is set once the accepted ones are done or cut off."""
+        stopped = self._grpc.stop(grace)
+        for streams in self._streams:
+            streams.close()
+        return stopped
+
+    def _supervise(self) -> None:
+        while True:
+            time.sleep(HELD_SECONDS)
+            for pool in (self._calls, self._probes):
+                try:
+                    pool.supervise()
+                except RuntimeError as error:  # The system cannot start a thread just now.
+                    logs.bug(error)
+
+
+class _Route(NamedTuple):
+    is_full: Callable[[], bool]
+    handler: grpc.RpcMethodHandler[bytes, bytes]
+    refusal: grpc.RpcMethodHandler[bytes, None]
+
+
+class _Router(grpc.GenericRpcHandler):
+    """grpcio asks it for the handler of each call, before the call is queued for a thread."""
+
+    def __init__(self) -> None:
+        self.routes: dict[str, _Route] = {}
+
+    def service(self, details: grpc.HandlerCallDetails) -> grpc.RpcMethodHandler[Any, Any] | None:
+        route = self.routes.get(details.method)
+        if route is None:
+            return None
+        return route.refusal if route.is_full() else route.handler
+
+
+def _refusal(
+    reason: str, on_refused: Callable[[], None] = lambda: None
+) -> grpc.RpcMethodHandler[bytes, None]:
+    """Answers RESOURCE_EXHAUSTED on the accepting thread: it reads nothing, so it never waits."""
+
+    @Executor().assign
+    def refuse(requests: Iterator[bytes], context: grpc.ServicerContext) -> None:
+        on_refused()
+        context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, reason)
+
+    return grpc.stream_unary_rpc_method_handler(refuse)

@@ -1,0 +1,31 @@
+"""The settings of gRPC's core, the C++ library under grpcio."""
+
+from kubeverdict.server.settings import Settings
+
+_UNLIMITED = 2**31 - 1
+# Enough for 128 full connections. Beyond it the core answers CANCELLED, which no metric counts.
+_MAX_PENDING_CALLS = 4096
+# A message that the core refuses for its size looks to a handler like a cancelled call. So the
+# core accepts this much more than our limit, and the handler refuses and counts the message.
+_OVERSIZE_BYTES = 16 * 2**20
+
+
+def core_options(settings: Settings) -> list[tuple[str, int]]:
+    largest_message = min(settings.max_message_bytes + _OVERSIZE_BYTES, _UNLIMITED)
+    return [
+        # Otherwise a second server would share a port that is taken, with no error.
+        ("grpc.so_reuseport", 0),
+        ("grpc.max_receive_message_length", largest_message),
+        # Python cannot refuse calls as fast as they can come, so the excess waits in the client.
+        ("grpc.max_concurrent_streams", settings.max_connection_calls),
+        # With this on, a caller that keeps to that limit still loses calls in a burst.
+        ("grpc.http.overload_protection", 0),
+        ("grpc.server.max_pending_requests", _MAX_PENDING_CALLS),
+        ("grpc.server.max_pending_requests_hard_limit", _MAX_PENDING_CALLS),
+        # Flow-control windows stay small, so a waiting call's request stays in the client.
+        ("grpc.http2.bdp_probe", 0),
+        ("grpc.max_connection_age_ms", round(settings.max_connection_age * 1000) or _UNLIMITED),
+        ("grpc.max_connection_age_grace_ms", 300_000),
+        # Callers may ping this often, to notice a replica whose machine has died.
+        ("grpc.http2.min_ping_interval_without_data_ms", 5000),
+    ]
