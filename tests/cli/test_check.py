@@ -10,12 +10,23 @@ from tests.cli.manifests import DEPLOYMENT, EXAMPLES, SERVICE, as_json, as_list,
     [
         ("claim.yaml", 0, "1 valid, 0 invalid, 0 skipped"),
         ("claim-invalid.yaml", 1, "0 valid, 1 invalid, 0 skipped"),
-        ("deployment.yaml", 0, "1 valid (scheduling fields only), 0 invalid, 0 skipped, 1 warning"),
+        (
+            "deployment.yaml",
+            0,
+            "1 valid (scheduling fields only; add --whole for all), "
+            "0 invalid, 0 skipped, 1 warning",
+        ),
+        ("deployment.yaml --whole", 0, "1 valid, 0 invalid, 0 skipped, 1 warning"),
         ("placement.yaml --fragment Placement", 0, "1 valid, 0 invalid, 0 skipped"),
         ("nodes.yaml", 0, "0 valid, 0 invalid, 4 skipped"),
         ("new", 0, "2 valid, 0 invalid, 0 skipped"),
         ("new --old old", 1, "1 valid, 1 invalid, 0 skipped"),
-        (".", 1, "5 valid (1 on scheduling fields only), 1 invalid, 4 skipped, 1 warning"),
+        (
+            ".",
+            1,
+            "5 valid (1 on scheduling fields only; add --whole for all), "
+            "1 invalid, 4 skipped, 1 warning",
+        ),
     ],
 )
 def test_examples(cli, monkeypatch, words, code, last_line):

@@ -45,8 +45,8 @@ def as_typed(value, fragment=None):
     else:
         kind = FRAGMENTS[fragment] if fragment else OBJECTS[value["apiVersion"], value["kind"]]
         form, mirror = kind.form, kind.mirror
-    plan = Plan("1.34")
-    problems = Problems(mirror, plan, 1, ignore_unknown=False)
+    plan = Plan("1.34", whole=True)
+    problems = Problems(mirror, plan.version, 1, ignore_unknown=False)
     decoded = read_mirror(Document(value, 0), mirror, plan, problems, has_header=not fragment)
     is_sound = not (decoded.faults or decoded.unknown_fields)
     return api.KubeObject(**{form: decoded.message}) if is_sound else None

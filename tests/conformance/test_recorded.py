@@ -1,5 +1,7 @@
 """Parity: each recorded verdict, replayed in each form. README.md here says who decided them."""
 
+import json
+
 import pytest
 from google.protobuf.json_format import MessageToDict
 
@@ -18,6 +20,7 @@ def causes(verdict):
 def check_verdict(case, verdict):
     assert verdict.outcome == (api.OUTCOME_VALID if case["valid"] else api.OUTCOME_INVALID)
     assert verdict.condition.status == str(case["valid"])
+    assert not (case.get("whole") and (verdict.partial or verdict.unchecked))
     if case["valid"] or case.get("causes"):
         assert causes(verdict) == {tuple(cause) for cause in case.get("causes", [])}
     elif first := case.get("first"):
@@ -30,10 +33,11 @@ def check_verdict(case, verdict):
 
 
 def check_warnings(case, verdict):
-    if wanted := case.get("should_warn"):
-        fields = [warning.field for warning in verdict.warnings]
-        assert any(f.startswith(wanted["field"]) or wanted["field"].startswith(f) for f in fields)
-    elif case.get("quiet"):
+    fields = [warning.field for warning in verdict.warnings]
+    wanted = [case.get("should_warn", {}).get("field"), *case.get("server_warnings", ())]
+    for path in filter(None, wanted):
+        assert any(field.startswith(path) or path.startswith(field) for field in fields)
+    if case.get("quiet") and "should_warn" not in case:
         assert [w.rule for w in verdict.warnings if not w.rule.startswith("gate.")] == []
 
 
@@ -46,6 +50,13 @@ def check_ranking(case, reply):
     ]
     assert list(scores) == sorted(scores, key=lambda name: (-scores[name], name))
     assert sum(bool(node.reasons) for node in reply.excluded) == len(case["nodes"]) - len(scores)
+
+
+def hinges_on_an_empty_list(case):
+    """Protobuf has no way to say `[]`, so in the binary forms kube-apiserver accepts these too."""
+    last_keys = {field.rpartition(".")[2] for field, reason in case.get("causes", ())}
+    sent = json.dumps(case["object"])
+    return any(f'"{key}": []' in sent for key in last_keys & {"supplementalGroups", "claims"})
 
 
 def replay(case, form):
@@ -64,6 +75,7 @@ def replay(case, form):
             form(case["old"]) if "old" in case else None,
             subresource="status" if case["op"] == "status" else "",
             feature_gates=ALPHA_GATES if case["profile"] == "1.34-gates" else {},
+            whole=case.get("whole", False),
         )
     check_verdict(case, verdict)
     check_warnings(case, verdict)
@@ -82,6 +94,8 @@ def test_recorded_verdicts(suite, form):
     failures = {}
     for case in recorded(suite):
         if form == "struct" and needs_exact_integers(case):
+            continue
+        if form in ("typed", "protobuf") and hinges_on_an_empty_list(case):
             continue
         try:
             replay(case, FORMS[form])

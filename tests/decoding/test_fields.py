@@ -70,7 +70,7 @@ ADVICE = {
     "a newer field": (
         pod(schedulingGroup={}),
         "spec.schedulingGroup",
-        "in Kubernetes 1.34; only a newer Kubernetes has it",
+        "it exists from 1.36; this was judged as 1.34; set kubernetes_version",
     ),
     "a v1 request in v1beta1": (
         claim("v1beta1", exactly={}),

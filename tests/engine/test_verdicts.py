@@ -96,7 +96,6 @@ def test_the_version_option(asked, outcome, applied):
         ("resource.k8s.io/v1", "ResourceClaimList", "ValidateBatch"),
         ("extensions/v1beta1", "Deployment", "judged in apps/v1"),
         ("batch.volcano.sh/v1alpha1", "Job", "judged in batch/v1"),
-        ("v1", "PodTemplate", "Judged are: "),
         ("v1", "Service", "Judged are: "),
     ],
 )

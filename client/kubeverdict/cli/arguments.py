@@ -77,6 +77,11 @@ def _check(parser: argparse.ArgumentParser) -> None:
     parser.epilog = _EXIT_CODES
     add = parser.add_argument
     add("paths", metavar="PATH", nargs="+", help="a file, a folder, or - for standard input")
+    add(
+        "--whole",
+        action="store_true",
+        help="judge every field of Pods and workloads, and not only their scheduling fields",
+    )
     _output(parser, "text", "json", "sarif")
     add("--fail-on-warnings", action="store_true", help="exit 1 for a warning too")
     add(
@@ -117,6 +122,7 @@ def _rank(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("path", metavar="PATH", help="a file, a folder, or - for standard input")
     add("--nodes", metavar="PATH", required=True, help="Nodes, as from kubectl get nodes -o json")
+    parser.set_defaults(whole=False)
     _output(parser, "text", "json")
     _judging(parser)
     _server(parser)

@@ -81,7 +81,7 @@ def _check_ignorable(ids: list[str], *, strict: bool) -> None:
 
 def _report(arguments: Namespace) -> Report:
     reports: dict[str, Callable[[], Report]] = {
-        "text": lambda: TextReport(compares=bool(arguments.old)),
+        "text": lambda: TextReport(compares=bool(arguments.old), whole=arguments.whole),
         "json": JsonReport,
         "sarif": SarifReport,
     }

@@ -12,7 +12,7 @@ from kubeverdict.v1 import service_pb2 as api
 class Summary:
     valid: int = 0
     partial: int = 0
-    """Those of the valid ones whose scheduling fields alone were judged."""
+    """Those of the valid ones with fields that were not judged."""
     invalid: int = 0
     updates: int = 0
     """Those of the valid and invalid ones that had an old object."""

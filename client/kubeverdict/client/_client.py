@@ -24,8 +24,8 @@ class Client:
     take, its retries included. Without `tls`, calls go in plain text.
 
     Each call takes the keywords `timeout`, `options` (an Options message), `namespace`,
-    `feature_gates`, `field_validation`, `field_prefix` and `kubernetes_version`. It raises
-    CallError if there is no answer, and TypeError or ValueError for what cannot be sent.
+    `feature_gates`, `field_validation`, `field_prefix`, `kubernetes_version` and `whole`. It
+    raises CallError if there is no answer, and TypeError or ValueError for what cannot be sent.
     """
 
     def __init__(self, address: str, *, timeout: float = 10.0, tls: TLS | None = None) -> None:

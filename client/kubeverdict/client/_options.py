@@ -21,6 +21,7 @@ class Keywords(TypedDict, total=False):
     field_validation: Literal["strict", "warn", "ignore"]
     field_prefix: str
     kubernetes_version: str
+    whole: bool
 
 
 def options(keywords: Keywords) -> api.Options | None:
@@ -35,6 +36,7 @@ def options(keywords: Keywords) -> api.Options | None:
     merged.feature_gates.update(keywords.get("feature_gates", {}))
     merged.field_prefix = keywords.get("field_prefix", merged.field_prefix)
     merged.kubernetes_version = keywords.get("kubernetes_version", merged.kubernetes_version)
+    merged.whole = keywords.get("whole", merged.whole)
     if (mode := keywords.get("field_validation")) is not None:
         if mode not in _FIELD_VALIDATION:
             raise ValueError(f"field_validation must be strict, warn or ignore, not {mode!r}")

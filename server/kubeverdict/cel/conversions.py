@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from kubeverdict.cel.lexer import read_digits
 from kubeverdict.cel.types import BOOL, BYTES, DOUBLE, DURATION, INT, STRING, TIMESTAMP, UINT, Type
+from kubeverdict.values.durations import SECOND, parse_duration
 from kubeverdict.values.integers import parse_integer
 from kubeverdict.values.times import parse_time
 
@@ -19,15 +20,6 @@ _BOOLS = {
     **dict.fromkeys(("1", "t", "T", "true", "True", "TRUE"), True),
     **dict.fromkeys(("0", "f", "F", "false", "False", "FALSE"), False),
 }
-_SECOND = 10**9
-_UNITS = {
-    "ns": 1,
-    **dict.fromkeys(("us", "\u00b5s", "\u03bcs"), 10**3),
-    "ms": 10**6,
-    "s": _SECOND,
-    "m": 60 * _SECOND,
-    "h": 3600 * _SECOND,
-}
 _EPOCH = datetime(1970, 1, 1)
 _YEARS_1_TO_9999 = range(-62_135_596_800, 253_402_300_800)
 
@@ -36,7 +28,6 @@ _DECIMAL = rf"(?ai)[+-]?(?:{_DIGITS}(?:\.(?:{_DIGITS})?)?|\.{_DIGITS})(?:e[+-]?{
 _HEXADECIMAL = (
     rf"(?ai)[+-]?0x(?:_?{_HEX_DIGITS}(?:\.(?:{_HEX_DIGITS})?)?|\.{_HEX_DIGITS})p[+-]?{_DIGITS}"
 )
-_DURATION_PART = rf"(?=\.?[0-9])([0-9]*+)(?:\.([0-9]*+))?({'|'.join(_UNITS)})"
 
 
 class Value(NamedTuple):
@@ -106,19 +97,6 @@ def _parse_double(text: str) -> float:
     return number
 
 
-def _parse_duration(text: str) -> int:
-    if not re.fullmatch(rf"[+-]?(?:0|(?:{_DURATION_PART})+)", text):
-        raise ValueError("a duration is written like '1h30m', in the units h, m, s, ms, us and ns")
-    total = 0
-    for whole, fraction, unit in re.findall(_DURATION_PART, text):
-        part = read_digits(whole) * _UNITS[unit]
-        part += int(read_digits(fraction[:18]) * (_UNITS[unit] / 10 ** len(fraction[:18])))
-        total = (total + part) % 2**64  # Go adds in a uint64, and checks afterwards.
-        if max(part, total) > 2**63:
-            raise ValueError("a duration can be about 292 years at most")
-    return _int(-total if text[0] == "-" else total)
-
-
 def _timestamp(seconds: int) -> int:
     if seconds not in _YEARS_1_TO_9999:
         raise ValueError("a timestamp must be in the years 1 to 9999")
@@ -151,7 +129,7 @@ _CONVERSIONS: dict[tuple[Type, Type], Callable[[Any], object]] = {
     (INT, DOUBLE): float,
     (UINT, DOUBLE): float,
     (STRING, DOUBLE): _parse_double,
-    (STRING, DURATION): _parse_duration,
+    (STRING, DURATION): parse_duration,
     (DOUBLE, INT): _int,
     (DURATION, INT): _int,
     (STRING, INT): _parse_int,
@@ -160,7 +138,7 @@ _CONVERSIONS: dict[tuple[Type, Type], Callable[[Any], object]] = {
     (BOOL, STRING): lambda truth: str(truth).lower(),
     (BYTES, STRING): _decode,
     (DOUBLE, STRING): _format_double,
-    (DURATION, STRING): lambda nanoseconds: f"{nanoseconds / _SECOND:.9f}s",
+    (DURATION, STRING): lambda nanoseconds: f"{nanoseconds / SECOND:.9f}s",
     (INT, STRING): str,
     (TIMESTAMP, STRING): lambda seconds: f"{(_EPOCH + timedelta(seconds=seconds)).isoformat()}Z",
     (UINT, STRING): str,

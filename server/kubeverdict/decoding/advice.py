@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from kubeverdict.decoding.plan import Plan, descend, level_of
+from kubeverdict.decoding.plan import descend, fields_of
 from kubeverdict.decoding.schema import Descriptor, Field, is_map, object_in
 from kubeverdict.findings.paths import Place, spell
 from kubeverdict.findings.wording import either, nearest, quote
@@ -16,7 +16,6 @@ _MOST_NAMES_LISTED = 8
 _REQUEST_FIELDS = "deviceClassName selectors allocationMode count adminAccess tolerations capacity"
 _WRITTEN_BY_PROGRAMS = ("status", "managedFields", "ownerReferences")
 _UNWRAP = "remove this level, and move what it holds up in its place"
-_NEWER = "only a newer Kubernetes has it, so remove it for this version"
 # By mirror, without `kubeverdict.k8s.`, and then by the names that the advice is for.
 _OTHER_VERSIONS = {
     "core.v1.PodResourceClaim": {
@@ -55,23 +54,25 @@ _OTHER_VERSIONS["resource.v1beta1.ResourceClaimSpec"] = {
 }
 
 
-def advise(root: Descriptor, place: Place, value: Any, plan: Plan) -> str:
+def advise(root: Descriptor, place: Place, value: Any, version: str) -> str:
     """`place` ends in the unknown field, which holds `value`."""
     name = str(place[-1])
-    objects, _ = descend(root, place[:-1], plan)
+    objects, _ = descend(root, place[:-1], version)
     here = objects[-1][1]
     mirror = here.full_name.removeprefix("kubeverdict.k8s.")
     for fields, advice in _OTHER_VERSIONS.get(mirror, {}).items():
         if name in fields.split():
             return advice.replace("FIELD", name)
-    if plan.version not in availability_of(here.full_name, name).versions:
-        return _NEWER
-    names = level_of(here, plan).names
+    if version not in (versions := availability_of(here.full_name, name).versions):
+        return f"it {versions.explain(version)}"
+    if name in ("apiVersion", "kind") and len(place) > 1 and place[-2] in ("spec", "template"):
+        return "remove it, since only a whole object has one"
+    names = sorted(fields_of(here, version))
     is_wrapper = isinstance(value, dict) and value.keys() <= set(names)
     if is_wrapper and name.lower() == here.name.lower():
         return _UNWRAP
     meant = nearest(name, names + (["apiVersion", "kind"] if len(place) == 1 else []))
-    places = sorted(_right_places(objects, place, value, plan))
+    places = sorted(_right_places(objects, place, value, version))
     # A typo is more likely than a field of that name in another branch of the object.
     if meant and (meant.lower() == name.lower() or not places or places[0][0]) and meant != name:
         return f"did you mean {quote(meant)}?"
@@ -89,11 +90,11 @@ def advise(root: Descriptor, place: Place, value: Any, plan: Plan) -> str:
 
 
 def _right_places(
-    objects: list[tuple[int, Descriptor]], place: Place, value: Any, plan: Plan
+    objects: list[tuple[int, Descriptor]], place: Place, value: Any, version: str
 ) -> Iterator[tuple[bool, int, str]]:
     """Each field of that name and shape: whether in another branch, how far, and its path."""
     for up, (depth, descriptor) in enumerate(reversed(objects)):
-        for steps, field in _fields_below(descriptor, plan).get(str(place[-1]), ()):
+        for steps, field in _fields_below(descriptor, version).get(str(place[-1]), ()):
             down = len(steps) - 1
             aside = up > 0 and down > 0
             if _could_hold(field, value) and (not aside or up + down <= 3):
@@ -101,23 +102,21 @@ def _right_places(
 
 
 @cache
-def _fields_below(
-    descriptor: Descriptor, plan: Plan
-) -> dict[str, list[tuple[Place, Field | None]]]:
-    level = level_of(descriptor, plan)
-    below: dict[str, list[tuple[Place, Field | None]]] = {
-        name: [((name,), level.fields.get(name))] for name in level.names
+def _fields_below(descriptor: Descriptor, version: str) -> dict[str, list[tuple[Place, Field]]]:
+    fields = fields_of(descriptor, version)
+    below: dict[str, list[tuple[Place, Field]]] = {
+        name: [((name,), fields[name])] for name in fields
     }
-    for name, field in level.fields.items():
+    for name, field in fields.items():
         if (inner := object_in(field)) and name not in _WRITTEN_BY_PROGRAMS:
             step = f"{name}[*]" if field.is_repeated else name
-            for inner_name, places in _fields_below(inner, plan).items():
+            for inner_name, places in _fields_below(inner, version).items():
                 below.setdefault(inner_name, []).extend(((step, *s), f) for s, f in places)
     return below
 
 
-def _could_hold(field: Field | None, value: Any) -> bool:
-    if field is None or value is None:
+def _could_hold(field: Field, value: Any) -> bool:
+    if value is None:
         return True
     if field.is_repeated:
         return isinstance(value, dict if is_map(field) else list)

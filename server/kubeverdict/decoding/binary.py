@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -9,11 +10,19 @@ from google.protobuf.message import DecodeError, Message
 
 from kubeverdict.decoding import schema
 from kubeverdict.decoding.mirror import Decoded
-from kubeverdict.decoding.rules import PROTOBUF, QUANTITY, Unreadable
+from kubeverdict.decoding.rules import (
+    FIELD_OF_OTHER_VERSION,
+    PROTOBUF,
+    QUANTITY,
+    Unreadable,
+    quantity_advice,
+)
 from kubeverdict.decoding.search import FieldSearch, elements
 from kubeverdict.findings import Violation
-from kubeverdict.findings.paths import Place, place_of
+from kubeverdict.findings.paths import Path, Place, place_of
 from kubeverdict.k8s.runtime.v1.envelope_pb2 import Envelope, ObjectList
+from kubeverdict.releases.fields import availability_of
+from kubeverdict.releases.versions import Span
 from kubeverdict.values.quantities import parse_quantity
 
 _M = TypeVar("_M", bound=Message)
@@ -60,10 +69,31 @@ def parse(mirror: type[_M], data: bytes) -> _M:
     return message
 
 
-def check_quantities(message: Message, most: int) -> Decoded:
-    """Quantities are strings on the wire, so they alone can parse and still be unreadable."""
-    faults = list(islice(_bad_quantities(message), most + 1))
-    return Decoded(None if faults else message, faults)
+def fit_to_version(message: Message, version: str, most: int) -> Decoded:
+    """Drops the fields that the version lacks, as its kube-apiserver would, and reads quantities.
+
+    Those are strings on the wire, so they alone can parse and still be unreadable.
+    """
+    faults: list[Violation] = []
+    dropped: list[Violation] = []
+    for holder, field, path in _search_in(version)(message):
+        value, versions = getattr(holder, field.name), _versions_of(field)
+        if version in versions:
+            faults += islice(_bad_quantities(field, value, path), most + 1 - len(faults))
+        else:
+            if len(dropped) <= most:
+                dropped.append(FIELD_OF_OTHER_VERSION.at(*path, when=versions.explain(version)))
+            holder.ClearField(field.name)
+    return Decoded(None if faults else message, faults, dropped=dropped)
+
+
+@cache
+def _search_in(version: str) -> FieldSearch:
+    return FieldSearch(lambda field: _is_quantity(field) or version not in _versions_of(field))
+
+
+def _versions_of(field: schema.Field) -> Span:
+    return availability_of(field.containing_type.full_name, field.json_name).versions
 
 
 def _is_quantity(field: schema.Field) -> bool:
@@ -71,14 +101,10 @@ def _is_quantity(field: schema.Field) -> bool:
     return bool(inner and inner.full_name == schema.QUANTITY)
 
 
-_find_quantities = FieldSearch(_is_quantity)
-
-
-def _bad_quantities(message: Message) -> Iterator[Violation]:
-    for holder, field, path in _find_quantities(message):
-        for steps, quantity in elements(field, getattr(holder, field.name)):
-            if parse_quantity(quantity.value or "0") is None:
-                yield QUANTITY.at(*place_of(path + steps), value=quantity.value)
+def _bad_quantities(field: schema.Field, value: Any, path: Path) -> Iterator[Violation]:
+    for steps, quantity in elements(field, value):
+        if parse_quantity((text := quantity.value) or "0") is None:
+            yield QUANTITY.at(*place_of(path + steps), value=text, advice=quantity_advice(text))
 
 
 def existing(message: Any, place: Place) -> Place:

@@ -5,7 +5,7 @@ from typing import Any
 from google.protobuf.message import Message
 
 from kubeverdict.decoding.advice import advise
-from kubeverdict.decoding.plan import Plan, descend
+from kubeverdict.decoding.plan import descend
 from kubeverdict.decoding.rules import REPEATED_FIELD, UNKNOWN_FIELD, WRONG_TYPE
 from kubeverdict.decoding.schema import RAW_JSON
 from kubeverdict.findings import Rule, Violation
@@ -19,13 +19,21 @@ Trail = tuple["Trail", str | int] | None
 class Problems:
     """Each list grows to one more than `most`, so that a caller can tell that it was cut."""
 
-    def __init__(self, root: type[Message], plan: Plan, most: int, *, ignore_unknown: bool) -> None:
-        self._root, self._plan, self._most = root.DESCRIPTOR, plan, most
+    def __init__(
+        self, root: type[Message], version: str, most: int, *, ignore_unknown: bool
+    ) -> None:
+        self._root, self._version, self._most = root, version, most
         self._most_unknown = -1 if ignore_unknown else most
         self.faults: list[Violation] = []
         """Values that cannot be read."""
         self.unknown_fields: list[Violation] = []
         self.unchecked: list[Place] = []
+        self.empty_lists: set[Place] = set()
+        """The last two keys of each `[]` that is not inside a list. A mirror cannot show them."""
+
+    def silent_copy(self) -> "Problems":
+        """For a part whose faults are not reported."""
+        return Problems(self._root, self._version, 0, ignore_unknown=True)
 
     def fault(self, rule: Rule, trail: Trail, **facts: object) -> None:
         if len(self.faults) <= self._most:
@@ -38,16 +46,19 @@ class Problems:
     def unknown(self, value: Any, trail: Trail) -> None:
         if len(self.unknown_fields) <= self._most_unknown:
             place = _unroll(trail)
-            advice = advise(self._root, place, value, self._plan)
-            version = self._plan.version
+            advice = advise(self._root.DESCRIPTOR, place, value, version := self._version)
             self.unknown_fields.append(UNKNOWN_FIELD.at(*place, version=version, advice=advice))
 
     def repeated(self, place: Place) -> None:
         if len(self.unknown_fields) <= self._most_unknown:
-            _, field = descend(self._root, place[:-1], self._plan)
+            _, field = descend(self._root.DESCRIPTOR, place[:-1], self._version)
             # kube-apiserver does not look inside opaque JSON.
             if not (field and field.message_type and field.message_type.full_name == RAW_JSON):
                 self.unknown_fields.append(REPEATED_FIELD.at(*place))
+
+    def empty_list(self, trail: Trail) -> None:
+        if all(isinstance(step, str) for step in _unroll(trail)):
+            self.empty_lists.add(_unroll(trail)[-2:])
 
     def unjudged(self, trail: Trail) -> None:
         if len(self.unchecked) <= self._most:

@@ -1,5 +1,7 @@
 """The ways in which an object cannot be read."""
 
+import re
+
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import (
     DUPLICATE,
@@ -10,6 +12,7 @@ from kubeverdict.findings.reasons import (
     TOO_LONG,
     TYPE_INVALID,
 )
+from kubeverdict.findings.rule import WarningRule
 
 SYNTAX = Rule(
     "decode.syntax",
@@ -72,6 +75,18 @@ KIND_MISSPELT = Rule(
     "{value!r} is not known{context}; did you mean {meant!r}?",
     "The apiVersion and kind are no near miss of ones that are judged.",
 )
+FIELD_OF_OTHER_VERSION = WarningRule(
+    "version.field.dropped",
+    INVALID,
+    "will be dropped without an error, since it {when}",
+    "A typed or protobuf object sets a field that the Kubernetes version does not have.",
+)
+NOT_SERVED = Rule(
+    "decode.api_version.served",
+    NOT_SUPPORTED,
+    "Kubernetes {version} does not serve a {kind} as {value}; {advice}",
+    "With the option whole, the version judged by serves the object's apiVersion.",
+)
 WRONG_TYPE = Rule(
     "decode.type",
     TYPE_INVALID,
@@ -87,7 +102,7 @@ NUMBER_RANGE = Rule(
 QUANTITY = Rule(
     "decode.quantity",
     INVALID,
-    "{value!r} is not a quantity; write a number with an optional suffix, such as 500m, 2G or 80Gi",
+    "{value!r} is not a quantity; write {advice}",
     "A quantity is a number with an optional suffix.",
 )
 TIME = Rule(
@@ -120,3 +135,14 @@ class Unreadable(Exception):
 
 def too_deep(limit: int, line: int = 0, column: int = 0) -> Unreadable:
     return Unreadable(DEPTH.at(depth=limit + 1, limit=limit), line, column)
+
+
+def quantity_advice(text: str) -> str:
+    """What a malformed quantity probably means."""
+    if match := re.fullmatch(r"([0-9.]{1,20}) *([kmgtpe])(i?)(b?)", text, re.IGNORECASE):
+        number, unit = match[1], match[2].upper()
+        if match[3]:
+            return f"{number}{unit}i"
+        if match[4] or match[2] != "m":
+            return f"{number}{unit.replace('K', 'k')} or {number}{unit}i"
+    return "a number with an optional suffix, such as 500m, 2G or 80Gi"

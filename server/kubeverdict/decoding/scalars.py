@@ -45,7 +45,9 @@ def _read_quantity(value: Any, trail: Trail, problems: Problems) -> Any:
     # Go trims the text before it undoes JSON's escapes, so a tab or a line break stays.
     text = str(value).strip(" \u00a0")
     if parse_quantity(text) is None:
-        return problems.fault(rules.QUANTITY, trail, value=value)
+        return problems.fault(
+            rules.QUANTITY, trail, value=value, advice=rules.quantity_advice(text)
+        )
     return {"value": text}
 
 

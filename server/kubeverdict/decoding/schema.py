@@ -11,7 +11,15 @@ QUANTITY = "google.protobuf.StringValue"
 RAW_JSON = "google.protobuf.BytesValue"
 TIME = "google.protobuf.Timestamp"
 INT_OR_STRING = "kubeverdict.k8s.meta.v1.IntOrString"
-EMBEDDED = ("device_configuration", "ephemeral_container_common")
+EMBEDDED = frozenset(
+    {
+        "device_configuration",
+        "ephemeral_container_common",
+        "handler",
+        "local_object_reference",
+        "volume_source",
+    }
+)
 """Go structs that are a message in protobuf, and are inlined in JSON."""
 
 

@@ -23,13 +23,13 @@ class FieldSearch:
         self._routes = cache(self._routes_of)
 
     def __call__(self, message: Any) -> Iterator[Found]:
-        """A message's own fields come before those inside them."""
+        """A message's own fields come before those inside them. A wanted one may be cleared."""
         wanted, leading = self._routes(message.DESCRIPTOR)
         fields = message.ListFields()
         for field, _ in fields if wanted else ():
             if field in wanted:
                 yield Found(message, field, (field.json_name,))
-        for field, value in fields:
+        for field, value in message.ListFields() if wanted & leading else fields:
             for steps, item in elements(field, value) if field in leading else ():
                 for holder, inner, path in self(item):
                     name = () if field.name in EMBEDDED else (field.json_name,)

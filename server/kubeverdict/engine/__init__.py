@@ -16,6 +16,7 @@ from kubeverdict.engine.service import OPERATIONS, Engine
 from kubeverdict.engine.settings import Settings
 from kubeverdict.engine.sources import Parsed
 from kubeverdict.engine.unknown_kinds import check_header
+from kubeverdict.releases.apis import depends_on_version
 from kubeverdict.validators.placement.schema import placement_schema
 
 __all__ = [
@@ -35,6 +36,7 @@ __all__ = [
     "all_rules",
     "as_sentence",
     "check_header",
+    "depends_on_version",
     "is_judged",
     "is_namespaced",
     "placement_schema",

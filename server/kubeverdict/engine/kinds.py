@@ -10,9 +10,11 @@ from google.protobuf.message import Message
 from kubeverdict.findings.paths import Place
 from kubeverdict.releases.apis import ALPHA, BETA_1, BETA_2, STABLE, versions_with
 from kubeverdict.v1.service_pb2 import KubeObject
-from kubeverdict.validators import classic, dra, placement, pods
+from kubeverdict.validators import classic, dra, placement
 from kubeverdict.validators.common.strategy import Scope, Strategy
 from kubeverdict.validators.dra import v1beta1
+from kubeverdict.validators.pods import strategies as pods
+from kubeverdict.validators.workloads import strategies as workloads
 
 FRAGMENT = ""
 
@@ -41,6 +43,11 @@ class Kind:
         self.form += "" if version in ("v1", FRAGMENT) else f"_{version}"
         self.mirror = type(getattr(KubeObject(), self.form))
 
+    @property
+    def has_subset(self) -> bool:
+        """Whether only some of its fields are read without the option `whole`."""
+        return self.strategy is None or self.strategy.partial
+
     def __str__(self) -> str:
         return f"{self.api_version} {self.name}".lstrip()
 
@@ -67,12 +74,14 @@ KINDS = (
     Kind(ALPHA, "ResourceClass", classic.RESOURCE_CLASS),
     Kind(ALPHA, "PodScheduling", classic.POD_SCHEDULING),
     Kind("v1", "Pod", pods.POD, rankable=True),
-    Kind("apps/v1", "Deployment", pods.DEPLOYMENT, rankable=True),
-    Kind("apps/v1", "StatefulSet", pods.STATEFUL_SET, rankable=True),
-    Kind("apps/v1", "DaemonSet", pods.DAEMON_SET, rankable=True),
-    Kind("apps/v1", "ReplicaSet", pods.REPLICA_SET, rankable=True),
-    Kind("batch/v1", "Job", pods.JOB, rankable=True),
-    Kind("batch/v1", "CronJob", pods.CRON_JOB, rankable=True),
+    Kind("v1", "PodTemplate", pods.POD_TEMPLATE, rankable=True),
+    Kind("v1", "ReplicationController", workloads.REPLICATION_CONTROLLER, rankable=True),
+    Kind("apps/v1", "Deployment", workloads.DEPLOYMENT, rankable=True),
+    Kind("apps/v1", "StatefulSet", workloads.STATEFUL_SET, rankable=True),
+    Kind("apps/v1", "DaemonSet", workloads.DAEMON_SET, rankable=True),
+    Kind("apps/v1", "ReplicaSet", workloads.REPLICA_SET, rankable=True),
+    Kind("batch/v1", "Job", workloads.JOB, rankable=True),
+    Kind("batch/v1", "CronJob", workloads.CRON_JOB, rankable=True),
     Kind(FRAGMENT, "Placement", placement.PLACEMENT),
     Kind(FRAGMENT, "NodeAffinity", pods.NODE_AFFINITY, rankable=True),
     Kind(FRAGMENT, "NodeSelector", pods.NODE_SELECTOR),

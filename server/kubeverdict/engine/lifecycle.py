@@ -1,6 +1,6 @@
 """Defaults, prepares, validates and warns, in kube-apiserver's order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any, Final, NamedTuple
 
@@ -29,43 +29,49 @@ class Lifecycle(NamedTuple):
     most: int
 
     def create(self, new: Any) -> Judgement:
-        strategy, context, _, most = self
+        strategy, context = self.strategy, self.context
         meta = ObjectMeta() if strategy.scope is Scope.FRAGMENT else new.metadata
         namespace_as_sent = meta.namespace
         self._complete(new)
         warnings = list(strategy.prepare(new, None, context)) if strategy.prepare else []
-        violations = list(islice(strategy.validate(new, context), most))
+        violations = self._gather(strategy.validate(new, context))
         # kube-apiserver looks at the prefix only once all else is right.
         if violations := violations or list(check_prefix_in_url(meta)):
             return Judgement(violations)
         if not namespace_as_sent:
             meta.namespace = ""
         if strategy.warn:
-            warnings += islice(strategy.warn(new, None, context), most)
+            warnings += self._gather(strategy.warn(new, None, context))
         return Judgement((), warnings)
 
     def update(self, new: Any, old: Any, *, of_status: bool) -> Judgement:
-        strategy, context, _, most = self
+        strategy, context = self.strategy, self.context
         if of_status:
             prepare, validate, warn = strategy.prepare_status, strategy.validate_status, None
         else:
             prepare, validate, warn = strategy.prepare, strategy.validate_update, strategy.warn
-        if validate is None:
+        if validate is None or (strategy.updates_need_whole and not context.whole):
             return self.create(new)
         self._complete(new)
         self._complete(old)
         _inherit(new.metadata, old.metadata)
         warnings = list(prepare(new, old, context)) if prepare else []
-        if violations := list(islice(validate(new, old, context), most)):
+        if violations := self._gather(validate(new, old, context)):
             return Judgement(violations)
         if warn:
-            warnings += islice(warn(new, old, context), most)
+            warnings += self._gather(warn(new, old, context))
         return Judgement((), warnings)
+
+    def _gather(self, findings: Iterable[Violation]) -> list[Violation]:
+        found = list(islice(findings, self.most))
+        for items, places in self.context.rearranged.items():
+            found = [violation.moved(items, places) for violation in found]
+        return found
 
     def _complete(self, message: Any) -> None:
         """Fills in its defaults, and the namespace and name under which it would be stored."""
         if self.strategy.default:
-            self.strategy.default(message)
+            self.strategy.default(message, self.context)
         if (scope := self.strategy.scope) is Scope.FRAGMENT:
             return
         meta = message.metadata

@@ -6,6 +6,7 @@ from dataclasses import replace
 from kubeverdict.budget import Budget
 from kubeverdict.decoding.binary import Binary
 from kubeverdict.decoding.document import Document
+from kubeverdict.decoding.plan import Plan
 from kubeverdict.decoding.rules import Unreadable
 from kubeverdict.engine.errors import RequestError
 from kubeverdict.engine.kinds import NODE
@@ -14,7 +15,6 @@ from kubeverdict.engine.reading import decode
 from kubeverdict.engine.sources import parse
 from kubeverdict.findings.wording import escape, quote, shorten
 from kubeverdict.k8s.core.v1.node_pb2 import Node
-from kubeverdict.releases import RELEASES
 from kubeverdict.v1 import service_pb2 as api
 
 _NOT_A_NODE = "must be a v1 Node, or a list of them"
@@ -51,8 +51,8 @@ def read_node(sent: Document | Binary, field: str, budget: Budget | None = None)
         kind = sent.value.get("kind", "") if isinstance(sent.value, dict) else ""
     if kind != NODE.name:
         raise RequestError(field, _NOT_A_NODE + (f", not {quote(str(kind))}" if kind else ""))
-    release, ignore = RELEASES[NODE.versions[-1]], api.FIELD_VALIDATION_IGNORE
-    decoded = decode(sent, NODE, release, ignore, _LIMITS, budget or Budget())
+    plan, ignore = Plan(NODE.versions[-1], whole=False), api.FIELD_VALIDATION_IGNORE
+    decoded = decode(sent, NODE, plan, ignore, _LIMITS, budget or Budget())
     for fault in decoded.faults:
         raise RequestError(field, f"{escape(shorten(fault.field, 300))} {fault.message}".lstrip())
     node: Node = decoded.message

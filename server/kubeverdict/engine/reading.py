@@ -1,6 +1,6 @@
 """From a parsed object to its kind, its release and its mirror."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from kubeverdict.budget import Budget
@@ -11,6 +11,7 @@ from kubeverdict.decoding.mirror import Decoded, read_mirror
 from kubeverdict.decoding.plan import Plan
 from kubeverdict.decoding.problems import Problems
 from kubeverdict.decoding.rules import SIZE, Unreadable
+from kubeverdict.decoding.subset import subset_mirror
 from kubeverdict.engine import unknown_kinds
 from kubeverdict.engine.kinds import FRAGMENT, FRAGMENTS, OBJECTS, Kind
 from kubeverdict.engine.limits import Limits
@@ -19,6 +20,7 @@ from kubeverdict.engine.sources import Parsed, Source, parse
 from kubeverdict.findings import Violation
 from kubeverdict.findings.paths import Place
 from kubeverdict.releases import Release
+from kubeverdict.releases.versions import VERSIONS
 from kubeverdict.v1 import service_pb2 as api
 
 _STEPS_FOR_AN_OBJECT = 50
@@ -37,6 +39,7 @@ class Reading(NamedTuple):
     unsupported: str = ""
     warnings: Sequence[Violation] = ()
     unchecked: Sequence[Place] = ()
+    empty_lists: Collection[Place] = ()
 
     @property
     def generation(self) -> int:
@@ -54,21 +57,33 @@ def read(source: Source, field: str, settings: Settings, limits: Limits, budget:
     """Raises RequestError, naming `field`."""
     parsed = parse(source, field, limits.object_bytes, limits.depth)
     sent = parsed.content
-    if not (kind := _kind_of(parsed)):
+    kind = _kind_of(parsed)
+    release = kind and settings.release_among(kind.versions)
+    if not release and settings.whole and parsed.fragment is None:
+        release_asked = settings.release_among(VERSIONS)
+        if not_served := list(unknown_kinds.check_served(_header(parsed), release_asked)):
+            return Reading(sent, kind, release_asked, faults=not_served)
+    if not kind:
         return _without_kind(parsed)
-    if not (release := settings.release_among(kind.versions)):
+    if not release:
         return Reading(sent, kind, unsupported=unknown_kinds.why_not_in(settings.version, kind))
-    mode = settings.field_validation
-    message, faults, unknown, unchecked = decode(sent, kind, release, mode, limits, budget)
+    mode, plan = settings.field_validation, Plan(release.version, settings.whole)
+    decoded = decode(sent, kind, plan, mode, limits, budget)
+    faults, warnings = decoded.faults, decoded.dropped
     if mode == api.FIELD_VALIDATION_STRICT:
-        faults, unknown = [*faults, *unknown], ()
-    return Reading(sent, kind, release, None if faults else message, faults, "", unknown, unchecked)
+        faults = [*faults, *decoded.unknown_fields]
+    else:
+        warnings = [*warnings, *decoded.unknown_fields]
+    message = None if faults else decoded.message
+    return Reading(
+        sent, kind, release, message, faults, "", warnings, decoded.unchecked, decoded.empty_lists
+    )
 
 
 def decode(
     sent: Document | Binary | Unreadable,
     kind: Kind,
-    release: Release,
+    plan: Plan,
     field_validation: int,
     limits: Limits,
     budget: Budget,
@@ -79,22 +94,26 @@ def decode(
     size = sent.size if isinstance(sent, Document) else len(sent.data)
     budget.spend(_STEPS_FOR_AN_OBJECT + size // _BYTES_IN_A_STEP)
     if isinstance(sent, Binary):
-        decoded = _decode_binary(sent.data, kind, limits)
+        decoded = _decode_binary(sent.data, kind, plan, limits)
     else:
-        plan, has_header = Plan(release.version), kind.api_version != FRAGMENT
+        has_header = kind.api_version != FRAGMENT
         ignore_unknown = field_validation == api.FIELD_VALIDATION_IGNORE
-        problems = Problems(kind.mirror, plan, limits.findings, ignore_unknown=ignore_unknown)
+        problems = Problems(
+            kind.mirror, plan.version, limits.findings, ignore_unknown=ignore_unknown
+        )
         decoded = read_mirror(sent, kind.mirror, plan, problems, has_header=has_header)
     if kind.convert and not decoded.faults:
         return decoded._replace(message=kind.convert(decoded.message))
     return decoded
 
 
-def _decode_binary(data: bytes, kind: Kind, limits: Limits) -> Decoded:
+def _decode_binary(data: bytes, kind: Kind, plan: Plan, limits: Limits) -> Decoded:
     if len(data) > limits.object_bytes:
         return Decoded(None, [SIZE.at(size=len(data), limit=limits.object_bytes)])
     try:
-        return binary.check_quantities(binary.parse(kind.mirror, data), limits.findings)
+        if not plan.whole and kind.has_subset:
+            data = binary.parse(subset_mirror(kind.mirror.DESCRIPTOR), data).SerializeToString()
+        return binary.fit_to_version(binary.parse(kind.mirror, data), plan.version, limits.findings)
     except Unreadable as fault:
         return Decoded(None, [fault.violation])
 

@@ -9,6 +9,7 @@ from kubeverdict.decoding.document import Document
 from kubeverdict.decoding.rules import Unreadable
 from kubeverdict.engine.lifecycle import Judgement
 from kubeverdict.engine.reading import Reading
+from kubeverdict.engine.settings import Settings
 from kubeverdict.findings import Violation
 from kubeverdict.findings.paths import Path, Place, place_of, pointer_to, spell
 from kubeverdict.findings.wording import escape, shorten
@@ -22,7 +23,7 @@ _LONGEST_IN_CONDITION = 1500
 
 
 def report(
-    verdict: api.Verdict, reading: Reading, judgement: Judgement, prefix: str, most: int
+    verdict: api.Verdict, reading: Reading, judgement: Judgement, settings: Settings, most: int
 ) -> None:
     """Fills in an empty verdict, with at most `most` findings."""
     if reading.unsupported:
@@ -31,9 +32,9 @@ def report(
         return
     violations, warnings = judgement
     verdict.kubernetes_version = reading.release.version if reading.release else ""
-    verdict.partial = bool(reading.kind and reading.kind.strategy and reading.kind.strategy.partial)
+    verdict.partial = bool(reading.kind and reading.kind.has_subset and not settings.whole)
     verdict.truncated = max(len(violations) + len(warnings), len(reading.unchecked)) > most
-    describer = Describer(reading, prefix)
+    describer = Describer(reading, settings.field_prefix)
     for violation in violations[:most]:
         describer.describe(violation, verdict.violations.add())
     for warning in warnings[: max(most - len(violations), 0)]:

@@ -149,14 +149,14 @@ class Engine:
         found = Judgement(new.faults)
         if new.message is not None:
             assert new.kind and new.kind.strategy and new.release
-            context = Context(new.release, budget)
+            context = Context(new.release, budget, settings.whole, new.empty_lists)
             steps = Lifecycle(new.kind.strategy, context, settings.namespace, most + 1)
             if old:
                 found = steps.update(new.message, old.message, of_status=operation == "status")
             else:
                 found = steps.create(new.message)
         found = Judgement(found.violations, [*new.warnings, *found.warnings])
-        report(verdict, new, found, settings.field_prefix, most)
+        report(verdict, new, found, settings, most)
         if self._on_verdict:
             self._on_verdict(new.kind.name if new.kind else "unknown", operation, verdict)
 

@@ -23,6 +23,7 @@ class Settings(NamedTuple):
     """Empty for the newest that serves the kind."""
     gates: Mapping[Gate, bool]
     """The changes to the default gates."""
+    whole: bool
 
     @classmethod
     def of(cls, options: api.Options) -> Self:
@@ -39,6 +40,7 @@ class Settings(NamedTuple):
             options.field_prefix.removesuffix("."),
             options.kubernetes_version and _version(options.kubernetes_version),
             {_gate(name): is_open for name, is_open in sorted(options.feature_gates.items())},
+            options.whole,
         )
 
     def release_among(self, versions: tuple[str, ...]) -> Release | None:

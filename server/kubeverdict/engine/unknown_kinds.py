@@ -5,12 +5,14 @@ from typing import Any
 
 from kubeverdict.decoding.advice import CURRENT_CLAIM
 from kubeverdict.decoding.problems import wrong_type
-from kubeverdict.decoding.rules import KIND_MISSING, KIND_MISSPELT
+from kubeverdict.decoding.rules import KIND_MISSING, KIND_MISSPELT, NOT_SERVED
 from kubeverdict.engine.kinds import FRAGMENTS, KIND_NAMES, OBJECTS, Kind
 from kubeverdict.findings import Violation
 from kubeverdict.findings.paths import renamed
 from kubeverdict.findings.wording import either, nearest, quote
-from kubeverdict.releases.apis import ALPHA, STABLE
+from kubeverdict.releases import Release
+from kubeverdict.releases.apis import ALPHA, STABLE, served
+from kubeverdict.releases.versions import since
 
 _NO_SUCCESSOR = "It has no successor, since the scheduler now allocates by itself."
 _SUCCESSORS = {
@@ -25,7 +27,7 @@ _SUCCESSORS = {
 # Types of Kubernetes that look like a misspelt fragment, and are not.
 _LOOKALIKES = ("PodAffinity", "NodeSelectorTerm", "NodeSpec", "PodTemplate", "JobTemplateSpec")
 _JUDGED = "; ".join(
-    f"{version} {', '.join(name for served, name in OBJECTS if served == version)}"
+    f"{version} {', '.join(name for each, name in OBJECTS if each == version)}"
     for version in (STABLE, ALPHA, "v1", "apps/v1", "batch/v1")
 )
 
@@ -45,6 +47,28 @@ def check_header(manifest: Any) -> Iterator[Violation]:
         yield from _check_spelling(api_version, name)
 
 
+def check_served(manifest: Any, release: Release | None) -> Iterator[Violation]:
+    """For a built-in kind in an apiVersion that the release has removed, or does not have yet."""
+    match manifest:
+        case {"apiVersion": str(api_version), "kind": str(name)} if release:
+            versions, successor = served(api_version, name)
+            if release.version in versions:
+                return
+            if release.version in since(versions.first):
+                advice = f"it was last served in {versions.last}. {_migration(name, successor)}"
+            else:
+                advice = f"it exists from {versions.first}; "
+                advice += "use an older apiVersion, or set kubernetes_version"
+            facts = {"version": release.version, "kind": name, "value": api_version}
+            yield NOT_SERVED.at("apiVersion", advice=advice.removesuffix("."), **facts)
+
+
+def _migration(name: str, successor: str) -> str:
+    if successor == STABLE or name.startswith("PodScheduling"):
+        return _SUCCESSORS.get(name, f"Migrate to {successor}.")
+    return f"Migrate to {successor}." if successor else "It has no successor."
+
+
 def check_fragment_kind(name: str) -> Iterator[Violation]:
     if not name:
         yield KIND_MISSING.at("kind", advice=f"set the fragment's kind to {either(FRAGMENTS)}")
@@ -54,14 +78,14 @@ def check_fragment_kind(name: str) -> Iterator[Violation]:
 
 def why_not_judged(api_version: str, name: str) -> str:
     opening = f"{quote(name)} of {quote(api_version)} is not judged."
-    served = [version for version, known in OBJECTS if known == name]
+    known_in = [version for version, known in OBJECTS if known == name]
     if name.endswith("List"):
         return f"{opening} Send the items of a list one by one, or through ValidateBatch."
     if name == "Node":
         return "A Node is not judged; it is for the nodes of RankNodes."
     if name in FRAGMENTS:
         return f"{opening} Send a {name} as a fragment, without apiVersion and kind."
-    judged = f"{name} is judged in {either(served)}." if served else f"Judged are: {_JUDGED}."
+    judged = f"{name} is judged in {either(known_in)}." if known_in else f"Judged are: {_JUDGED}."
     successor = _SUCCESSORS.get(name, "") if _group(api_version) == _group(STABLE) else ""
     return " ".join(filter(None, (opening, successor, judged)))
 
@@ -88,23 +112,23 @@ def _missing(field: str, manifest: dict[str, Any]) -> Violation:
 
 def _check_spelling(api_version: str, name: str) -> Iterator[Violation]:
     siblings = [known for version, known in OBJECTS if version == api_version]
-    served = [version for version, known in OBJECTS if known == name]
+    known_in = [version for version, known in OBJECTS if known == name]
     if name not in KIND_NAMES:
         spellings = [*siblings, "List"] if api_version == "v1" else siblings
         if not name.endswith(("List", "Parameters")) and (meant := nearest(name, spellings)):
             yield KIND_MISSPELT.at("kind", value=name, context=f" in {api_version}", meant=meant)
-    elif served and (meant := _meant_version(api_version, served, is_ours=bool(siblings))):
+    elif known_in and (meant := _meant_version(api_version, known_in, is_ours=bool(siblings))):
         yield KIND_MISSPELT.at(
             "apiVersion", value=api_version, context=f" for a {name}", meant=meant
         )
 
 
-def _meant_version(api_version: str, served: list[str], *, is_ours: bool) -> str | None:
+def _meant_version(api_version: str, known_in: list[str], *, is_ours: bool) -> str | None:
     """Another version of the right group is no typo, nor is somebody else's kind of that name."""
-    if _group(api_version) == _group(served[0]):
+    if _group(api_version) == _group(known_in[0]):
         tidied = api_version.lower().strip()
-        return tidied if tidied in served else None
-    return served[0] if is_ours else nearest(api_version, served)
+        return tidied if tidied in known_in else None
+    return known_in[0] if is_ours else nearest(api_version, known_in)
 
 
 def _group(api_version: str) -> str:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kubeverdict.findings.paths import Path, Step, spell
+from kubeverdict.findings.paths import Path, Place, SpeltStep, Step, place_of, spell
 from kubeverdict.findings.wording import fill
 
 
@@ -44,3 +45,11 @@ class Violation:
 
     def under(self, *parents: Step) -> Violation:
         return Violation(self.rule, parents + self.path, self.facts)
+
+    def moved(self, items: Place, places: Sequence[Place]) -> Violation:
+        """For a list that was rearranged: `places` has where each of its items was sent."""
+        place, depth = place_of(self.path), len(items)
+        if place[:depth] != items or len(place) == depth:
+            return self
+        as_sent = places[int(place[depth])] + place[depth + 1 :]
+        return Violation(self.rule, (SpeltStep(f".{self.field}", as_sent),), self.facts)

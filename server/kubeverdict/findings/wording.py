@@ -1,6 +1,7 @@
 """How a caller's text appears in a message: cut short, and with nothing a terminal would obey."""
 
 from collections.abc import Iterable, Mapping
+from itertools import islice
 
 _LONGEST_QUOTE = 80
 _LONGEST_FACT = 1000
@@ -36,6 +37,12 @@ def nearest(word: str, known: Iterable[str]) -> str | None:
     lowered = unicodedata.normalize("NFKC", word[:_LONGEST_QUOTE]).lower()
     matches = difflib.get_close_matches(lowered, by_lower_case, n=1, cutoff=0.8)
     return by_lower_case[matches[0]] if matches else None
+
+
+def did_you_mean(word: str, known: Iterable[str], most: int = 100) -> str:
+    """The end of a message, or nothing. Only the first `most` are tried, since each takes time."""
+    meant = nearest(word, islice(known, most))
+    return f"; did you mean {quote(meant)}?" if meant else ""
 
 
 def fill(template: str, facts: Mapping[str, object]) -> str:

@@ -15,58 +15,141 @@ class Availability(NamedTuple):
 
 
 def _gated(gate: Gate) -> Availability:
-    return Availability(gate=gate)
+    """A field comes with its gate."""
+    return Availability(since(gate.exists), gate)
 
 
 def _from(version: str) -> Availability:
     return Availability(since(version))
 
 
-# By mirror, without `kubeverdict.k8s.`, and then by JSON names.
+def _only(first: str, last: str = "") -> Availability:
+    return Availability(Span(first, last or first))
+
+
+_FILE_OWNER = _from("1.37")
+_DEVICE = {
+    "allNodes consumesCounters nodeName nodeSelector": _gated(gates.PARTITIONABLE_DEVICES),
+    "allowMultipleAllocations": _gated(gates.CONSUMABLE_CAPACITY),
+    "bindingConditions bindingFailureConditions bindsToNode": _gated(gates.BINDING_CONDITIONS),
+    "taints": _gated(gates.DEVICE_TAINTS),
+    "nodeAllocatableResourceMappings": _only("1.36"),
+    "nodeAllocatableResources": _from("1.37"),
+}
+_SLICE = {
+    "perDeviceNodeSelection sharedCounters": _gated(gates.PARTITIONABLE_DEVICES),
+    "partitionTypeAttribute skipNodeOperations": _from("1.37"),
+}
+_SUBREQUEST = {
+    "capacity": _gated(gates.CONSUMABLE_CAPACITY),
+    "derivedAttributes": _from("1.37"),
+    "tolerations": _from("1.33"),
+}
+_ADMIN_ACCESS = {"adminAccess": _gated(gates.ADMIN_ACCESS)}
+_ALTERNATIVES = {"firstAvailable": _gated(gates.PRIORITIZED_LIST)}
+
+# By mirror, without `kubeverdict.k8s.`, and then by JSON names. A row may name several.
 _FIELDS = {
+    "apps.v1.DeploymentSpec": {"scheduling": _from("1.38")},
+    "apps.v1.DeploymentStatus ReplicaSetStatus": {"terminatingReplicas": _from("1.33")},
+    "apps.v1.RollingUpdateStatefulSetStrategy": {"maxUnavailable": _gated(gates.MAX_UNAVAILABLE)},
     "batch.v1.JobSpec": {"scheduling": _from("1.37")},
+    "batch.v1.PodFailurePolicyRule": {"name": _from("1.38")},
+    "core.v1.ClusterTrustBundleProjection DownwardAPIVolumeFile KeyToPath": {"user": _FILE_OWNER},
+    "core.v1.ConfigMapVolumeSource DownwardAPIVolumeSource": {"defaultUser": _FILE_OWNER},
+    "core.v1.Container": {
+        "resizePolicy": _gated(gates.IN_PLACE_RESIZE),
+        "restartPolicyRules": _from("1.34"),
+        "hostCgroupNamespace": _from("1.38"),
+    },
+    "core.v1.ContainerStatus Lifecycle": {"stopSignal": _from("1.33")},
+    "core.v1.EmptyDirVolumeSource GRPCAction": {"mode": _from("1.37")},
+    "core.v1.EnvVarSource": {"fileKeyRef": _gated(gates.ENV_FILES)},
+    "core.v1.HTTPGetAction": {"protocol": _from("1.37")},
+    "core.v1.NodeAllocatableResourceClaimStatus": {
+        "resources": _only("1.36"),
+        "mapping overhead": _from("1.37"),
+    },
+    "core.v1.PersistentVolumeClaimStatus": {"healthStatus": _from("1.37")},
+    "core.v1.PodCertificateProjection": {"userAnnotations": _from("1.35"), "user": _FILE_OWNER},
+    "core.v1.PodCondition": {"observedGeneration": _from("1.33")},
+    "core.v1.PodSecurityContext": {
+        "seLinuxChangePolicy": _gated(gates.SELINUX_CHANGE_POLICY),
+        "supplementalGroupsPolicy": _gated(gates.SUPPLEMENTAL_GROUPS),
+    },
     "core.v1.PodSpec": {
-        "workloadRef": Availability(Span("1.35", "1.35")),
+        "hostnameOverride": _gated(gates.HOSTNAME_OVERRIDE),
+        "hostUsers": _gated(gates.USER_NAMESPACES),
+        "resources": _gated(gates.POD_LEVEL_RESOURCES),
+        "workloadRef": _only("1.35"),
         "schedulingGroup": _from("1.36"),
         "evictionResponders": _from("1.37"),
+        "podNetwork": _from("1.38"),
+    },
+    "core.v1.PodStatus": {
+        "observedGeneration": _from("1.33"),
+        "extendedResourceClaimStatus": _from("1.34"),
+        "allocatedResources resources": _from("1.35"),
+        "nodeAllocatableResourceClaimStatuses": _only("1.36", "1.37"),
+        "volumeHealth": _only("1.37"),
+        "extraNodeAllocatableResources volumeStatuses": _from("1.38"),
+    },
+    "core.v1.ProjectedVolumeSource SecretVolumeSource": {"defaultUser": _FILE_OWNER},
+    "core.v1.ResourceHealth": {"message": _from("1.36")},
+    "core.v1.SeccompProfile": {"oci": _from("1.38")},
+    "core.v1.SecurityContext": {"cgroupOptions": _from("1.38")},
+    "core.v1.ServiceAccountTokenProjection": {"user": _FILE_OWNER},
+    "core.v1.VolumeMount": {"bindMountOptions": _from("1.37")},
+    "core.v1.VolumeMountStatus": {"volumeStatus": _from("1.36")},
+    "core.v1.VolumeProjection": {
+        "clusterTrustBundle": _gated(gates.TRUST_BUNDLES),
+        "podCertificate": _gated(gates.POD_CERTIFICATES),
     },
     "resource.v1.AllocatedDeviceStatus": {"shareID": _gated(gates.CONSUMABLE_CAPACITY)},
     "resource.v1.AllocationResult": {"allocationTimestamp": _gated(gates.BINDING_CONDITIONS)},
-    "resource.v1.Device": {
-        "allNodes consumesCounters nodeName nodeSelector": _gated(gates.PARTITIONABLE_DEVICES),
-        "allowMultipleAllocations": _gated(gates.CONSUMABLE_CAPACITY),
-        "bindingConditions bindingFailureConditions bindsToNode": _gated(gates.BINDING_CONDITIONS),
-        "taints": _gated(gates.DEVICE_TAINTS),
-        "nodeAllocatableResources": _from("1.37"),
-    },
+    "resource.v1.Counter": {"consumptionPolicy valueFrom": _from("1.38")},
+    "resource.v1.Device": _DEVICE,
     "resource.v1.DeviceAttribute": {"bools ints strings versions": _from("1.36")},
     "resource.v1.DeviceCapacity": {"requestPolicy": _gated(gates.CONSUMABLE_CAPACITY)},
-    "resource.v1.DeviceClassSpec": {"extendedResourceName": _gated(gates.EXTENDED_RESOURCE)},
-    "resource.v1.DeviceConstraint": {
-        "distinctAttribute": Availability(gate=gates.CONSUMABLE_CAPACITY, dropped=False)
+    "resource.v1.DeviceClassSpec": {
+        "extendedResourceName": _gated(gates.EXTENDED_RESOURCE),
+        "extendedResourceRequest": _from("1.38"),
     },
-    "resource.v1.DeviceRequest": {"firstAvailable": _gated(gates.PRIORITIZED_LIST)},
+    "resource.v1.DeviceConstraint": {
+        "distinctAttribute": _gated(gates.CONSUMABLE_CAPACITY)._replace(dropped=False)
+    },
+    "resource.v1.DeviceCounterConsumption": {"compatibilityGroups": _from("1.37")},
+    "resource.v1.DeviceRequest": _ALTERNATIVES,
     "resource.v1.DeviceRequestAllocationResult": {
         "adminAccess": _gated(gates.ADMIN_ACCESS),
         "bindingConditions bindingFailureConditions": _gated(gates.BINDING_CONDITIONS),
         "consumedCapacity shareID": _gated(gates.CONSUMABLE_CAPACITY),
+        "tolerations": _from("1.33"),
         "skipNodeOperations": _from("1.37"),
+        "consumedCounters": _from("1.38"),
     },
-    "resource.v1.DeviceSubRequest": {"capacity": _gated(gates.CONSUMABLE_CAPACITY)},
-    "resource.v1.ExactDeviceRequest": {
-        "adminAccess": _gated(gates.ADMIN_ACCESS),
-        "capacity": _gated(gates.CONSUMABLE_CAPACITY),
-    },
+    "resource.v1.DeviceSubRequest": _SUBREQUEST,
+    "resource.v1.DeviceTaintRule": {"status": _from("1.35")},
+    "resource.v1.DeviceTaintSelector": {"all": _from("1.38")},
+    "resource.v1.ExactDeviceRequest": _SUBREQUEST | _ADMIN_ACCESS,
     "resource.v1.ResourceClaimStatus": {"devices": _gated(gates.DEVICE_STATUS)},
-    "resource.v1.ResourceSliceSpec": {
-        "perDeviceNodeSelection sharedCounters": _gated(gates.PARTITIONABLE_DEVICES),
-        "partitionTypeAttribute skipNodeOperations": _from("1.37"),
+    "resource.v1.ResourceSliceSpec": _SLICE,
+    "resource.v1alpha3.DeviceTaintRule": {"status": _from("1.35")},
+    "resource.v1alpha3.DeviceTaintSelector": {
+        "deviceClassName selectors": _only("1.33", "1.34"),
+        "all": _from("1.38"),
     },
+    "resource.v1beta1.BasicDevice": _DEVICE,
+    "resource.v1beta1.DeviceRequest": _SUBREQUEST | _ADMIN_ACCESS | _ALTERNATIVES,
+    "resource.v1beta1.DeviceSubRequest": _SUBREQUEST,
+    "resource.v1beta1.ResourceSliceSpec": _SLICE,
 }
 
 _BY_FULL_NAME = {
-    (f"kubeverdict.k8s.{mirror}", name): availability
-    for mirror, fields in _FIELDS.items()
+    (f"kubeverdict.k8s.{package}.{mirror}", name): availability
+    for row, fields in _FIELDS.items()
+    for package, _, mirrors in [row.rpartition(".")]
+    for mirror in mirrors.split()
     for names, availability in fields.items()
     for name in names.split()
 }

@@ -6,7 +6,7 @@ from typing import Self
 
 from kubeverdict.releases.cel import CelEnvironment
 from kubeverdict.releases.gates import CONSUMABLE_CAPACITY, GATES, Gate
-from kubeverdict.releases.versions import VERSIONS
+from kubeverdict.releases.versions import VERSIONS, since
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,10 @@ class Release:
     def with_gates(self, changes: Mapping[Gate, bool]) -> Self:
         opened = {gate for gate, is_open in changes.items() if is_open}
         return type(self)(self.version, self.gates.difference(changes) | opened)
+
+    def has_closed(self, gate: Gate) -> bool:
+        """Whether the version has the gate, and it is closed."""
+        return gate not in self.gates and self.version in since(gate.exists)
 
     def cel_environment(self, *, stored: bool = False) -> CelEnvironment:
         """kube-apiserver has a wider one for `stored` expressions, which it once accepted."""

@@ -16,6 +16,11 @@ class Span:
     def __contains__(self, version: str) -> bool:
         return _minor(self.first or version) <= _minor(version) <= _minor(self.last or version)
 
+    def explain(self, version: str) -> str:
+        """Completes a sentence about something that a version outside the span lacks."""
+        when = f"only up to {self.last}" if version in since(self.first) else f"from {self.first}"
+        return f"exists {when}; this was judged as {version}; set kubernetes_version"
+
 
 ALWAYS = Span()
 

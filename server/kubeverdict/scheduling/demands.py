@@ -6,10 +6,10 @@ from google.protobuf.message import Message
 
 from kubeverdict.findings.paths import Path
 from kubeverdict.k8s.apps.v1.apps_pb2 import DaemonSet
-from kubeverdict.k8s.core.v1.pod_pb2 import Pod, PodSpec
+from kubeverdict.k8s.core.v1.pod_pb2 import PodSpec
 from kubeverdict.k8s.core.v1.scheduling_pb2 import Affinity, NodeAffinity
 from kubeverdict.matching.tolerations import Tolerations
-from kubeverdict.validators.pods.workloads import DAEMON_TOLERATIONS, Templated, template_of
+from kubeverdict.validators.pods.controllers import DAEMON_TOLERATIONS, Templated, spec_of
 
 
 class Demands(NamedTuple):
@@ -22,19 +22,11 @@ class Demands(NamedTuple):
 
 
 def demands_of(obj: Message) -> Demands:
-    path: Path
-    match obj:
-        case NodeAffinity():
-            return Demands(obj, ())
-        case Affinity():
-            return Demands(obj.node_affinity, ("nodeAffinity",))
-        case PodSpec():
-            spec, path = obj, ()
-        case Pod():
-            spec, path = obj.spec, ("spec",)
-        case _:
-            template, template_path = template_of(cast(Templated, obj))
-            spec, path = template.spec, (*template_path, "spec")
+    if isinstance(obj, NodeAffinity):
+        return Demands(obj, ())
+    if isinstance(obj, Affinity):
+        return Demands(obj.node_affinity, ("nodeAffinity",))
+    spec, path = spec_of(cast(Templated, obj))
     added = DAEMON_TOLERATIONS if isinstance(obj, DaemonSet) else ()
     affinity_path = (*path, "affinity", "nodeAffinity")
     tolerations = Tolerations([*spec.tolerations, *added])

@@ -22,7 +22,7 @@ from kubeverdict.validators.classic import classes as _classes
 from kubeverdict.validators.classic import scheduling as _scheduling
 from kubeverdict.validators.common.context import Context as _Context
 from kubeverdict.validators.placement import check_placement as _check_placement
-from kubeverdict.validators.pods import check_node_affinity as _check_node_affinity
+from kubeverdict.validators.pods.affinity import check_node_affinity as _check_node_affinity
 
 __all__ = [
     "validate_claim",

@@ -15,6 +15,8 @@ _POWERS_OF_TEN = {"n": -9, "u": -6, "m": -3, "k": 3, "M": 6, "G": 9, "T": 12, "P
 _POWERS_OF_TWO = {"Ki": 10, "Mi": 20, "Gi": 30, "Ti": 40, "Pi": 50, "Ei": 60}
 _LARGEST_BINARY = Decimal(2**63 - 1)
 _NANO = Decimal("1e-9")
+_MILLI = Decimal("1e-3")
+_ROUNDED = Context(prec=100, rounding=ROUND_UP, Emax=MAX_EMAX, Emin=MIN_EMIN)
 _EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 
 
@@ -51,13 +53,43 @@ def amount_of(text: str) -> Decimal:
     return parse_quantity(text) or Decimal(0)
 
 
-def to_int64(text: str) -> int:
-    """The whole number that Go makes of a quantity: rounded away from zero, and overflowing."""
+def add(first: Decimal, second: Decimal) -> Decimal:
+    """Exact for any real amounts. The exact sum of others could have 2^31 digits."""
+    return _ROUNDED.add(first, second)
+
+
+def round_up_to_thousandths(text: str) -> str:
+    """What defaulting makes of a request or a limit."""
+    if text.isdecimal() or (text[:-1].isdecimal() and text[-1] not in "nu"):
+        return text
     amount = amount_of(text)
+    if int(amount.as_tuple().exponent) >= -3 or not _EXACT.remainder(amount, _MILLI):
+        return text
+    return f"{_EXACT.scaleb(amount.quantize(_MILLI, ROUND_UP, _EXACT), 3):f}m"
+
+
+def canonical(text: str) -> str:
+    """How Go writes a quantity that is 1 of some unit, such as 1Mi for 1024Ki. Else the text."""
+    amount, is_binary = amount_of(text), text.endswith("i")
+    units = _POWERS_OF_TWO if is_binary else {} if re.search("[eE].", text) else _POWERS_OF_TEN
+    if re.fullmatch(
+        r"(?:\+0*1\.?|0+1\.?|1\.)[a-zA-Z]*|\+?0*1\.?[eE][-+]?0+", text
+    ):  # Go keeps these as written.
+        return text
+    sizes = {"1": 1} | {f"1{unit}": amount_of(f"1{unit}") for unit in units}
+    return next((name for name, size in sizes.items() if size == amount), text)
+
+
+def to_int64(text: str, shift: int = 0) -> int:
+    """The whole number that Go makes of a quantity: rounded away from zero, and overflowing.
+
+    With a `shift` of 3, it is in thousandths.
+    """
+    amount = amount_of(text).scaleb(shift, _EXACT)
     if amount < 0 and _outgrows_int64(text):
         # Its billionths overflow before they are divided, and then a remainder adds one.
-        billionths = _low_bits(amount, 9)
-        return math.trunc(Fraction(billionths, 10**9)) + bool(billionths % 10**9)
+        billionths, divisor = _low_bits(amount, 9 - shift), 10 ** (9 - shift)
+        return math.trunc(Fraction(billionths, divisor)) + bool(billionths % divisor)
     whole = amount.to_integral_value(ROUND_UP)
     if -(2**63) <= whole < 2**63:
         return int(whole)

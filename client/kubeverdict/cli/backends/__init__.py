@@ -30,6 +30,7 @@ def open_backend(arguments: Namespace) -> Iterator[LocalBackend | RemoteBackend]
         kubernetes_version=escape(arguments.kubernetes_version),
         feature_gates={escape(name): is_open for name, is_open in arguments.feature_gates},
         field_validation=api.FieldValidation.Value(f"FIELD_VALIDATION_{mode}"),
+        whole=arguments.whole,
     )
     if arguments.server is not None:
         with _connect(arguments, options) as remote:

@@ -12,7 +12,7 @@ from kubeverdict.cli.files import Problem
 from kubeverdict.cli.manifests import LIMITS, Manifest
 from kubeverdict.cli.requests import Request, Result
 from kubeverdict.client import CallError, Client, Update, fragment
-from kubeverdict.engine import Document, is_judged
+from kubeverdict.engine import Document, depends_on_version, is_judged
 from kubeverdict.findings.paths import Place
 from kubeverdict.k8s.core.v1.node_pb2 import Node
 from kubeverdict.k8s.meta.v1.meta_pb2 import ObjectMeta
@@ -113,11 +113,14 @@ def _payload(request: Request) -> _Payload | None:
 
 def _as_json(manifest: Manifest) -> api.KubeObject | None:
     """None for what is judged here: a fault in the text itself would not survive the trip."""
-    if not manifest.fragment and not is_judged(manifest.api_version, manifest.kind):
-        return None  # It gets no verdict anyway, and may be a Secret.
     document = manifest.document
     if not isinstance(document, Document) or not isinstance(document.value, dict):
         return None
+    if not manifest.fragment and not is_judged(manifest.api_version, manifest.kind):
+        # It may be a Secret, and only its header can earn a verdict.
+        header = {key: document.value.get(key) for key in ("apiVersion", "kind")}
+        may_be_gone = depends_on_version(manifest.api_version, manifest.kind)
+        return api.KubeObject(manifest=orjson.dumps(header).decode()) if may_be_gone else None
     data = orjson.dumps(document.value)
     if max(document.size, len(data)) > LIMITS.object_bytes:
         return None

@@ -14,8 +14,10 @@ _WARNINGS, _RANKING, _OTHERS = "Warnings", "Why a node is excluded", "Other rule
 _FAMILIES = {
     "Reading the input": "decode",
     "Every object": "annotation label metadata update",
-    "Pods and workloads": "affinity container cron_job job label_keys label_selector peer pod "
-    "spread stateful_set workload",
+    "Mistakes that many fields share": "choice field name number path value",
+    "Pods": "affinity container downward label_keys label_selector peer pod resources security "
+    "spread volume",
+    "Workloads": "cron_job job rollout stateful_set workload",
     "Node selectors": "node_selector",
     "Placement": "placement",
     "Claims, templates and device classes": "claim_template config constraint device_class driver "

@@ -18,8 +18,8 @@ _LONGEST_KIND = 63
 
 
 class TextReport:
-    def __init__(self, *, compares: bool) -> None:
-        self._compares = compares
+    def __init__(self, *, compares: bool, whole: bool) -> None:
+        self._compares, self._whole = compares, whole
         self._paint = Painter()
 
     def add(self, result: Result) -> str:
@@ -46,15 +46,21 @@ class TextReport:
         def count(number: int, word: str, style: Style) -> str:
             return self._paint(f"{number:,} {word}", style) if number else f"0 {word}"
 
-        share = "" if summary.partial == summary.valid else f"{summary.partial:,} on "
-        partly = f" ({share}scheduling fields only)" if summary.partial else ""
-        yield count(summary.valid, "valid", Style.GREEN) + partly
+        yield count(summary.valid, "valid", Style.GREEN) + self._how_far(summary)
         yield count(summary.invalid, "invalid", Style.RED)
         yield count(summary.skipped.total(), "skipped", Style.CYAN)
         if summary.warnings:
             yield self._paint(counted(summary.warnings, "warning"), Style.YELLOW)
         if summary.problems:
             yield count(len(summary.problems), "could not be checked", Style.RED)
+
+    def _how_far(self, summary: Summary) -> str:
+        if not summary.partial:
+            return ""
+        if self._whole:
+            return f" ({summary.partial:,} with fields that are not judged)"
+        share = "" if summary.partial == summary.valid else f"{summary.partial:,} on "
+        return f" ({share}scheduling fields only; add --whole for all)"
 
 
 def findings_as_text(manifest: Manifest, verdict: api.Verdict, paint: Painter) -> str:

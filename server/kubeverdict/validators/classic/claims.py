@@ -86,14 +86,14 @@ def check_template_update(
 # Nothing is prepared: no rule reads the part that storage would take from the old object.
 CLAIM = Strategy[ResourceClaim](
     scope=Scope.NAMESPACED,
-    default=lambda claim: _default_spec(claim.spec),
+    default=lambda claim, _: _default_spec(claim.spec),
     validate=check_claim,
     validate_update=check_claim_update,
     validate_status=check_claim_status_update,
 )
 CLAIM_TEMPLATE = Strategy[ResourceClaimTemplate](
     scope=Scope.NAMESPACED,
-    default=lambda template: _default_spec(template.spec.spec),
+    default=lambda template, _: _default_spec(template.spec.spec),
     validate=check_template,
     validate_update=check_template_update,
 )

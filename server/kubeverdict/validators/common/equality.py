@@ -1,6 +1,6 @@
 """Equality as kube-apiserver sees it, and the rule that most specs are immutable."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import orjson
@@ -26,6 +26,18 @@ def check_immutable(new: Any, old: Any, *path: Step) -> Iterator[Violation]:
     """`new` and `old` are two scalars or two messages. The pointer leads to what changed."""
     if (inner := difference(new, old)) is not None:
         yield IMMUTABLE.at(*path, pointer_only(*place_of(inner)), changed=spell(path + inner))
+
+
+def check_fields_immutable(
+    new: Any, old: Any, json_names: Sequence[str], *path: Step
+) -> Iterator[Violation]:
+    for field in new.DESCRIPTOR.fields:
+        if (
+            field.json_name in json_names
+            and (inner := _field_difference(new, old, field)) is not None
+        ):
+            here = (*path, field.json_name)
+            yield IMMUTABLE.at(*here, pointer_only(*place_of(inner)), changed=spell(here + inner))
 
 
 def same(new: Any, old: Any) -> bool:

@@ -33,7 +33,8 @@ def drop_gated_fields(new: Message, old: Message | None, context: Context) -> li
     for holder, field, path in found:
         availability = _availability(field)
         if availability.dropped and availability.gate not in in_use:
-            if getattr(holder, field.name):  # Nothing is lost with a `false`.
+            # A dropped `false` is no loss, unless the default is true.
+            if getattr(holder, field.name) or field.name == "host_users":
                 warnings.append(FIELD_DROPPED.at(*path, gate=_closed_gate(field, context.release)))
             holder.ClearField(field.name)
     return warnings

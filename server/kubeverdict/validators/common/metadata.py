@@ -8,7 +8,13 @@ from kubeverdict.findings.paths import pointer_only
 from kubeverdict.findings.reasons import FORBIDDEN, INVALID, REQUIRED
 from kubeverdict.k8s.meta.v1.meta_pb2 import ObjectMeta, OwnerReference
 from kubeverdict.validators.common.labels import check_annotations, check_labels
-from kubeverdict.validators.common.names import DNS_LABEL, QUALIFIED_NAME, SUBDOMAIN, FormatRule
+from kubeverdict.validators.common.names import (
+    DNS_LABEL,
+    QUALIFIED_NAME,
+    SUBDOMAIN,
+    FormatRule,
+    as_prefix,
+)
 
 NAME_REQUIRED = Rule(
     "metadata.name.required",
@@ -144,10 +150,7 @@ def check_prefix_in_url(meta: ObjectMeta) -> tuple[Violation, ...]:
 
 
 def _check_prefix(prefix: str, name_rule: FormatRule) -> Iterator[Violation]:
-    masked, format = prefix, name_rule.format
-    if len(prefix) > 1 and prefix.endswith("-"):
-        # kube-apiserver replaces the last two bytes, not one, so "A-" passes.
-        masked = prefix.encode()[:-2].decode(errors="replace") + "a"
+    masked, format = as_prefix(prefix), name_rule.format
     if not format.matches(masked):
         facts = {"format": format.name, "fault": format.fault(masked), "advice": format.advice}
         yield PREFIX_FORMAT.at("metadata", "generateName", value=prefix, **facts)
@@ -215,3 +218,8 @@ def _fixed(meta: ObjectMeta) -> tuple[object, ...]:
         (meta.HasField("deletion_timestamp"), meta.deletion_timestamp.seconds),
         (meta.HasField("deletion_grace_period_seconds"), meta.deletion_grace_period_seconds),
     )
+
+
+def was_stored(meta: ObjectMeta) -> bool:
+    """Whether an old object was read from a cluster, or is as its author first wrote it."""
+    return bool(meta.uid or meta.resource_version or meta.creation_timestamp.seconds)

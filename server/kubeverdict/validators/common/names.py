@@ -116,3 +116,11 @@ def any_case(format: Format) -> Format:
         format.advice.replace("lower-case ", ""),
         tuple(map(any_case, format.sides)),
     )
+
+
+def as_prefix(text: str) -> str:
+    """What is checked of the start of a name, which may end in '-'."""
+    if len(text) > 1 and text.endswith("-"):
+        # kube-apiserver replaces the last two bytes, not one, so "A-" passes.
+        return text.encode()[:-2].decode(errors="replace") + "a"
+    return text

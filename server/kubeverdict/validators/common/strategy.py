@@ -31,8 +31,10 @@ class Strategy(Generic[M]):
 
     scope: Scope
     partial: bool = False
-    """Only the metadata and the scheduling fields are judged."""
-    default: Callable[[M], None] | None = None
+    """Without the option `whole`, only the metadata and the scheduling fields are judged."""
+    updates_need_whole: bool = False
+    """Without that option, an update is judged as the creation of the new value."""
+    default: Callable[[M, Context], None] | None = None
     """Applied in place, to the new and the old object."""
     prepare: Callable[[M, M | None, Context], Findings] | None = None
     """Changes the new object as storage does, and yields a warning for each field it drops."""

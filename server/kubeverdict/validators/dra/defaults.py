@@ -16,14 +16,14 @@ NO_COUNT = -(2**63)
 """These two hold the place of a value that v1beta1 leaves unset, so that it gets no default."""
 
 
-def default_claim(claim: ResourceClaim) -> None:
+def default_claim(claim: ResourceClaim, _: object) -> None:
     _default_requests(claim.spec.devices)
     if claim.HasField("status"):
         for result in claim.status.allocation.devices.results:
             _default_tolerations(result.tolerations)
 
 
-def default_claim_template(template: ResourceClaimTemplate) -> None:
+def default_claim_template(template: ResourceClaimTemplate, _: object) -> None:
     _default_requests(template.spec.spec.devices)
 
 

@@ -19,9 +19,9 @@ from kubeverdict.values.integers import parse_integer
 MIRROR = "kubernetes.io/config.mirror"
 DELETION_COST = "controller.kubernetes.io/pod-deletion-cost"
 _TOLERATIONS = "scheduler.alpha.kubernetes.io/tolerations"
-_POD_SECCOMP = "seccomp.security.alpha.kubernetes.io/pod"
-_SECCOMP_PREFIX = "container.seccomp.security.alpha.kubernetes.io/"
-_APP_ARMOR_PREFIX = "container.apparmor.security.beta.kubernetes.io/"
+POD_SECCOMP = "seccomp.security.alpha.kubernetes.io/pod"
+SECCOMP_PREFIX = "container.seccomp.security.alpha.kubernetes.io/"
+APP_ARMOR_PREFIX = "container.apparmor.security.beta.kubernetes.io/"
 
 MIRROR_UNBOUND = Rule(
     "pod.annotation.mirror",
@@ -82,13 +82,13 @@ def check_pod_annotations(
             yield DELETION_COST_FORMAT.at(key(name), value=value)
         elif name == _TOLERATIONS and value:
             yield from _check_tolerations(value, context)
-        elif name == _POD_SECCOMP or name.startswith(_SECCOMP_PREFIX):
+        elif name == POD_SECCOMP or name.startswith(SECCOMP_PREFIX):
             if not _is_seccomp_profile(value):
                 yield SECCOMP_PROFILE.at(name, value=value)
-        elif name.startswith(_APP_ARMOR_PREFIX):
+        elif name.startswith(APP_ARMOR_PREFIX):
             if containers is None:
                 containers = _container_names(spec)
-            if (container := name.removeprefix(_APP_ARMOR_PREFIX)) not in containers:
+            if (container := name.removeprefix(APP_ARMOR_PREFIX)) not in containers:
                 yield APP_ARMOR_CONTAINER.at(key(name), name=container)
             if not _is_app_armor_profile(value):
                 yield APP_ARMOR_PROFILE.at(key(name), value=value)
@@ -96,7 +96,7 @@ def check_pod_annotations(
 
 def check_annotations_kept(new: Mapping[str, str], old: Mapping[str, str]) -> Iterator[Violation]:
     for name in sorted({*new, *old}):
-        is_fixed = name == MIRROR or name.startswith(_APP_ARMOR_PREFIX)
+        is_fixed = name == MIRROR or name.startswith(APP_ARMOR_PREFIX)
         if is_fixed and new.get(name) != old.get(name):
             yield FIXED.at("metadata", "annotations", key(name))
 

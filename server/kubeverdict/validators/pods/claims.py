@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from kubeverdict.findings import Rule, Violation
-from kubeverdict.findings.paths import pointer_only
+from kubeverdict.findings.paths import Path, pointer_only
 from kubeverdict.findings.reasons import DUPLICATE, FORBIDDEN, INVALID, NOT_FOUND, REQUIRED
 from kubeverdict.k8s.core.v1.pod_pb2 import Container, PodResourceClaim, PodSpec, ResourceClaim
 from kubeverdict.validators.common.names import DNS_LABEL, SUBDOMAIN
@@ -92,7 +92,7 @@ def check_claim_uses(spec: PodSpec, known: set[str]) -> Iterator[Violation]:
     for field, containers in containers_of(spec):
         for index, container in enumerate(containers):
             if uses := container.resources.claims:
-                for violation in _check_uses(uses, known):
+                for violation in check_uses(uses, known):
                     yield violation.under(field, index, "resources", "claims")
                 if field == "ephemeralContainers":
                     yield USE_EPHEMERAL.at(field, index, "resources", pointer_only("claims"))
@@ -108,7 +108,15 @@ def containers_of(spec: PodSpec) -> list[tuple[str, Sequence[Container]]]:
     return sorts
 
 
-def _check_uses(uses: Sequence[ResourceClaim], known: set[str]) -> Iterator[Violation]:
+def each_container(spec: PodSpec) -> list[tuple[Path, Container]]:
+    return [
+        ((field, index), container)
+        for field, containers in containers_of(spec)
+        for index, container in enumerate(containers)
+    ]
+
+
+def check_uses(uses: Sequence[ResourceClaim], known: set[str]) -> Iterator[Violation]:
     # Uses are told apart as "claim" or "claim/request", even where a bad name holds a '/'.
     used: set[str] = set()
     used_in_part: set[str] = set()

@@ -87,6 +87,18 @@ def check_label_keys(term: Term, labels: Mapping[str, str]) -> Iterator[Violatio
                 yield CONFLICT.at("matchLabelKeys", index, key=key)
 
 
+def check_unmerged_keys(constraint: TopologySpreadConstraint) -> Iterator[Violation]:
+    """The rules from before a spread constraint's keys were merged into its selector."""
+    selector = constraint.label_selector
+    if not constraint.HasField("label_selector"):
+        yield SELECTOR_REQUIRED.at("matchLabelKeys")
+    tested = {*selector.match_labels, *(test.key for test in selector.match_expressions)}
+    for index, key in enumerate(constraint.match_label_keys):
+        yield from KEY_FORMAT.check(key, "matchLabelKeys", index)
+        if key in tested:
+            yield OVERLAP.at("matchLabelKeys", index, key=key)
+
+
 def could_overlap(term: Term) -> bool:
     """Whether some labels, merged in, would have a key of `matchLabelKeys` tested twice."""
     keys, selector = term.match_label_keys, term.label_selector

@@ -13,6 +13,7 @@ from kubeverdict.validators.common.metadata import (
     check_metadata_update,
     check_names,
 )
+from kubeverdict.validators.common.walking import within
 from kubeverdict.validators.pods.annotations import (
     MIRROR,
     check_annotations_kept,
@@ -20,6 +21,7 @@ from kubeverdict.validators.pods.annotations import (
 )
 from kubeverdict.validators.pods.context import PodContext
 from kubeverdict.validators.pods.pod_changes import check_spec_changes, stored_spec
+from kubeverdict.validators.pods.profile_annotations import check_profiles_agree
 from kubeverdict.validators.pods.ratcheting import ratcheted_context
 from kubeverdict.validators.pods.spec import check_new_pod_spec, check_spec
 
@@ -39,6 +41,8 @@ def check_pod(pod: Pod, context: Context) -> Iterator[Violation]:
     yield from _check_body(
         pod, check_new_pod_spec, PodContext.of(context, merged_labels=meta.labels)
     )
+    if annotations := meta.annotations:
+        yield from within("spec", check_profiles_agree(annotations, pod.spec))
 
 
 def check_pod_update(pod: Pod, old: Pod, context: Context) -> Iterator[Violation]:
@@ -54,7 +58,7 @@ def check_pod_update(pod: Pod, old: Pod, context: Context) -> Iterator[Violation
 def _check_body(
     pod: Pod, check: Callable[[PodSpec, PodContext], Iterator[Violation]], context: PodContext
 ) -> Iterator[Violation]:
-    spec = pod.spec
+    spec, context = pod.spec, replace(context, is_pod=True, pod_name=pod.metadata.name)
     if annotations := pod.metadata.annotations:
         for violation in check_pod_annotations(annotations, spec, context):
             yield violation.under("metadata", "annotations")

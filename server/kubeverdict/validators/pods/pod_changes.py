@@ -8,7 +8,9 @@ from kubeverdict.findings.paths import Place, place_of, pointer_only, spell
 from kubeverdict.findings.reasons import FORBIDDEN, INVALID
 from kubeverdict.k8s.core.v1.pod_pb2 import Pod, PodSpec
 from kubeverdict.k8s.core.v1.scheduling_pb2 import NodeAffinity, NodeSelectorTerm, Toleration
+from kubeverdict.validators.common.checks import MAX_INT32
 from kubeverdict.validators.common.equality import difference
+from kubeverdict.validators.common.metadata import was_stored
 from kubeverdict.validators.common.strategy import keep
 from kubeverdict.validators.pods.affinity import HARD, peer_terms
 from kubeverdict.validators.pods.label_keys import Term, merged_expressions
@@ -18,8 +20,8 @@ SPEC_FIXED = Rule(
     FORBIDDEN,
     "{changed} differs from the old Pod's, and is fixed once a Pod exists; "
     "restore it, or create a new Pod",
-    "Of the scheduling fields, an update only adds tolerations, lifts scheduling gates and, "
-    "while the Pod is gated, narrows its choice of nodes.",
+    "An update only changes images, brings the deadline nearer, adds tolerations, lifts scheduling "
+    "gates and, while the Pod is gated, narrows its choice of nodes.",
 )
 MERGE_LOST = Rule(
     "pod.update.merged_selector",
@@ -41,6 +43,12 @@ TOLERATION_KEPT = Rule(
     "the old Pod's toleration {index} (key {key!r}) is changed or gone; "
     "restore it, since only its tolerationSeconds may change, and add new ones beside it",
     "An update keeps each toleration, but for its tolerationSeconds.",
+)
+DEADLINE_KEPT = Rule(
+    "pod.update.deadline",
+    INVALID,
+    "can only be lowered, and was {old} in the old Pod; give at most that",
+    "An update neither raises nor removes a Pod's activeDeadlineSeconds.",
 )
 GATE_ADDED = Rule(
     "pod.update.scheduling_gate",
@@ -73,8 +81,7 @@ TERM_NARROWED = Rule(
 def stored_spec(pod: Pod) -> PodSpec:
     """The spec that the cluster holds, whether `pod` was read from it or is as first written."""
     meta, spec = pod.metadata, pod.spec
-    was_read = meta.uid or meta.resource_version or meta.creation_timestamp.seconds
-    if was_read or not any(merged_expressions(term, meta.labels) for term in _terms(spec)):
+    if was_stored(meta) or not any(merged_expressions(term, meta.labels) for term in _terms(spec)):
         return spec
     spec = deepcopy(spec)
     for term in _terms(spec):
@@ -108,6 +115,14 @@ def check_spec_changes(spec: PodSpec, old: PodSpec) -> Iterator[Violation]:
         if count != old_count:
             yield CONTAINERS_FIXED.at("spec", field, count=count, old_count=old_count)
             return  # kube-apiserver compares no further.
+    deadline, old_deadline = spec.active_deadline_seconds, old.active_deadline_seconds
+    has_deadline = spec.HasField("active_deadline_seconds")
+    if old.HasField("active_deadline_seconds") and (deadline > old_deadline or not has_deadline):
+        yield DEADLINE_KEPT.at("spec", "activeDeadlineSeconds", old=old_deadline)
+        if has_deadline:
+            return
+    if not 0 <= deadline <= MAX_INT32:
+        return
     yield from _check_tolerations_kept(spec, old)
     yield from _check_gates_lifted(spec, old)
     if old.scheduling_gates:
@@ -172,6 +187,9 @@ def _check_rest_kept(spec: PodSpec, old: PodSpec) -> Iterator[Violation]:
     for each in (rest, old_rest):
         each.ClearField("tolerations")
         each.ClearField("scheduling_gates")
+        each.ClearField("active_deadline_seconds")
+        for container in (*each.containers, *each.init_containers):
+            container.ClearField("image")
         if old.scheduling_gates:
             each.ClearField("node_selector")
     if old.scheduling_gates and _node_affinity(spec) != _node_affinity(old):

@@ -4,21 +4,39 @@ Some checks are younger than objects that clusters hold. One fault of such a kin
 turns that check off for the whole of the new one.
 """
 
-from kubeverdict.k8s.core.v1.pod_pb2 import Pod, PodTemplateSpec
+from kubeverdict.findings import Rule
+from kubeverdict.k8s.core.v1.pod_pb2 import Pod, PodSpec, PodTemplateSpec
 from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.node_selector import VALUE_FORMAT
+from kubeverdict.validators.pods import network, resources, security
 from kubeverdict.validators.pods.affinity import (
     check_node_affinity,
     check_peer_selectors,
     peer_terms,
 )
 from kubeverdict.validators.pods.annotations import DELETION_COST, is_deletion_cost
+from kubeverdict.validators.pods.containers import mounts, probes, restarts
 from kubeverdict.validators.pods.context import PodContext
+from kubeverdict.validators.pods.label_keys import check_label_keys
 from kubeverdict.validators.pods.label_selector import check_label_selector
+from kubeverdict.validators.pods.volumes import projections
+from kubeverdict.validators.pods.whole_spec import check_whole_spec
+
+_RATCHETED = frozenset(
+    {
+        mounts.DEVICE_IN_USER_NAMESPACE,
+        network.SEARCH_STRICT,
+        probes.SLEEP_POSITIVE,
+        projections.TOKEN_PATH,
+        resources.WHOLE_PAGES,
+        restarts.RESIZE_INIT,
+        security.SYSCTL_OF_HOST,
+    }
+)
 
 
 def ratcheted_context(old: Pod | PodTemplateSpec, context: Context) -> PodContext:
-    """Walks all of `old`, so it is worth asking only once there is a fault to excuse."""
+    """Judges all of `old`, so ask only once there is a fault to excuse."""
     affinity, constraints = old.spec.affinity, old.spec.topology_spread_constraints
     return PodContext.of(
         context,
@@ -32,5 +50,20 @@ def ratcheted_context(old: Pod | PodTemplateSpec, context: Context) -> PodContex
         spread_selectors=not any(
             any(check_label_selector(constraint.label_selector)) for constraint in constraints
         ),
+        spread_keys_merged=not any(
+            any(check_label_keys(constraint, {})) for constraint in constraints
+        ),
         deletion_cost=is_deletion_cost(old.metadata.annotations.get(DELETION_COST, "0")),
+        excused=_excused(old.spec, context),
     )
+
+
+def _excused(old: PodSpec, context: Context) -> frozenset[Rule]:
+    broken = check_whole_spec(old, PodContext.of(context)) if context.whole else ()
+    # A fault in the pod's own resources excuses nothing.
+    excused = _RATCHETED.intersection(
+        each.rule for each in broken if each.path[:1] != ("resources",)
+    )
+    if old.security_context.HasField("se_linux_change_policy"):
+        excused |= {security.SELINUX_POLICY}
+    return excused

@@ -1,4 +1,4 @@
-"""The scheduling fields of a pod spec, in a Pod or in a template."""
+"""A pod spec, in a Pod or in a template. The rules of its scheduling fields are here."""
 
 from collections.abc import Iterator, Sequence
 
@@ -14,6 +14,7 @@ from kubeverdict.validators.pods.claims import check_claim_uses, check_pod_claim
 from kubeverdict.validators.pods.context import PodContext
 from kubeverdict.validators.pods.spread import check_spread
 from kubeverdict.validators.pods.tolerations import check_toleration
+from kubeverdict.validators.pods.whole_spec import check_whole_spec
 
 NODE_NAME_FORMAT = SUBDOMAIN.rule("pod.node_name.format", "A pod's nodeName")
 PRIORITY_CLASS_FORMAT = SUBDOMAIN.rule("pod.priority_class.format", "A pod's priorityClassName")
@@ -65,6 +66,8 @@ def check_spec(spec: PodSpec, context: PodContext) -> Iterator[Violation]:
         if not context.mirror:  # A mirror Pod's claims are refused as a whole.
             yield from within("resourceClaims", check_pod_claims(claims))
     yield from check_claim_uses(spec, names)
+    if context.whole:
+        yield from check_whole_spec(spec, context)
 
 
 def check_new_pod_spec(spec: PodSpec, context: PodContext) -> Iterator[Violation]:

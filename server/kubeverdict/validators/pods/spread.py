@@ -7,7 +7,7 @@ from kubeverdict.findings.paths import renamed
 from kubeverdict.findings.reasons import DUPLICATE, INVALID, NOT_SUPPORTED, REQUIRED
 from kubeverdict.k8s.core.v1.scheduling_pb2 import TopologySpreadConstraint
 from kubeverdict.validators.pods.context import PodContext
-from kubeverdict.validators.pods.label_keys import check_label_keys
+from kubeverdict.validators.pods.label_keys import check_label_keys, check_unmerged_keys
 from kubeverdict.validators.pods.label_selector import check_label_selector
 
 MAX_SKEW_POSITIVE = Rule(
@@ -92,7 +92,10 @@ def _check_constraint(
         for violation in check_label_selector(constraint.label_selector):
             yield violation.under("labelSelector")
     if constraint.match_label_keys:
-        yield from check_label_keys(constraint, context.merged_labels)
+        if context.spread_keys_merged:
+            yield from check_label_keys(constraint, context.merged_labels)
+        else:
+            yield from check_unmerged_keys(constraint)
 
 
 def _check_policy(policy: str, field: str) -> tuple[Violation, ...]:

@@ -1,66 +1,81 @@
-"""The steps of each kind and fragment."""
+"""The steps of a Pod, a PodTemplate and each fragment."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from kubeverdict.k8s.apps.v1.apps_pb2 import DaemonSet, Deployment, ReplicaSet, StatefulSet
-from kubeverdict.k8s.batch.v1.batch_pb2 import CronJob, Job
 from kubeverdict.k8s.core.v1.pod_pb2 import Pod, PodSpec, PodTemplateSpec
+from kubeverdict.k8s.core.v1.pod_template_pb2 import PodTemplate
 from kubeverdict.k8s.core.v1.scheduling_pb2 import Affinity, NodeAffinity, NodeSelector
 from kubeverdict.validators.common.context import Context
+from kubeverdict.validators.common.gates import drop_gated_fields
+from kubeverdict.validators.common.metadata import was_stored
 from kubeverdict.validators.common.node_selector import check_node_selector
 from kubeverdict.validators.common.strategy import Findings, Scope, Strategy
 from kubeverdict.validators.pods.affinity import check_affinity, check_node_affinity
-from kubeverdict.validators.pods.apps import (
-    check_stateful_set_update,
-    check_workload,
-    check_workload_update,
-)
-from kubeverdict.validators.pods.batch import (
-    check_cron_job,
-    check_job,
-    check_stored_job,
-    default_job,
-)
 from kubeverdict.validators.pods.context import PodContext
+from kubeverdict.validators.pods.controllers import spec_of
+from kubeverdict.validators.pods.defaults import default_as_pod, default_spec
+from kubeverdict.validators.pods.gates import drop_gated_parts
 from kubeverdict.validators.pods.pod import check_pod, check_pod_update
+from kubeverdict.validators.pods.profile_annotations import copy_app_armor_to_fields
 from kubeverdict.validators.pods.spec import check_new_pod_spec
-from kubeverdict.validators.pods.template import check_template
+from kubeverdict.validators.pods.template import (
+    check_pod_template,
+    check_pod_template_update,
+    check_template,
+)
 from kubeverdict.validators.pods.warnings.kinds import warn_fragment, warn_pod, warn_templated
 
 
-def _reset_generation(new: Any, old: Any, context: Context) -> Findings:
-    """Storage counts generations itself, so one that is sent cannot be at fault."""
-    new.metadata.generation = 1
-    return ()
+def _default(holder: Any, context: Context) -> None:
+    if context.whole:
+        spec = spec_of(holder)[0]
+        default_spec(spec, context)
+        if isinstance(holder, Pod | PodSpec):
+            default_as_pod(spec, context)
 
 
-def _kind(
-    validate: Callable[[Any, Context], Findings],
-    validate_update: Callable[[Any, Any, Context], Findings] | None,
-    warn: Callable[[Any, Any, Context], Findings] = warn_templated,
-) -> Strategy[Any]:
-    return Strategy(
-        scope=Scope.NAMESPACED,
-        partial=True,
-        prepare=_reset_generation,
-        validate=validate,
-        validate_update=validate_update,
-        warn=warn,
-    )
+def _drop_gated(new: Any, old: Any, context: Context) -> Findings:
+    if not context.whole:
+        return ()
+    spec, path = spec_of(new)
+    old_spec = None if old is None else spec_of(old)[0]
+    return [*drop_gated_fields(new, old, context), *drop_gated_parts(spec, old_spec, path, context)]
 
 
-POD: Strategy[Pod] = _kind(check_pod, check_pod_update, warn_pod)
-DEPLOYMENT: Strategy[Deployment] = _kind(check_workload, check_workload_update)
-REPLICA_SET: Strategy[ReplicaSet] = _kind(check_workload, check_workload_update)
-DAEMON_SET: Strategy[DaemonSet] = _kind(check_workload, check_workload_update)
-STATEFUL_SET: Strategy[StatefulSet] = _kind(check_workload, check_stateful_set_update)
-JOB: Strategy[Job] = replace(
-    _kind(check_job, lambda job, _, context: check_stored_job(job, context)), default=default_job
+def prepare_templated(new: Any, old: Any, context: Context) -> Findings:
+    new.metadata.generation = 1  # Storage counts it, so what was sent is not judged.
+    if old is not None and not was_stored(old.metadata):
+        _drop_gated(old, None, replace(context, rearranged={}))
+    return _drop_gated(new, old, context)
+
+
+def _prepare_pod(pod: Pod, old: Pod | None, context: Context) -> Findings:
+    warnings = prepare_templated(pod, old, context)
+    created = pod if old is None else old
+    if context.whole and (old is None or not was_stored(old.metadata)):
+        copy_app_armor_to_fields(created, context)
+    return warnings
+
+
+POD = Strategy[Pod](
+    scope=Scope.NAMESPACED,
+    partial=True,
+    default=_default,
+    prepare=_prepare_pod,
+    validate=check_pod,
+    validate_update=check_pod_update,
+    warn=warn_pod,
 )
-CRON_JOB: Strategy[CronJob] = _kind(check_cron_job, None)
-
+POD_TEMPLATE = Strategy[PodTemplate](
+    scope=Scope.NAMESPACED,
+    partial=True,
+    default=_default,
+    prepare=prepare_templated,
+    validate=check_pod_template,
+    validate_update=check_pod_template_update,
+    warn=warn_templated,
+)
 NODE_SELECTOR = Strategy[NodeSelector](
     scope=Scope.FRAGMENT,
     validate=lambda selector, _: check_node_selector(selector, label_values=True),
@@ -79,12 +94,16 @@ AFFINITY = Strategy[Affinity](
 POD_SPEC = Strategy[PodSpec](
     scope=Scope.FRAGMENT,
     partial=True,
-    validate=lambda spec, context: check_new_pod_spec(spec, PodContext.of(context)),
+    default=_default,
+    prepare=_drop_gated,
+    validate=lambda spec, context: check_new_pod_spec(spec, PodContext.of(context, is_pod=True)),
     warn=warn_fragment,
 )
 POD_TEMPLATE_SPEC = Strategy[PodTemplateSpec](
     scope=Scope.FRAGMENT,
     partial=True,
+    default=_default,
+    prepare=_drop_gated,
     validate=lambda template, context: check_template(template, PodContext.of(context)),
     warn=warn_templated,
 )

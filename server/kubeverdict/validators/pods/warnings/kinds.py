@@ -6,17 +6,19 @@ from kubeverdict.findings import Violation
 from kubeverdict.findings.paths import key
 from kubeverdict.findings.reasons import INVALID
 from kubeverdict.findings.rule import WarningRule
-from kubeverdict.k8s.apps.v1.apps_pb2 import Deployment
 from kubeverdict.k8s.core.v1.pod_pb2 import Pod, PodSpec, PodTemplateSpec
+from kubeverdict.k8s.core.v1.pod_template_pb2 import PodTemplate
 from kubeverdict.k8s.core.v1.scheduling_pb2 import Affinity, NodeAffinity, NodeSelector
 from kubeverdict.validators.common.context import Context
+from kubeverdict.validators.pods.controllers import Templated, template_of
+from kubeverdict.validators.pods.warnings.annotations import warn_annotations
 from kubeverdict.validators.pods.warnings.context import WarningContext
 from kubeverdict.validators.pods.warnings.node_labels import warn_node_key, without_paired_keys
 from kubeverdict.validators.pods.warnings.node_terms import warn_node_affinity, warn_required_terms
-from kubeverdict.validators.pods.warnings.refused_pods import warn_refused_pods
-from kubeverdict.validators.pods.warnings.rollout import warn_rollout
+from kubeverdict.validators.pods.warnings.refused_pods import pod_may_fare_worse, warn_refused_pods
 from kubeverdict.validators.pods.warnings.selectors import warn_constraint, warn_peer_terms
-from kubeverdict.validators.pods.workloads import Templated, added_labels, template_of
+from kubeverdict.validators.pods.warnings.settings import warn_name, warn_settings
+from kubeverdict.validators.pods.warnings.volumes import warn_volumes
 
 CLAIM_TEMPLATE = WarningRule(
     "pod.node_name.claim_template",
@@ -31,10 +33,14 @@ Fragment = NodeSelector | NodeAffinity | Affinity | PodSpec
 
 def warn_pod(pod: Pod, old: Pod | None, context: Context) -> list[Violation]:
     meta = pod.metadata
-    shared = WarningContext(meta.labels)
+    shared = WarningContext(meta.labels, whole=context.whole)
     is_new = old is None and not meta.uid and not pod.status.phase
     found = without_paired_keys(_warn_spec(pod.spec, shared, is_new=is_new), shared)
-    return [warning.under("spec") for warning in found]
+    found = [warning.under("spec") for warning in found]
+    if context.whole:
+        found += warn_annotations(meta.annotations, pod.spec, is_template=False)
+        found += warn_name(meta) if old is None else ()
+    return found
 
 
 def warn_templated(owner: Templated, old: Templated | None, context: Context) -> list[Violation]:
@@ -42,20 +48,21 @@ def warn_templated(owner: Templated, old: Templated | None, context: Context) ->
     meta, spec = template.metadata, template.spec
     labels = meta.labels
     # Whoever embeds a template with no labels may well add some.
-    are_known = labels or not isinstance(owner, PodTemplateSpec)
-    shared = WarningContext(labels if are_known else None, replicated=True)
+    are_known = labels or not isinstance(owner, PodTemplateSpec | PodTemplate)
+    shared = WarningContext(labels if are_known else None, replicated=True, whole=context.whole)
     found = without_paired_keys(_warn_spec(spec, shared, is_new=True), shared)
     found = [warning.under("spec") for warning in found]
-    # Only these can make a Pod fare worse than its template; an update may have been excused.
-    if shared.keys_could_overlap or spec.node_name or meta.finalizers or old is not None:
-        found += warn_refused_pods(template, added_labels(owner), context)
-    if isinstance(owner, Deployment) and spec.HasField("affinity"):
-        found += warn_rollout(owner.spec)
-    return [warning.under(*path) for warning in found]
+    if context.whole:
+        found += warn_annotations(meta.annotations, spec, is_template=True)
+    found = [warning.under(*path) for warning in found]
+    # An update may have been excused a fault that its Pods are not.
+    if shared.keys_could_overlap or old is not None or pod_may_fare_worse(owner):
+        found += warn_refused_pods(owner, context)
+    return found
 
 
 def warn_fragment(fragment: Fragment, old: Fragment | None, context: Context) -> list[Violation]:
-    shared = WarningContext()
+    shared = WarningContext(whole=context.whole)
     match fragment:
         case NodeSelector():
             found = warn_required_terms(fragment, {}, shared)
@@ -86,6 +93,9 @@ def _warn_spec(spec: PodSpec, shared: WarningContext, *, is_new: bool) -> Iterat
             if claim.HasField("resource_claim_template_name"):
                 yield CLAIM_TEMPLATE.at("nodeName", name=claim.name)
                 break
+    if shared.whole:
+        yield from warn_settings(spec, is_new=is_new)
+        yield from warn_volumes(spec)
 
 
 def _warn_affinity(

@@ -1,15 +1,26 @@
 """A template that kube-apiserver stores, and whose Pods it then refuses."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from kubeverdict.findings import Violation
 from kubeverdict.findings.paths import place_of, pointer_only
 from kubeverdict.findings.reasons import INVALID
 from kubeverdict.findings.rule import WarningRule
-from kubeverdict.k8s.core.v1.pod_pb2 import Pod, PodTemplateSpec
+from kubeverdict.k8s.apps.v1.apps_pb2 import StatefulSet
 from kubeverdict.validators.common.context import Context
-from kubeverdict.validators.pods import label_keys, spec
+from kubeverdict.validators.pods import label_keys
+from kubeverdict.validators.pods.claims import each_container
+from kubeverdict.validators.pods.controllers import (
+    Templated,
+    add_claim_volumes,
+    pod_from,
+    template_of,
+)
+from kubeverdict.validators.pods.defaults import default_as_pod
 from kubeverdict.validators.pods.pod import MIRROR_CLAIMS, check_pod
+from kubeverdict.validators.pods.profile_annotations import copy_app_armor_to_fields
+from kubeverdict.validators.pods.spec import NODE_NAME_GATED
+from kubeverdict.values.strings import trim_space
 
 OVERLAP = WarningRule(
     "template.label_keys.overlap",
@@ -34,27 +45,48 @@ REFUSED = WarningRule(
 )
 
 
-def warn_refused_pods(
-    template: PodTemplateSpec, added_labels: Iterable[str], context: Context
-) -> Iterator[Violation]:
-    for violation in check_pod(_pod_from(template, added_labels), context):
+def pod_may_fare_worse(owner: Templated) -> bool:
+    """Whether it has a field that is defaulted or judged otherwise in a Pod. Most have none."""
+    template = template_of(owner)[0]
+    meta, spec = template.metadata, template.spec
+    sources = [volume.volume_source for volume in spec.volumes]
+    return bool(
+        meta.finalizers
+        or spec.node_name
+        or spec.host_network
+        or spec.HasField("resources")
+        or spec.termination_grace_period_seconds < 0
+        or isinstance(owner, StatefulSet)
+        or any("kubernetes.io/" in name for name in meta.annotations)
+        or any(source.HasField("image") or source.HasField("ephemeral") for source in sources)
+        or any(trim_space(each.image) != each.image for _, each in each_container(spec))
+    )
+
+
+def warn_refused_pods(owner: Templated, context: Context) -> Iterator[Violation]:
+    root = template_of(owner)[1]
+    for violation in _check_pod_of(owner, context):
         rule, path = violation.rule, violation.path
         if rule is label_keys.OVERLAP:
-            yield OVERLAP.at(*path[:-1], pointer_only(*place_of(path[-1:])), **violation.facts)
-        elif rule is spec.NODE_NAME_GATED:
-            yield GATED.at(*path)
-        else:
-            yield REFUSED.at(
-                *(place_of(path) if rule is MIRROR_CLAIMS else path), fault=violation.message
+            yield OVERLAP.at(
+                *root, *path[:-1], pointer_only(*place_of(path[-1:])), **violation.facts
             )
+        elif rule is NODE_NAME_GATED:
+            yield GATED.at(*root, *path)
+        else:
+            path = place_of(path) if rule is MIRROR_CLAIMS else path
+            yield REFUSED.at(*root, *path, fault=violation.message)
 
 
-def _pod_from(template: PodTemplateSpec, added_labels: Iterable[str]) -> Pod:
-    given, pod = template.metadata, Pod(spec=template.spec)
-    meta = pod.metadata
-    meta.name = meta.namespace = "any"
-    meta.labels.update(dict.fromkeys(added_labels, "any"))
-    meta.labels.MergeFrom(given.labels)
-    meta.annotations.MergeFrom(given.annotations)
-    meta.finalizers.extend(given.finalizers)
-    return pod
+def _check_pod_of(owner: Templated, context: Context) -> Iterator[Violation]:
+    pod = pod_from(owner)
+    spec = pod.spec
+    if context.whole:
+        spec.service_account_name = spec.service_account_name or "default"  # Admission sets it.
+        if isinstance(owner, StatefulSet):
+            add_claim_volumes(spec, owner.spec)
+            pod.metadata.name = f"{owner.metadata.name}-0"
+            spec.hostname, spec.subdomain = "", owner.spec.service_name
+        default_as_pod(spec, context)
+        copy_app_armor_to_fields(pod, context)
+    return check_pod(pod, context)

@@ -12,10 +12,10 @@ from kubeverdict.k8s.core.v1.scheduling_pb2 import (
 )
 from kubeverdict.matching.labels import Requirement, is_empty, unmet
 from kubeverdict.validators.pods.affinity import peer_terms
+from kubeverdict.validators.pods.controllers import is_injected
 from kubeverdict.validators.pods.label_keys import could_overlap
 from kubeverdict.validators.pods.warnings.context import WarningContext
 from kubeverdict.validators.pods.warnings.node_labels import warn_node_key
-from kubeverdict.validators.pods.workloads import is_injected
 
 SPREAD_MISSING = WarningRule(
     "spread.selector.missing",

@@ -5,7 +5,7 @@ from copy import deepcopy
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import key, renamed
 from kubeverdict.findings.reasons import INVALID
-from kubeverdict.k8s.apps.v1.apps_pb2 import DaemonSet, Deployment, ReplicaSet, StatefulSet
+from kubeverdict.k8s.apps.v1.apps_pb2 import DaemonSet, Deployment, ReplicaSet
 from kubeverdict.k8s.meta.v1.meta_pb2 import ObjectMeta
 from kubeverdict.values.integers import parse_integer
 
@@ -28,7 +28,7 @@ ROLLBACK_NEGATIVE = Rule(
 
 
 def take_legacy_annotation(
-    workload: Deployment | ReplicaSet | StatefulSet | DaemonSet,
+    workload: Deployment | ReplicaSet | DaemonSet,
 ) -> tuple[ObjectMeta, tuple[Violation, ...]]:
     """The metadata without that annotation, and what is wrong with the annotation."""
     meta, name = workload.metadata, _ANNOTATIONS.get(type(workload))

@@ -1,0 +1,184 @@
+"""The checks that many tables share. A rule here names a kind of mistake, in whatever field."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from kubeverdict.findings import Rule, Violation
+from kubeverdict.findings.reasons import FORBIDDEN, INVALID, NOT_SUPPORTED, REQUIRED
+from kubeverdict.findings.wording import did_you_mean, either
+from kubeverdict.validators.common import names
+from kubeverdict.validators.common.tables import FIELD_REQUIRED, Check
+
+FIELD_FORBIDDEN = Rule(
+    "field.forbidden",
+    FORBIDDEN,
+    "cannot be set {when}; {advice}",
+    "A field is set only where it has a meaning.",
+)
+FIELD_CONFLICT = Rule(
+    "field.conflict",
+    INVALID,
+    "cannot be set {when}; {advice}",
+    "A field does not contradict another.",
+)
+FIELD_NEEDED = Rule(
+    "field.needed",
+    REQUIRED,
+    "must be set {when}; {advice}",
+    "A field is set when another depends on it.",
+)
+VALUE_KNOWN = Rule(
+    "value.known",
+    NOT_SUPPORTED,
+    "must be {choices}, not {value!r}{hint}",
+    "A field has one of its listed values.",
+)
+VALUE_FORMAT = Rule(
+    "value.format",
+    INVALID,
+    "must be {format}, not {value!r}",
+    "A text has the format of its field.",
+)
+NUMBER_RANGE = Rule(
+    "number.range",
+    INVALID,
+    "must be {range}, not {value}{hint}",
+    "A number is within the range of its field.",
+)
+CHOICE_REQUIRED = Rule(
+    "choice.required",
+    REQUIRED,
+    "needs one of {choices}; add one",
+    "One of several alternative fields is set.",
+)
+CHOICE_SINGLE = Rule(
+    "choice.single",
+    FORBIDDEN,
+    "cannot stand beside {first}; keep one of them",
+    "No two alternative fields are set.",
+)
+CHOICE_EXACTLY_ONE = Rule(
+    "choice.exactly_one",
+    INVALID,
+    "needs exactly one of {choices}, but has {found}",
+    "Exactly one of several alternative fields is set.",
+)
+DNS_LABEL_FORMAT = names.DNS_LABEL.rule("name.dns_label", "The name of a container or the like")
+SUBDOMAIN_FORMAT = names.SUBDOMAIN.rule("name.subdomain", "The name of another object, or a host,")
+QUALIFIED_FORMAT = names.QUALIFIED_NAME.rule("name.qualified", "A condition's type or the like")
+PATH_RELATIVE = Rule(
+    "path.relative",
+    INVALID,
+    "must be relative, but {value!r} starts with '/'; remove that",
+    "A path inside a volume is relative.",
+)
+PATH_PARENT = Rule(
+    "path.parent",
+    INVALID,
+    "must not step up, but {value!r} has '..'; write the path without it",
+    "A path has no '..' in it.",
+)
+
+MAX_INT32 = 2**31 - 1
+
+
+def dns_label(value: str, _: object) -> tuple[Violation, ...]:
+    return DNS_LABEL_FORMAT.check(value)
+
+
+def subdomain(value: str, _: object) -> tuple[Violation, ...]:
+    return SUBDOMAIN_FORMAT.check(value)
+
+
+def qualified_name(value: str, _: object) -> tuple[Violation, ...]:
+    return QUALIFIED_FORMAT.check(value)
+
+
+def no_parent_steps(path: str, _: object) -> tuple[Violation, ...]:
+    return (PATH_PARENT.at(value=path),) if ".." in path.split("/") else ()
+
+
+def relative_path(path: str, _: object) -> tuple[Violation, ...]:
+    absolute = (PATH_RELATIVE.at(value=path),) if path.startswith("/") else ()
+    return absolute + no_parent_steps(path, _)
+
+
+def matching(matches: Callable[[str], object], format: str) -> Check:
+    """`format` follows "must be" in the message."""
+    return lambda value, _: () if matches(value) else (VALUE_FORMAT.at(format=format, value=value),)
+
+
+def one_of(*choices: str, empty_is_missing: bool = False) -> Check:
+    listed = either(filter(None, choices))
+
+    def check(value: str, _: object) -> tuple[Violation, ...]:
+        if value in choices:
+            return ()
+        if empty_is_missing and not value:
+            return (FIELD_REQUIRED.at(advice=f"write {listed}"),)
+        hint = did_you_mean(value, choices) if len(choices) > 2 else ""
+        return (VALUE_KNOWN.at(choices=listed, value=value, hint=hint),)
+
+    return check
+
+
+def required_choice(*choices: str) -> Check:
+    """For a row that always runs."""
+    return one_of(*choices, empty_is_missing=True)
+
+
+def between(least: int, most: int | None = None, hint: str = "") -> Check:
+    range = f"at least {least:,}" if most is None else f"from {least:,} to {most:,}"
+    facts = {"range": range, "hint": hint and f"; {hint}"}
+
+    def check(value: int, _: object) -> tuple[Violation, ...]:
+        if least <= value and (most is None or value <= most):
+            return ()
+        return (NUMBER_RANGE.at(value=value, **facts),)
+
+    return check
+
+
+not_negative = between(0)
+
+
+def forbidden(when: str, advice: str = "remove it") -> Check:
+    return lambda *_: (FIELD_FORBIDDEN.at(when=when, advice=advice),)
+
+
+def all_of(*checks: Check) -> Check:
+    return lambda value, context: [found for check in checks for found in check(value, context)]
+
+
+def set_fields(message: Any) -> list[str]:
+    return [field.json_name for field, _ in message.ListFields()]
+
+
+def check_exactly_one(choices: Iterable[str], found: list[str]) -> Iterator[Violation]:
+    if len(found) != 1:
+        yield CHOICE_EXACTLY_ONE.at(choices=either(choices), found=" and ".join(found) or "none")
+
+
+def first_of(
+    checks: dict[str, Check], *, spelling: dict[str, tuple[Any, Any]] | None = None
+) -> Check:
+    """For a message of alternatives. Only the first that is set, in this order, is looked into.
+
+    `spelling` has a field's steps in the path, when it is first and when it is surplus.
+    """
+    order = {name: index for index, name in enumerate(checks)}
+
+    def check(message: Any, context: Any) -> Iterator[Violation]:
+        found = sorted(message.ListFields(), key=lambda each: order[each[0].json_name])
+        if not found:
+            yield CHOICE_REQUIRED.at(choices=either(checks))
+        for index, (field, value) in enumerate(found):
+            name = field.json_name
+            as_first, as_surplus = (spelling or {}).get(name, (name, name))
+            if index:
+                yield CHOICE_SINGLE.at(as_surplus, first=found[0][0].json_name)
+            else:
+                for violation in checks[name](value, context):
+                    yield violation.under(as_first)
+
+    return check

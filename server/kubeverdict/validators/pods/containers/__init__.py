@@ -1,0 +1,1 @@
+"""The rules of containers, a file for each subject."""

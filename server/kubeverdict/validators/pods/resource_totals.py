@@ -1,0 +1,52 @@
+"""What the containers of a pod need together."""
+
+from collections.abc import Callable, Iterable
+from decimal import Decimal
+
+from kubeverdict.k8s.core.v1.pod_pb2 import Container, PodSpec
+from kubeverdict.values.quantities import add, amount_of
+
+HUGE_PAGES = "hugepages-"
+
+Amounts = dict[str, Decimal]
+
+
+def is_pod_level(name: str) -> bool:
+    """Whether `spec.resources` may have this resource."""
+    return name in ("cpu", "memory") or name.startswith(HUGE_PAGES)
+
+
+def total_of(spec: PodSpec, side: str) -> Amounts:
+    """`side` is requests or limits."""
+
+    def amounts_of(container: Container) -> Amounts:
+        quantities = getattr(container.resources, side)
+        return {name: amount_of(quantity.value) for name, quantity in quantities.items()}
+
+    return peak_of(spec, amounts_of)
+
+
+def peak_of(spec: PodSpec, amounts_of: Callable[[Container], Amounts]) -> Amounts:
+    """The most that runs at once: sidecars run beside all that starts after them."""
+    running: Amounts = {}
+    peak: Amounts = {}
+    for container in spec.init_containers:
+        amounts = amounts_of(container)
+        together = {name: add(running.get(name, Decimal(0)), amounts[name]) for name in amounts}
+        if is_sidecar(container):
+            running |= together
+        _raise(peak, together.items())
+    for container in spec.containers:
+        for name, amount in amounts_of(container).items():
+            running[name] = add(running[name], amount) if name in running else amount
+    _raise(peak, running.items())
+    return peak
+
+
+def is_sidecar(init_container: Container) -> bool:
+    return init_container.restart_policy == "Always"
+
+
+def _raise(peak: Amounts, amounts: Iterable[tuple[str, Decimal]]) -> None:
+    for name, amount in amounts:
+        peak[name] = max(peak.get(name, amount), amount)

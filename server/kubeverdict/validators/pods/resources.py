@@ -1,0 +1,212 @@
+"""Requests and limits: of a container, of the pod as a whole, and its overhead."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from decimal import Decimal
+
+from google.protobuf.wrappers_pb2 import StringValue
+
+from kubeverdict.findings import Rule, Violation
+from kubeverdict.findings.paths import key, pointer_only, renamed
+from kubeverdict.findings.reasons import FORBIDDEN, INVALID, NOT_SUPPORTED, REQUIRED
+from kubeverdict.findings.wording import did_you_mean
+from kubeverdict.k8s.core.v1.pod_pb2 import PodSpec, ResourceRequirements
+from kubeverdict.releases.gates import POD_LEVEL_RESOURCES
+from kubeverdict.validators.common.checks import FIELD_FORBIDDEN, NUMBER_RANGE
+from kubeverdict.validators.pods.claims import check_uses
+from kubeverdict.validators.pods.context import PodContext
+from kubeverdict.validators.pods.resource_totals import HUGE_PAGES, is_pod_level, total_of
+from kubeverdict.values.names import is_extended_resource, is_qualified_name
+from kubeverdict.values.quantities import amount_of, parse_quantity, to_int64
+
+NAME_KNOWN = Rule(
+    "resources.name.known",
+    INVALID,
+    "{name!r} is not a resource{hint}",
+    "A resource is cpu, memory, ephemeral-storage, hugepages-SIZE, or has a domain.",
+)
+WHOLE_NUMBER = Rule(
+    "resources.amount.whole",
+    INVALID,
+    "must be a whole number, not {value!r}, since {name} cannot be split",
+    "An extended resource is counted in whole units.",
+)
+WHOLE_PAGES = Rule(
+    "resources.huge_pages.whole",
+    INVALID,
+    "must be a whole number of pages of a valid size, and {value!r} is not one of {size!r}",
+    "Huge pages are asked for in multiples of their size.",
+)
+HUGE_PAGES_ALONE = Rule(
+    "resources.huge_pages.alone",
+    FORBIDDEN,
+    "has huge pages, but neither cpu nor memory; add one of them",
+    "Huge pages come with cpu or memory.",
+)
+REQUEST_OVER_LIMIT = Rule(
+    "resources.request.over_limit",
+    INVALID,
+    "asks for {request!r} of {name}, over the limit of {limit!r}; lower it, or raise the limit",
+    "A request is no greater than its limit.",
+)
+REQUEST_NOT_LIMIT = Rule(
+    "resources.request.not_limit",
+    INVALID,
+    "asks for {request!r} of {name}, which cannot be overcommitted, but the limit is {limit!r}; "
+    "make the two equal, or keep only the limit",
+    "A request for an extended resource or for huge pages equals its limit.",
+)
+LIMIT_REQUIRED = Rule(
+    "resources.limit.required",
+    REQUIRED,
+    "has no {name}, which cannot be overcommitted; add a limit of {request!r}, as in the request",
+    "A request for an extended resource or for huge pages has a limit.",
+)
+POD_LEVEL_NAME = Rule(
+    "resources.pod.name",
+    NOT_SUPPORTED,
+    "{name!r} cannot be set for a whole pod; move it to a container",
+    "A pod's own resources are cpu, memory and huge pages.",
+)
+OVER_POD_LEVEL = Rule(
+    "resources.pod.exceeded",
+    INVALID,
+    "the pod's {name} {side} is {pod!r}, but {who} for {amount}; raise the pod's, or lower that",
+    "A pod's own requests and limits cover those of its containers.",
+)
+
+Quantities = Mapping[str, StringValue]
+_NameCheck = Callable[[str], Iterable[Violation]]
+
+_BASIC = ("cpu", "memory", "ephemeral-storage")
+# Names that only a ResourceQuota may have.
+_COUNTED = "pods resourcequotas services replicationcontrollers secrets configmaps"
+_OF_QUOTAS = {
+    *f"{_COUNTED} persistentvolumeclaims storage requests.storage".split(),
+    *("services.nodeports", "services.loadbalancers"),
+    *(f"{side}.{name}" for side in ("requests", "limits") for name in _BASIC),
+}
+
+
+def check_container_resources(resources: ResourceRequirements, _: object) -> Iterator[Violation]:
+    return _check_amounts(resources.limits, resources.requests, _check_container_name)
+
+
+def check_overhead(overhead: Quantities, _: object) -> Iterator[Violation]:
+    for violation in _check_amounts(overhead, {}, _check_container_name):
+        path = violation.path  # kube-apiserver checks it as limits.
+        yield violation.rule.at(*(path and (renamed("limits"), *path[1:])), **violation.facts)
+
+
+def check_pod_resources(spec: PodSpec, context: PodContext) -> Iterator[Violation]:
+    if not spec.HasField("resources") or POD_LEVEL_RESOURCES not in context.release.gates:
+        return
+    if spec.os.name == "windows":
+        yield FIELD_FORBIDDEN.at("resources", when="on Windows", advice="move it to the containers")
+        return
+    limits, requests = spec.resources.limits, spec.resources.requests
+    found = list(_check_amounts(limits, requests, _check_pod_level_name))
+    if (claims := spec.resources.claims) or ("resources", "claims") in context.empty_lists:
+        found.append(
+            FIELD_FORBIDDEN.at("claims", when="for a pod", advice="move it to a container")
+        )
+        uses = check_uses(claims, {claim.name for claim in spec.resource_claims})
+        found += [violation.under("claims") for violation in uses]
+    for violation in (*found, *_check_totals(spec)):
+        yield violation.under("resources")
+
+
+def _check_totals(spec: PodSpec) -> Iterator[Violation]:
+    for side, own in (("request", spec.resources.requests), ("limit", spec.resources.limits)):
+        for name, total in sorted(total_of(spec, f"{side}s").items()) if own else ():
+            is_summed = side == "request" or name.startswith(HUGE_PAGES)
+            if is_summed and name in own and total > amount_of(own[name].value):
+                facts = {
+                    "name": name,
+                    "side": side,
+                    "pod": own[name].value,
+                    "amount": _shown(total),
+                }
+                yield OVER_POD_LEVEL.at(f"{side}s", key(name), who="its containers ask", **facts)
+    limits = spec.resources.limits
+    for index, container in enumerate(spec.containers):
+        for name, limit in sorted(container.resources.limits.items()):
+            if name in limits and amount_of(limit.value) > amount_of(limits[name].value):
+                path = renamed(f"containers[{index}][{name}].limits", "limits", name)
+                facts = {"name": name, "side": "limit", "pod": limits[name].value}
+                yield OVER_POD_LEVEL.at(
+                    path, who=f"container {index} asks", amount=limit.value, **facts
+                )
+
+
+def _shown(amount: Decimal) -> str:
+    return f"{amount.normalize():f}" if abs(amount.adjusted()) < 30 else str(amount)
+
+
+def _check_amounts(
+    limits: Quantities, requests: Quantities, check_name: _NameCheck
+) -> Iterator[Violation]:
+    for field, quantities in (("limits", limits), ("requests", requests)):
+        for name in sorted(quantities):
+            for violation in (*check_name(name), *_check_amount(name, quantities[name].value)):
+                yield violation.under(field, key(name))
+    for name in sorted(requests):
+        request, can_overcommit = requests[name].value, _is_native(name) and not _is_pages(name)
+        if name not in limits:
+            if not can_overcommit:
+                yield LIMIT_REQUIRED.at(
+                    renamed("limits", "requests", name), name=name, request=request
+                )
+        elif request != (limit := limits[name].value):
+            facts = {"name": name, "request": request, "limit": limit}
+            if not can_overcommit and amount_of(request) != amount_of(limit):
+                yield REQUEST_NOT_LIMIT.at("requests", pointer_only(name), **facts)
+            elif amount_of(request) > amount_of(limit):
+                yield REQUEST_OVER_LIMIT.at("requests", pointer_only(name), **facts)
+    names = {*limits, *requests}
+    if names.isdisjoint(("cpu", "memory")) and any(map(_is_pages, names)):
+        yield HUGE_PAGES_ALONE.at()
+
+
+def _check_amount(name: str, text: str) -> Iterator[Violation]:
+    if text.startswith("-") and amount_of(text) < 0:
+        yield NUMBER_RANGE.at(range="at least 0", value=text, hint="")
+    if name in _BASIC:
+        return
+    if (name in _COUNTED.split() or is_extended_resource(name)) and to_int64(text, 3) % 1000:
+        yield WHOLE_NUMBER.at(name=name, value=text)
+    if _is_pages(name) and not _is_whole_pages(text, size := name.removeprefix(HUGE_PAGES)):
+        yield WHOLE_PAGES.at(value=text, size=size)
+
+
+def _is_whole_pages(text: str, size: str) -> bool:
+    if (parse_quantity(size) or 0) <= 0 or to_int64(size, 3) % 1000 or not to_int64(size):
+        return False
+    return not to_int64(text) % to_int64(size)
+
+
+def _check_container_name(name: str) -> tuple[Violation, ...]:
+    if "/" in name:
+        is_known = is_qualified_name(name) and (_is_native(name) or is_extended_resource(name))
+    else:
+        is_known = name in _BASIC or (_is_pages(name) and bool(is_qualified_name(name)))
+    return () if is_known else (_unknown(name),)
+
+
+def _check_pod_level_name(name: str) -> tuple[Violation, ...]:
+    is_standard = name in _BASIC or name in _OF_QUOTAS or _is_pages(name.removeprefix("requests."))
+    if not is_qualified_name(name) or not ("/" in name or is_standard):
+        return (_unknown(name),)
+    return () if is_pod_level(name) else (POD_LEVEL_NAME.at(name=name),)
+
+
+def _unknown(name: str) -> Violation:
+    others = "; use cpu, memory, ephemeral-storage, hugepages-2Mi, or a name such as nvidia.com/gpu"
+    return NAME_KNOWN.at(name=name, hint=did_you_mean(name, _BASIC) or others)
+
+
+def _is_native(name: str) -> bool:
+    return "/" not in name or "kubernetes.io/" in name
+
+
+def _is_pages(name: str) -> bool:
+    return name.startswith(HUGE_PAGES)

@@ -1,0 +1,186 @@
+"""Security contexts, of a pod and of its containers."""
+
+import re
+from collections.abc import Iterator
+
+from kubeverdict.findings import Rule, Violation
+from kubeverdict.findings.paths import pointer_only, renamed
+from kubeverdict.findings.reasons import DUPLICATE, INVALID, NOT_SUPPORTED, TOO_LONG
+from kubeverdict.k8s.core.v1 import security_pb2 as k8s
+from kubeverdict.k8s.core.v1.pod_pb2 import PodSpec
+from kubeverdict.releases.gates import SELINUX_MOUNT
+from kubeverdict.validators.common.checks import (
+    FIELD_CONFLICT,
+    FIELD_FORBIDDEN,
+    FIELD_NEEDED,
+    MAX_INT32,
+    VALUE_FORMAT,
+    between,
+    one_of,
+    relative_path,
+    required_choice,
+)
+from kubeverdict.validators.common.tables import FIELD_REQUIRED, Check, Rows, Table, always
+from kubeverdict.validators.pods.context import PodContext
+from kubeverdict.validators.pods.windows import WINDOWS_OPTIONS
+from kubeverdict.values.strings import byte_length, trim_space
+
+ESCALATION = Rule(
+    "security.escalation",
+    INVALID,
+    "allowPrivilegeEscalation is false, but {cause} always allows it; remove one of the two",
+    "A container that forbids privilege escalation is not privileged, nor adds CAP_SYS_ADMIN.",
+)
+PROFILE_LENGTH = Rule(
+    "security.profile.length",
+    TOO_LONG,
+    "is {length:,} bytes long, and the limit is 4,095; shorten the profile's name",
+    "An AppArmor profile's name has at most 4,095 bytes.",
+)
+SYSCTL_UNIQUE = Rule(
+    "security.sysctl.unique",
+    DUPLICATE,
+    "{name!r} is already sysctl {first}; remove one of them",
+    "A pod sets each sysctl once.",
+)
+SYSCTL_OF_HOST = Rule(
+    "security.sysctl.host",
+    INVALID,
+    "{name!r} would change the node, since the pod has {field}; remove one of the two",
+    "A pod sets no sysctl of a namespace that it shares with its node.",
+)
+SELINUX_POLICY = Rule(
+    "security.selinux_policy.gated",
+    NOT_SUPPORTED,
+    "must be Recursive, unless the gate {gate} is on; write that, or remove it",
+    "seLinuxChangePolicy is MountOption only where that is allowed.",
+)
+
+_LONGEST_PROFILE = 4095
+_SEGMENT = "[a-z0-9][-_a-z0-9]*+(?<![-_])"
+_is_sysctl = re.compile(rf"(?!.{{254}}){_SEGMENT}(?:[./]{_SEGMENT})*+").fullmatch
+_IPC_SYSCTLS = {
+    f"kernel.{name}"
+    for name in "sem shm shmall shmmax shmmni shm_rmid_forced msg msgmax msgmnb msgmni".split()
+}
+_user_or_group = between(0, MAX_INT32)
+
+
+def _profile(mirror: type[k8s.SeccompProfile | k8s.AppArmorProfile], check_name: Check) -> Table:
+    def check_localhost(profile: k8s.SeccompProfile, context: PodContext) -> Iterator[Violation]:
+        is_named = profile.HasField("localhost_profile")
+        if profile.type != "Localhost":
+            # For AppArmor, kube-apiserver looks no further at an unknown type.
+            if is_named and (mirror is k8s.SeccompProfile or profile.type in types):
+                yield FIELD_CONFLICT.at(when="unless type is Localhost", advice="remove it")
+        elif is_named:
+            yield from check_name(profile.localhost_profile, context)
+        else:
+            yield FIELD_NEEDED.at(when="when type is Localhost", advice="name the node's profile")
+
+    types = ("RuntimeDefault", "Localhost", "Unconfined")
+    return Table(
+        mirror,
+        {"type": always(required_choice(*types))},
+        lambda *asked: (found.under("localhostProfile") for found in check_localhost(*asked)),
+    )
+
+
+def _check_app_armor_name(name: str, _: object) -> Iterator[Violation]:
+    if trim_space(name) != name:
+        yield VALUE_FORMAT.at(format="a name without white space around it", value=name)
+    elif not name:
+        yield FIELD_REQUIRED.at(advice="name the node's profile")
+    if (length := byte_length(name)) > _LONGEST_PROFILE:
+        yield PROFILE_LENGTH.at(length=length)
+
+
+APP_ARMOR_PROFILE = _profile(k8s.AppArmorProfile, _check_app_armor_name)
+_SHARED_ROWS: Rows = {
+    "runAsUser runAsGroup": _user_or_group,
+    "seccompProfile": _profile(k8s.SeccompProfile, relative_path),
+    "appArmorProfile": APP_ARMOR_PROFILE,
+    "windowsOptions": WINDOWS_OPTIONS,
+}
+
+
+def _check_container(security: k8s.SecurityContext, context: PodContext) -> Iterator[Violation]:
+    if security.proc_mount == "Unmasked" and not _has_user_namespace(context.spec):
+        when = "to Unmasked in the node's user namespace"
+        yield FIELD_CONFLICT.at("procMount", when=when, advice="set the pod's hostUsers to false")
+    if security.HasField("allow_privilege_escalation") and not security.allow_privilege_escalation:
+        if security.privileged:
+            yield ESCALATION.at(pointer_only("privileged"), cause="privileged")
+        if "CAP_SYS_ADMIN" in security.capabilities.add:
+            yield ESCALATION.at(pointer_only("capabilities", "add"), cause="CAP_SYS_ADMIN")
+
+
+CONTAINER_SECURITY = Table(
+    k8s.SecurityContext,
+    _SHARED_ROWS | {"procMount": one_of("Default", "Unmasked")},
+    _check_container,
+)
+
+
+def _check_sysctls(security: k8s.PodSecurityContext, context: PodContext) -> Iterator[Violation]:
+    first_use: dict[str, int] = {}
+    for index, sysctl in enumerate(security.sysctls):
+        name, path = sysctl.name, ("sysctls", index, "name")
+        if not name:
+            yield FIELD_REQUIRED.at(*path, advice="name the sysctl")
+        elif not _is_sysctl(name):
+            yield VALUE_FORMAT.at(*path, format="a name such as net.core.somaxconn", value=name)
+        elif (first := first_use.setdefault(name, index)) != index:
+            yield SYSCTL_UNIQUE.at(*path, name=name, first=first)
+        if field := _shared_namespace(name, context.spec):
+            yield SYSCTL_OF_HOST.at(*path, name=name, field=field)
+
+
+def _shared_namespace(sysctl: str, spec: PodSpec) -> str | None:
+    """The field by which the pod shares the sysctl's namespace with its node."""
+    if re.match("[^.]*/", sysctl):  # If '/' comes first, it parts the name, and '.' does not.
+        sysctl = sysctl.translate(str.maketrans("./", "/."))
+    if "*" in sysctl:
+        sysctl = sysctl.partition("*")[0]
+    if spec.host_network and sysctl.startswith("net."):
+        return "hostNetwork"
+    is_ipc = sysctl in _IPC_SYSCTLS or sysctl.startswith("fs.mqueue.")
+    return "hostIPC" if spec.host_ipc and is_ipc else None
+
+
+def _check_selinux_policy(policy: str, context: PodContext) -> Iterator[Violation]:
+    yield from one_of("Recursive", "MountOption")(policy, context)
+    if policy == "MountOption" and SELINUX_MOUNT not in context.release.gates:
+        yield SELINUX_POLICY.at(gate=SELINUX_MOUNT)
+
+
+POD_SECURITY = Table(
+    k8s.PodSecurityContext,
+    _SHARED_ROWS
+    | {
+        "fsGroup supplementalGroups": _user_or_group,
+        "fsGroupChangePolicy": one_of("Always", "OnRootMismatch"),
+        "supplementalGroupsPolicy": one_of("Merge", "Strict"),
+        "seLinuxChangePolicy": _check_selinux_policy,
+    },
+    _check_sysctls,
+)
+
+
+def check_namespaces(spec: PodSpec, _: PodContext) -> Iterator[Violation]:
+    """The Linux namespaces that a pod shares with its node."""
+    if spec.share_process_namespace and spec.host_pid:
+        path = renamed("securityContext.shareProcessNamespace", "shareProcessNamespace")
+        yield FIELD_CONFLICT.at(path, when="beside hostPID", advice="keep one of them")
+    if _has_user_namespace(spec):
+        for is_shared, step in (
+            (spec.host_network, "hostNetwork"),
+            (spec.host_pid, renamed("HostPID", "hostPID")),
+            (spec.host_ipc, renamed("HostIPC", "hostIPC")),
+        ):
+            if is_shared:
+                yield FIELD_FORBIDDEN.at(step, when="while hostUsers is false", advice="remove one")
+
+
+def _has_user_namespace(spec: PodSpec) -> bool:
+    return spec.HasField("host_users") and not spec.host_users

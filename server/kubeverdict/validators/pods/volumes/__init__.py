@@ -1,0 +1,1 @@
+"""The rules of volumes, a file for each family of sources."""

@@ -1,0 +1,197 @@
+"""Volumes whose files are made from Secrets, ConfigMaps, tokens and the pod's own fields."""
+
+from collections.abc import Iterator
+
+from kubeverdict.findings import Rule, Violation
+from kubeverdict.findings.paths import Place, pointer_only
+from kubeverdict.findings.reasons import FORBIDDEN, INVALID
+from kubeverdict.k8s.core.v1 import volume_projection_pb2 as k8s
+from kubeverdict.k8s.core.v1.pod_pb2 import PodSpec
+from kubeverdict.k8s.core.v1.reference_pb2 import LocalObjectReference
+from kubeverdict.validators.common.checks import (
+    CHOICE_REQUIRED,
+    CHOICE_SINGLE,
+    FIELD_CONFLICT,
+    VALUE_FORMAT,
+    between,
+    one_of,
+    relative_path,
+    set_fields,
+    subdomain,
+)
+from kubeverdict.validators.common.tables import FIELD_REQUIRED, Table, always, required
+from kubeverdict.validators.pods import downward_api
+from kubeverdict.validators.pods.context import PodContext
+from kubeverdict.validators.pods.label_selector import check_label_selector
+from kubeverdict.validators.pods.volumes.signers import signer_name
+
+PATH_UNIQUE = Rule(
+    "volume.path.unique",
+    INVALID,
+    "has two files at {path!r}; move one of them",
+    "The files of a projected volume have different paths.",
+)
+TOKEN_PATH = Rule(
+    "volume.token.path",
+    INVALID,
+    "{fault}",
+    "A projected token's path stays inside its volume.",
+)
+TOKEN_ACCOUNT = Rule(
+    "volume.token.account",
+    FORBIDDEN,
+    "needs the pod's serviceAccountName; set it (a cluster's admission would fill in default)",
+    "A Pod with a projected token names its service account.",
+)
+
+_mode = between(0, 0o777, "a mode is octal, so write 0644 in YAML, or 420 in JSON")
+
+
+def _file_path(path: str, context: object) -> Iterator[Violation]:
+    yield from relative_path(path, context)
+    # The kubelet keeps its own data under such names.
+    if path.startswith("..") and not path.startswith("../"):
+        yield VALUE_FORMAT.at(format="a path that does not start with '..'", value=path)
+
+
+def _check_one_reference(
+    file: k8s.DownwardAPIVolumeFile, context: PodContext
+) -> Iterator[Violation]:
+    if file.HasField("field_ref"):
+        if file.HasField("resource_field_ref"):
+            yield FIELD_CONFLICT.at(
+                when="with both fieldRef and resourceFieldRef", advice="keep one"
+            )
+    elif file.HasField("resource_field_ref"):
+        for violation in downward_api.volume_resource(file.resource_field_ref, context):
+            yield violation.under("resourceFieldRef")
+    else:
+        yield CHOICE_REQUIRED.at(choices="fieldRef or resourceFieldRef")
+
+
+_PATH = required("give the file's path in the volume", _file_path)
+_ITEM = Table(k8s.KeyToPath, {"key": required("name the entry"), "path": _PATH, "mode": _mode})
+_FILE = Table(
+    k8s.DownwardAPIVolumeFile,
+    {"path": _PATH, "fieldRef": downward_api.volume_field, "mode": _mode},
+    _check_one_reference,
+)
+_NAMED_ITEMS = {
+    "localObjectReference": Table(LocalObjectReference, {"name": required("name the object")}),
+    "items": _ITEM,
+}
+
+
+def _downward_files(source: k8s.DownwardAPIProjection, context: PodContext) -> Iterator[Violation]:
+    for index, file in enumerate(source.items):
+        for violation in _FILE(file, context):
+            yield violation.under(pointer_only("items", index))
+
+
+SECRET = Table(
+    k8s.SecretVolumeSource,
+    {"secretName": required("name the Secret"), "items": _ITEM, "defaultMode": _mode},
+)
+CONFIG_MAP = Table(k8s.ConfigMapVolumeSource, _NAMED_ITEMS | {"defaultMode": _mode})
+DOWNWARD_API = Table(k8s.DownwardAPIVolumeSource, {"defaultMode": _mode}, _downward_files)
+
+
+def _check_trust_bundle(
+    bundle: k8s.ClusterTrustBundleProjection, context: PodContext
+) -> Iterator[Violation]:
+    by_name, by_signer = bundle.HasField("name"), bundle.HasField("signer_name")
+    if by_name and by_signer:
+        yield FIELD_CONFLICT.at(when="with both name and signerName", advice="keep one")
+    elif by_name:
+        if not bundle.name:
+            yield FIELD_REQUIRED.at("name", advice="name the ClusterTrustBundle")
+        # A bundle of a signer has that signer's name before its own, with ':' for '/'.
+        for violation in subdomain(bundle.name.rpartition(":")[2], context):
+            yield violation.under("name")
+        if bundle.HasField("label_selector"):
+            yield FIELD_CONFLICT.at("labelSelector", when="beside name", advice="remove it")
+    elif by_signer:
+        for violation in signer_name(bundle.signer_name, context):
+            yield violation.under("signerName")
+        for violation in check_label_selector(bundle.label_selector):
+            yield violation.under("labelSelector")
+    else:
+        yield CHOICE_REQUIRED.at(choices="name or signerName")
+
+
+def _check_some_file(certificate: k8s.PodCertificateProjection, _: object) -> Iterator[Violation]:
+    if not any(name.endswith("Path") for name in set_fields(certificate)):
+        yield CHOICE_REQUIRED.at(choices="credentialBundlePath, keyPath or certificateChainPath")
+
+
+def check_token_accounts(spec: PodSpec, context: PodContext) -> Iterator[Violation]:
+    for index, volume in enumerate(() if spec.service_account_name else spec.volumes):
+        for position, source in enumerate(volume.volume_source.projected.sources):
+            if context.is_pod and source.HasField("service_account_token"):
+                path = ("volumes", index, "projected", "sources", position, "serviceAccountToken")
+                yield TOKEN_ACCOUNT.at(*path)
+
+
+def _check_one_source(source: k8s.VolumeProjection, _: object) -> Iterator[Violation]:
+    if len(found := set_fields(source)) > 1:
+        yield CHOICE_SINGLE.at(pointer_only(found[1]), first=found[0])
+
+
+_SOURCE = Table(
+    k8s.VolumeProjection,
+    {
+        "secret": Table(k8s.SecretProjection, _NAMED_ITEMS),
+        "configMap": Table(k8s.ConfigMapProjection, _NAMED_ITEMS),
+        "downwardAPI": _downward_files,
+        "serviceAccountToken": Table(
+            k8s.ServiceAccountTokenProjection, {"expirationSeconds": between(600, 2**32)}
+        ),
+        "clusterTrustBundle": Table(
+            k8s.ClusterTrustBundleProjection, {"path": _PATH}, _check_trust_bundle
+        ),
+        "podCertificate": Table(
+            k8s.PodCertificateProjection,
+            {
+                "signerName": always(signer_name),
+                "keyType": always(
+                    one_of("RSA3072", "RSA4096", "ECDSAP256", "ECDSAP384", "ECDSAP521", "ED25519")
+                ),
+                "maxExpirationSeconds": between(3600, 91 * 24 * 3600),
+                "credentialBundlePath keyPath certificateChainPath": _file_path,
+            },
+            _check_some_file,
+        ),
+    },
+    _check_one_source,
+)
+
+
+def files_of(source: k8s.VolumeProjection) -> Iterator[tuple[str, Place]]:
+    """The path of each file but a token, and the way to it."""
+    for field, holder in source.ListFields():
+        for index, item in enumerate(getattr(holder, "items", ())):
+            yield item.path, (field.json_name, "items", index, "path")
+        for inner, value in holder.ListFields():
+            if inner.name.endswith("path") and field.json_name != "serviceAccountToken":
+                yield value, (field.json_name, inner.json_name)
+
+
+def _check_paths(projected: k8s.ProjectedVolumeSource, context: PodContext) -> Iterator[Violation]:
+    """kube-apiserver reports these on the volume, whichever source is at fault."""
+    taken: set[str] = set()
+    for index, source in enumerate(projected.sources):
+        for path, steps in files_of(source):
+            if path and path in taken:
+                yield PATH_UNIQUE.at(pointer_only("sources", index, *steps), path=path)
+            taken.add(path)
+        if source.HasField("service_account_token"):
+            here = (pointer_only("sources", index, "serviceAccountToken"), "path")
+            if not (path := source.service_account_token.path):
+                yield FIELD_REQUIRED.at(*here, advice="give the token's path in the volume")
+            for violation in _file_path(path, context):
+                yield TOKEN_PATH.at(*here, fault=violation.message)
+
+
+PROJECTED = Table(
+    k8s.ProjectedVolumeSource, {"sources": _SOURCE, "defaultMode": _mode}, _check_paths
+)

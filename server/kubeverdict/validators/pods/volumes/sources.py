@@ -1,0 +1,178 @@
+"""A pod's volumes, each with one source."""
+
+from collections.abc import Iterator
+
+from google.protobuf.wrappers_pb2 import StringValue
+
+from kubeverdict.findings import Rule, Violation
+from kubeverdict.findings.paths import Step, pointer_only, renamed
+from kubeverdict.findings.reasons import DUPLICATE, FORBIDDEN, INVALID
+from kubeverdict.k8s.core.v1 import volume_pb2 as k8s
+from kubeverdict.k8s.core.v1.pod_pb2 import PodSpec
+from kubeverdict.k8s.core.v1.reference_pb2 import LocalObjectReference
+from kubeverdict.validators.common.checks import (
+    SUBDOMAIN_FORMAT,
+    dns_label,
+    first_of,
+    no_parent_steps,
+    one_of,
+    relative_path,
+)
+from kubeverdict.validators.common.driver import check_driver_name
+from kubeverdict.validators.common.tables import FIELD_REQUIRED, Check, Table, always, required
+from kubeverdict.validators.pods.containers.sorts import pull_policy
+from kubeverdict.validators.pods.context import PodContext
+from kubeverdict.validators.pods.volumes import projections, storage
+from kubeverdict.validators.pods.volumes.claims import CLAIM_TEMPLATE
+from kubeverdict.values.names import is_subdomain
+from kubeverdict.values.quantities import amount_of
+from kubeverdict.values.strings import byte_length
+
+NAME_UNIQUE = Rule(
+    "volume.name.unique",
+    DUPLICATE,
+    "{name!r} already names another volume; rename one of them",
+    "The volumes of a pod have different names.",
+)
+NAME_JOINED = Rule(
+    "volume.name.joined",
+    INVALID,
+    "becomes part of {joined!r}, which must be {format}; shorten the name",
+    "A volume's name fits the names that are made from it.",
+)
+SIZE_NEGATIVE = Rule(
+    "volume.size.negative",
+    FORBIDDEN,
+    "must be at least 0, not {value!r}; omit it to set no limit",
+    "An emptyDir's sizeLimit is not negative.",
+)
+CLAIM_OF_EPHEMERAL = Rule(
+    "volume.claim.ephemeral",
+    INVALID,
+    "{name!r} is the claim that an ephemeral volume of this Pod creates; mount that volume instead",
+    "A Pod does not name the claim of one of its own ephemeral volumes.",
+)
+
+
+def _check_size(size: StringValue, _: PodContext) -> Iterator[Violation]:
+    if amount_of(size.value) < 0:
+        yield SIZE_NEGATIVE.at(value=size.value)
+
+
+def _check_host_path(source: k8s.HostPathVolumeSource, context: PodContext) -> Iterator[Violation]:
+    if source.path:
+        yield from _HOST_PATH(source, context)
+    else:
+        yield FIELD_REQUIRED.at("path", advice="give the path on the node")
+
+
+def _check_secret_name(source: k8s.CSIVolumeSource, _: PodContext) -> Iterator[Violation]:
+    if name := source.node_publish_secret_ref.name:
+        yield from SUBDOMAIN_FORMAT.check(name, pointer_only("nodePublishSecretRef"), "name")
+
+
+def _check_image_named(source: k8s.ImageVolumeSource, context: PodContext) -> Iterator[Violation]:
+    if context.is_pod and not source.reference:
+        yield FIELD_REQUIRED.at("reference", advice="name the image")
+
+
+_PATH_TYPES = "DirectoryOrCreate Directory FileOrCreate File Socket CharDevice BlockDevice".split()
+_HOST_PATH = Table(
+    k8s.HostPathVolumeSource, {"path": no_parent_steps, "type": one_of("", *_PATH_TYPES)}
+)
+_SOURCES: dict[str, Check] = {
+    "emptyDir": Table(k8s.EmptyDirVolumeSource, {"sizeLimit": _check_size}),
+    "hostPath": _check_host_path,
+    "gitRepo": Table(
+        k8s.GitRepoVolumeSource, {"repository": required(), "directory": relative_path}
+    ),
+    "gcePersistentDisk": storage.GCE_DISK,
+    "awsElasticBlockStore": storage.AWS_DISK,
+    "secret": projections.SECRET,
+    "nfs": storage.NFS,
+    "iscsi": storage.ISCSI,
+    "glusterfs": storage.GLUSTERFS,
+    "flocker": storage.FLOCKER,
+    "persistentVolumeClaim": Table(
+        k8s.PersistentVolumeClaimVolumeSource, {"claimName": required("name the claim")}
+    ),
+    "rbd": storage.RBD,
+    "cinder": storage.CINDER,
+    "cephfs": storage.CEPHFS,
+    "quobyte": storage.QUOBYTE,
+    "downwardAPI": projections.DOWNWARD_API,
+    "fc": storage.FIBRE_CHANNEL,
+    "flexVolume": storage.FLEX,
+    "configMap": projections.CONFIG_MAP,
+    "azureFile": storage.AZURE_FILE,
+    "vsphereVolume": storage.VSPHERE,
+    "photonPersistentDisk": storage.PHOTON,
+    "portworxVolume": storage.PORTWORX,
+    "azureDisk": storage.AZURE_DISK,
+    "storageos": storage.STORAGE_OS,
+    "projected": projections.PROJECTED,
+    "scaleIO": storage.SCALE_IO,
+    "csi": Table(
+        k8s.CSIVolumeSource,
+        {
+            "driver": always(lambda name, _: check_driver_name(name)),
+            "nodePublishSecretRef": Table(LocalObjectReference, {"name": required()}),
+        },
+        _check_secret_name,
+    ),
+    "ephemeral": Table(
+        k8s.EphemeralVolumeSource,
+        {"volumeClaimTemplate": required("describe the claim to create", CLAIM_TEMPLATE)},
+    ),
+    "image": Table(k8s.ImageVolumeSource, {"pullPolicy": always(pull_policy)}, _check_image_named),
+}
+_SPELLING: dict[str, tuple[Step, Step]] = {
+    "gcePersistentDisk": (renamed("persistentDisk", "gcePersistentDisk"), "gcePersistentDisk"),
+    "cephfs": ("cephfs", renamed("cephFS", "cephfs")),
+    "downwardAPI": ("downwardAPI", renamed("downwarAPI", "downwardAPI")),
+}
+
+
+def _check_joined_names(volume: k8s.Volume, context: PodContext) -> Iterator[Violation]:
+    name, source = volume.name, volume.volume_source
+    joined = f"{name}:{source.iscsi.target_portal}"
+    if source.iscsi.HasField("initiator_name") and byte_length(joined) > 64:
+        yield NAME_JOINED.at("name", joined=joined, format="at most 64 bytes long")
+    joined = f"{context.pod_name}-{name}"
+    is_claim = source.HasField("ephemeral") and source.ListFields()[0][0].name == "ephemeral"
+    if is_claim and name and context.pod_name and not is_subdomain(joined):
+        yield NAME_JOINED.at("name", joined=joined, format="a DNS subdomain")
+
+
+_VOLUME = Table(
+    k8s.Volume,
+    {
+        "name": required("name the volume, so that containers can mount it", dns_label),
+        "volumeSource": first_of(_SOURCES, spelling=_SPELLING),
+    },
+    _check_joined_names,
+)
+
+
+def check_volumes(spec: PodSpec, context: PodContext) -> Iterator[Violation]:
+    """Notes the volumes in the context, for the rules of containers."""
+    created = {
+        f"{context.pod_name}-{volume.name}"
+        for volume in (spec.volumes if context.pod_name else ())
+        if volume.volume_source.HasField("ephemeral")
+    }
+    for index, volume in enumerate(spec.volumes):
+        name, source, is_sound = volume.name, volume.volume_source, True
+        is_taken = name in context.volumes and name not in context.faulty_volumes
+        for violation in _VOLUME(volume, context):
+            if violation.rule not in context.excused:
+                is_sound = False
+                yield violation.under("volumes", index)
+        if is_taken:
+            yield NAME_UNIQUE.at("volumes", index, "name", name=name)
+        else:
+            context.volumes[name] = source
+            (context.faulty_volumes.discard if is_sound else context.faulty_volumes.add)(name)
+        if created and (claim := source.persistent_volume_claim.claim_name) in created:
+            path = ("volumes", index, "persistentVolumeClaim", "claimName")
+            yield CLAIM_OF_EPHEMERAL.at(*path, name=claim)

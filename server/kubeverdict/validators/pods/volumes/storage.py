@@ -1,0 +1,140 @@
+"""Volumes on disks and file servers, through Kubernetes' built-in plugins."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from kubeverdict.findings import Violation
+from kubeverdict.findings.paths import key, renamed
+from kubeverdict.k8s.core.v1 import volume_storage_pb2 as k8s
+from kubeverdict.k8s.core.v1.reference_pb2 import LocalObjectReference
+from kubeverdict.validators.common.checks import (
+    CHOICE_REQUIRED,
+    FIELD_CONFLICT,
+    FIELD_NEEDED,
+    VALUE_FORMAT,
+    VALUE_KNOWN,
+    between,
+    dns_label,
+    matching,
+    one_of,
+)
+from kubeverdict.validators.common.tables import FIELD_REQUIRED, Row, Table, required
+from kubeverdict.values.strings import byte_length, lower
+
+_byte = between(0, 255)
+_SECRET = Table(LocalObjectReference, {"name": required("name the Secret")})
+_iscsi_name = matching(
+    re.compile(
+        r"iqn.*?(?<=iqn)\.\d{4}-\d\d\.[-.a-zA-Z0-9]++:[^,;*&$| \t\n\f\r]++"
+        r"|eui[^\n][a-zA-Z0-9]{16}|naa[^\n][a-zA-Z0-9]{32}",
+        re.ASCII | re.DOTALL,
+    ).fullmatch,
+    "an iSCSI name such as iqn.2001-04.com.example:storage, or start with eui. or naa.",
+)
+_is_host_and_port = re.compile(r"(?:\[[^\[\]]*\]|[^\[\]:]*):[^\[\]:]*").fullmatch
+
+
+def _check_chap(iscsi: k8s.ISCSIVolumeSource, _: object) -> Iterator[Violation]:
+    if (iscsi.chap_auth_discovery or iscsi.chap_auth_session) and not iscsi.HasField("secret_ref"):
+        yield FIELD_NEEDED.at("secretRef", when="for CHAP", advice="name the Secret with its keys")
+
+
+def _check_fibre_channel(fc: k8s.FCVolumeSource, context: object) -> Iterator[Violation]:
+    if not fc.target_wwns:
+        if not fc.wwids:
+            yield FIELD_REQUIRED.at("targetWWNs", advice="set it with lun, or set wwids")
+        return
+    if fc.wwids:
+        yield FIELD_CONFLICT.at("targetWWNs", when="beside wwids", advice="keep one of them")
+    if not fc.HasField("lun"):
+        yield FIELD_NEEDED.at("lun", when="beside targetWWNs", advice="give the disk's number")
+    for violation in _byte(fc.lun, context):
+        yield violation.under("lun")
+
+
+def _check_flocker(flocker: k8s.FlockerVolumeSource, _: object) -> Iterator[Violation]:
+    if not (flocker.dataset_name or flocker.dataset_uuid):
+        yield CHOICE_REQUIRED.at(choices="datasetName or datasetUUID")
+    elif flocker.dataset_name and flocker.dataset_uuid:
+        yield FIELD_CONFLICT.at(when="with both datasetName and datasetUUID", advice="keep one")
+
+
+def _check_quobyte(quobyte: k8s.QuobyteVolumeSource, _: object) -> Iterator[Violation]:
+    if not (registry := quobyte.registry):
+        return
+    if byte_length(quobyte.tenant) > 64:
+        yield FIELD_NEEDED.at("tenant", when="to a UUID of at most 64 bytes", advice="shorten it")
+    elif not all(map(_is_host_and_port, registry.split(","))):
+        yield VALUE_FORMAT.at(
+            "registry", format="HOST:PORT, or several with commas", value=registry
+        )
+
+
+def _check_flex_options(options: Mapping[str, str], _: object) -> Iterator[Violation]:
+    for name in sorted(options):
+        if f".{lower(name.partition('/')[0])}".endswith((".kubernetes.io", ".k8s.io")):
+            format = "a key outside kubernetes.io and k8s.io"
+            yield VALUE_FORMAT.at(key(name), format=format, value=name)
+
+
+def _check_disk_uri(disk: k8s.AzureDiskVolumeSource, _: object) -> Iterator[Violation]:
+    start = "/subscriptions/" if disk.kind == "Managed" else "https://"
+    if not disk.disk_uri.startswith(start):
+        hint = "" if disk.kind == "Managed" else "; for a managed disk, set kind to Managed"
+        choices = f"a URI that starts with {start}"
+        yield VALUE_KNOWN.at("diskURI", choices=choices, value=disk.disk_uri, hint=hint)
+
+
+GCE_DISK = Table(k8s.GCEPersistentDiskVolumeSource, {"pdName": required(), "partition": _byte})
+AWS_DISK = Table(k8s.AWSElasticBlockStoreVolumeSource, {"volumeID": required(), "partition": _byte})
+NFS = Table(
+    k8s.NFSVolumeSource,
+    {
+        "server": required("give the server's name or address"),
+        "path": Row(
+            matching(lambda path: path.startswith("/"), "an absolute path"),
+            always=True,
+            advice_if_missing="give the path that the server exports",
+        ),
+    },
+)
+ISCSI = Table(
+    k8s.ISCSIVolumeSource,
+    {
+        "targetPortal": required(),
+        "iqn": required(check=_iscsi_name),
+        "lun": _byte,
+        "initiatorName": Row(_iscsi_name, spelling=renamed("initiatorname", "initiatorName")),
+    },
+    _check_chap,
+)
+GLUSTERFS = Table(k8s.GlusterfsVolumeSource, {"endpoints path": required()})
+FLOCKER = Table(
+    k8s.FlockerVolumeSource,
+    {"datasetName": matching(lambda name: "/" not in name, "a name without '/'")},
+    _check_flocker,
+)
+RBD = Table(k8s.RBDVolumeSource, {"monitors image": required()})
+CINDER = Table(k8s.CinderVolumeSource, {"volumeID": required(), "secretRef": _SECRET})
+CEPHFS = Table(k8s.CephFSVolumeSource, {"monitors": required()})
+QUOBYTE = Table(k8s.QuobyteVolumeSource, {"registry volume": required()}, _check_quobyte)
+FIBRE_CHANNEL = Table(k8s.FCVolumeSource, {}, _check_fibre_channel)
+FLEX = Table(k8s.FlexVolumeSource, {"driver": required(), "options": _check_flex_options})
+AZURE_FILE = Table(k8s.AzureFileVolumeSource, {"secretName shareName": required()})
+VSPHERE = Table(k8s.VsphereVirtualDiskVolumeSource, {"volumePath": required()})
+PHOTON = Table(k8s.PhotonPersistentDiskVolumeSource, {"pdID": required()})
+PORTWORX = Table(k8s.PortworxVolumeSource, {"volumeID": required()})
+AZURE_DISK = Table(
+    k8s.AzureDiskVolumeSource,
+    {
+        "diskName diskURI": required(),
+        "cachingMode": one_of("None", "ReadOnly", "ReadWrite"),
+        "kind": one_of("Shared", "Dedicated", "Managed"),
+    },
+    _check_disk_uri,
+)
+STORAGE_OS = Table(
+    k8s.StorageOSVolumeSource,
+    {"volumeName": required(check=dns_label), "volumeNamespace": dns_label, "secretRef": _SECRET},
+)
+SCALE_IO = Table(k8s.ScaleIOVolumeSource, {"gateway system volumeName": required()})

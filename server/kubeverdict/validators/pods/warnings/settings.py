@@ -1,0 +1,173 @@
+"""Settings of a pod that are accepted, and are overridden, ignored or probably a slip."""
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from typing import Any
+
+from kubeverdict.findings import Violation
+from kubeverdict.findings.paths import Path, key, spell
+from kubeverdict.findings.reasons import INVALID
+from kubeverdict.findings.rule import WarningRule
+from kubeverdict.k8s.core.v1.container_pb2 import ContainerPort
+from kubeverdict.k8s.core.v1.pod_pb2 import Container, PodSpec
+from kubeverdict.k8s.meta.v1.meta_pb2 import ObjectMeta
+from kubeverdict.validators.pods.claims import each_container
+from kubeverdict.values.addresses import parse_ip
+from kubeverdict.values.names import is_dns_label
+from kubeverdict.values.quantities import to_int64
+
+FRACTIONAL_BYTES = WarningRule(
+    "resources.bytes.fractional",
+    INVALID,
+    "{value!r} is not a whole number of bytes{advice}",
+    "An amount of memory or storage has a fraction of a byte, as 384m has.",
+)
+REPEATED = WarningRule(
+    "pod.entry.repeated",
+    INVALID,
+    "repeats {first}, so {effect}; remove or change one of them",
+    "A pod repeats a variable, a port, a port's name, a pull secret or a host alias's address.",
+)
+IGNORED = WarningRule(
+    "pod.field.ignored",
+    INVALID,
+    "has no effect {why}; {advice}",
+    "A field is accepted, and then ignored or replaced.",
+)
+IP_SPELLING = WarningRule(
+    "pod.ip.spelling",
+    INVALID,
+    "programs read {value!r} in different ways; write {canonical!r}",
+    "An IP address is not in its canonical form.",
+)
+PRIORITY = WarningRule(
+    "pod.priority.without_class",
+    INVALID,
+    "is worked out from a PriorityClass, and a Pod that brings another number is refused; "
+    "remove it, and set priorityClassName",
+    "A pod that is yet to be created has a priority other than 0, and no priorityClassName.",
+)
+NAME_AS_HOST = WarningRule(
+    "pod.name.hostname",
+    INVALID,
+    "goes into the host names of Pods, but is no DNS label, so they will be cut or split; "
+    "use up to 63 characters, and no '.'",
+    "The name of a new Pod or workload is not a DNS label.",
+)
+
+_Entries = list[tuple[str, Path]]
+_IN_BYTES = ("memory", "ephemeral-storage", "storage")
+
+
+def warn_name(meta: ObjectMeta) -> Iterator[Violation]:
+    if not is_dns_label(meta.name):
+        yield NAME_AS_HOST.at("metadata", "name")
+
+
+def warn_settings(spec: PodSpec, *, is_new: bool) -> Iterator[Violation]:
+    if is_new and spec.priority and not spec.priority_class_name:
+        yield PRIORITY.at("priority")
+    if spec.termination_grace_period_seconds < 0:
+        yield IGNORED.at(
+            "terminationGracePeriodSeconds", why="below 0, where 1 is used", advice="write 1"
+        )
+    yield from _warn_quantities(spec.overhead, "overhead")
+    for warning in warn_fractional_bytes(spec.resources):
+        yield warning.under("resources")
+    yield from _warn_pull_secrets(spec)
+    yield from _warn_addresses(spec)
+    yield from _warn_ports(spec)
+    for path, container in each_container(spec):
+        for warning in warn_fractional_bytes(container.resources):
+            yield warning.under(*path, "resources")
+        for warning in _warn_env(container):
+            yield warning.under(*path)
+
+
+def warn_fractional_bytes(resources: Any) -> Iterator[Violation]:
+    yield from _warn_quantities(resources.limits, "limits")
+    yield from _warn_quantities(resources.requests, "requests")
+
+
+def _warn_quantities(quantities: Mapping[str, Any], field: str) -> Iterator[Violation]:
+    for name in _IN_BYTES if quantities else ():
+        if name in quantities and to_int64(text := quantities[name].value, 3) % 1000:
+            advice = "; write a whole number of a smaller unit, such as 1536Mi for 1.5Gi"
+            if text.endswith("m"):
+                advice = f", since m means thousandths; write {text[:-1]}M or {text[:-1]}Mi"
+            yield FRACTIONAL_BYTES.at(field, key(name), value=text, advice=advice)
+
+
+def _repeats(entries: Iterable[tuple[Hashable, Path]], effect: str) -> Iterator[Violation]:
+    first_use: dict[Hashable, Path] = {}
+    for value, path in entries:
+        if (first := first_use.setdefault(value, path)) is not path:
+            yield REPEATED.at(*path, first=spell(first), effect=effect)
+
+
+def _warn_env(container: Container) -> Iterator[Violation]:
+    first_use: dict[str, int] = {}
+    for index, variable in enumerate(container.env):
+        if (first := first_use.setdefault(variable.name, index)) != index:
+            reference = f"$({variable.name})"  # One that builds on the earlier value is meant.
+            if reference not in variable.value or reference == variable.value:
+                yield REPEATED.at("env", index, first=f"env[{first}]", effect="it hides that value")
+
+
+def _warn_pull_secrets(spec: PodSpec) -> Iterator[Violation]:
+    names = [
+        (each.name, ("imagePullSecrets", i, "name"))
+        for i, each in enumerate(spec.image_pull_secrets)
+    ]
+    yield from _repeats(names, "kubectl apply may lose one")
+    for name, path in names:
+        if not name:
+            yield IGNORED.at(
+                *path, why="while it is empty", advice="name a Secret, or remove the entry"
+            )
+
+
+def _warn_addresses(spec: PodSpec) -> Iterator[Violation]:
+    aliases: _Entries = [
+        (alias.ip, ("hostAliases", i, "ip")) for i, alias in enumerate(spec.host_aliases)
+    ]
+    servers: _Entries = [
+        (ip, ("dnsConfig", "nameservers", i)) for i, ip in enumerate(spec.dns_config.nameservers)
+    ]
+    yield from _repeats(aliases, "kubectl apply may lose one")
+    for text, path in (*aliases, *servers):
+        if (address := parse_ip(text)) and address.canonical != text:
+            yield IP_SPELLING.at(*path, value=text, canonical=address.canonical)
+
+
+def _warn_ports(spec: PodSpec) -> Iterator[Violation]:
+    ports: list[tuple[ContainerPort, Path]] = [
+        (port, (*path, "ports", index))
+        for path, container in sorted(each_container(spec), key=_is_after_init)
+        for index, port in enumerate(container.ports)
+    ]
+    yield from _repeats(
+        ((port.name, path) for port, path in ports if port.name), "only that one is found by name"
+    )
+    # By number and protocol: the first use, the first without a host port, and those on the host.
+    first_use: dict[Hashable, Path] = {}
+    for port, path in ports:
+        if port.host_ip and not port.host_port:
+            yield IGNORED.at(
+                *path, "hostIP", why="without a hostPort", advice="add one, or remove it"
+            )
+        number, on_host = (port.container_port, port.protocol), port.host_port
+        rivals: list[Hashable]
+        if not on_host:
+            rivals = ["any"]
+        elif port.host_ip:
+            rivals = ["none", (on_host, ""), (on_host, port.host_ip)]
+        else:
+            rivals = ["none", on_host]
+        if first := next(filter(None, (first_use.get((number, rival)) for rival in rivals)), None):
+            yield REPEATED.at(*path, first=spell(first), effect="one of them has no effect")
+        for use in ("any", on_host or "none", (on_host, port.host_ip)):
+            first_use.setdefault((number, use), path)
+
+
+def _is_after_init(entry: tuple[Path, Container]) -> bool:
+    return entry[0][0] != "initContainers"

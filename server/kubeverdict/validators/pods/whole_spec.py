@@ -1,0 +1,60 @@
+"""The fields of a pod spec that are judged only with the option `whole`."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from kubeverdict.findings import Violation
+from kubeverdict.k8s.core.v1.pod_pb2 import PodSpec
+from kubeverdict.k8s.core.v1.pod_settings_pb2 import PodReadinessGate
+from kubeverdict.validators.common.checks import (
+    MAX_INT32,
+    between,
+    dns_label,
+    one_of,
+    qualified_name,
+    required_choice,
+    subdomain,
+)
+from kubeverdict.validators.common.tables import Table, always, required
+from kubeverdict.validators.pods import network, resources, security, windows
+from kubeverdict.validators.pods.containers import ports, sorts
+from kubeverdict.validators.pods.context import PodContext
+from kubeverdict.validators.pods.volumes.projections import check_token_accounts
+from kubeverdict.validators.pods.volumes.sources import check_volumes
+
+_SPEC = Table(
+    PodSpec,
+    {
+        "containers": required("list at least one, with a name and an image", sorts.CONTAINER),
+        "initContainers": sorts.check_init_container,
+        "ephemeralContainers": sorts.EPHEMERAL_CONTAINER,
+        "restartPolicy": one_of("Always", "OnFailure", "Never"),
+        "activeDeadlineSeconds": between(1, MAX_INT32),
+        "serviceAccountName runtimeClassName": subdomain,
+        "securityContext": security.POD_SECURITY,
+        "dnsPolicy": one_of("ClusterFirst", "ClusterFirstWithHostNet", "Default", "None"),
+        "hostname subdomain": dns_label,
+        "hostnameOverride": network.check_hostname_override,
+        "hostAliases": network.HOST_ALIAS,
+        "readinessGates": Table(PodReadinessGate, {"conditionType": always(qualified_name)}),
+        "preemptionPolicy": required_choice("PreemptLowerPriority", "Never"),
+        "overhead": resources.check_overhead,
+        "os": windows.OPERATING_SYSTEM,
+    },
+    sorts.check_container_names,
+    ports.check_host_ports,
+    check_token_accounts,
+    resources.check_pod_resources,
+    network.check_dns,
+    security.check_namespaces,
+    windows.check_fields_of_os,
+    windows.check_host_process,
+)
+
+
+def check_whole_spec(spec: PodSpec, context: PodContext) -> Iterator[Violation]:
+    context = replace(context, spec=spec, volumes={}, faulty_volumes=set())
+    yield from check_volumes(spec, context)
+    for violation in _SPEC(spec, context):
+        if violation.rule not in context.excused:
+            yield violation

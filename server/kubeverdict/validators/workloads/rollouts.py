@@ -1,0 +1,128 @@
+"""How a Deployment, a DaemonSet or a StatefulSet replaces its Pods."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from kubeverdict.findings import Rule, Violation
+from kubeverdict.findings.paths import pointer_only
+from kubeverdict.findings.reasons import INVALID
+from kubeverdict.k8s.apps.v1 import apps_pb2 as apps
+from kubeverdict.k8s.apps.v1 import policy_pb2 as policies
+from kubeverdict.k8s.meta.v1.meta_pb2 import IntOrString
+from kubeverdict.validators.common.checks import (
+    FIELD_CONFLICT,
+    FIELD_FORBIDDEN,
+    FIELD_NEEDED,
+    NUMBER_RANGE,
+    VALUE_FORMAT,
+    all_of,
+    matching,
+    not_negative,
+    one_of,
+)
+from kubeverdict.validators.common.context import Context
+from kubeverdict.validators.common.tables import Check, Row, Table
+from kubeverdict.validators.common.walking import within
+from kubeverdict.values.integers import parse_integer
+
+NO_PROGRESS = Rule(
+    "rollout.no_progress",
+    INVALID,
+    "is 0, so the rollout could never replace a Pod; raise it{other}",
+    "A rolling update may stop an old Pod or start a new one.",
+)
+
+_is_percentage = re.compile("[0-9]+%").fullmatch
+
+
+def _number_in(amount: IntOrString) -> int:
+    """The count, even in quotes, or the percentage; 0 if it is neither."""
+    if not amount.type:
+        return amount.int_val
+    if not _is_percentage(amount.str_val):
+        return parse_integer(amount.str_val) or 0
+    number = parse_integer(amount.str_val[:-1])
+    return 2**63 - 1 if number is None else number
+
+
+def _count_or_percentage(amount: IntOrString, context: Context) -> Iterator[Violation]:
+    if not amount.type:
+        yield from not_negative(amount.int_val, context)
+    elif not _is_percentage(text := amount.str_val):
+        format = "a number without quotes, or a percentage such as 25%"
+        yield VALUE_FORMAT.at(format=format, value=text)
+
+
+def _at_most_all(amount: IntOrString, _: Context) -> Iterator[Violation]:
+    if amount.type and _number_in(amount) > 100:
+        yield NUMBER_RANGE.at(range="at most 100%", value=amount.str_val, hint="")
+
+
+def _not_zero(amount: IntOrString, _: Context) -> Iterator[Violation]:
+    if not _number_in(amount):
+        yield NO_PROGRESS.at(other="")
+
+
+def _check_deployment_moves(pace: apps.RollingUpdateDeployment, _: Context) -> Iterator[Violation]:
+    if not (_number_in(pace.max_unavailable) or _number_in(pace.max_surge)):
+        yield NO_PROGRESS.at("maxUnavailable", other=", or maxSurge")
+
+
+def _check_daemon_set_moves(
+    pace: policies.RollingUpdateDaemonSet, _: Context
+) -> Iterator[Violation]:
+    stops, starts = _number_in(pace.max_unavailable), _number_in(pace.max_surge)
+    if stops and starts:
+        when = "while maxUnavailable is not 0 (its default is 1)"
+        yield FIELD_CONFLICT.at("maxSurge", when=when, advice="set one of the two to 0")
+    elif not (stops or starts):
+        advice = "otherwise no Pod is ever replaced"
+        yield FIELD_NEEDED.at("maxUnavailable", when="above 0 while maxSurge is 0", advice=advice)
+
+
+def _strategy(mirror: Any, types: Check, pace: Table, refuses_pace: dict[str, Rule]) -> Table:
+    """`refuses_pace` has the rule of a type that may not have a `rollingUpdate`."""
+
+    def check_pace(strategy: Any, context: Context) -> Iterator[Violation]:
+        if strategy.type == "RollingUpdate":
+            yield from within("rollingUpdate", pace(strategy.rolling_update, context))
+        elif strategy.HasField("rolling_update") and (rule := refuses_pace.get(strategy.type)):
+            yield rule.at(
+                "rollingUpdate", when=f"with the type {strategy.type}", advice="remove it"
+            )
+
+    return Table(mirror, {"type": Row(types, spelling=pointer_only("type"))}, check_pace)
+
+
+_share = all_of(_count_or_percentage, _at_most_all)
+
+DEPLOYMENT_STRATEGY = _strategy(
+    apps.DeploymentStrategy,
+    one_of("RollingUpdate", "Recreate"),
+    Table(
+        apps.RollingUpdateDeployment,
+        {"maxUnavailable": _share, "maxSurge": _count_or_percentage},
+        _check_deployment_moves,
+    ),
+    {"Recreate": FIELD_FORBIDDEN},
+)
+DAEMON_SET_STRATEGY = _strategy(
+    policies.DaemonSetUpdateStrategy,
+    one_of("RollingUpdate", "OnDelete"),
+    Table(
+        policies.RollingUpdateDaemonSet,
+        {"maxUnavailable maxSurge": _share},
+        _check_daemon_set_moves,
+    ),
+    {},
+)
+STATEFUL_SET_STRATEGY = _strategy(
+    policies.StatefulSetUpdateStrategy,
+    matching(lambda type: type in ("RollingUpdate", "OnDelete"), "RollingUpdate or OnDelete"),
+    Table(
+        policies.RollingUpdateStatefulSetStrategy,
+        {"partition": not_negative, "maxUnavailable": all_of(_share, _not_zero)},
+    ),
+    {"OnDelete": FIELD_CONFLICT},
+)

@@ -1,0 +1,121 @@
+"""StatefulSet."""
+
+from collections.abc import Iterator
+from copy import deepcopy
+from dataclasses import replace
+
+from kubeverdict.findings import Rule, Violation
+from kubeverdict.findings.paths import place_of, pointer_only, spell
+from kubeverdict.findings.reasons import FORBIDDEN
+from kubeverdict.k8s.apps.v1 import policy_pb2 as policies
+from kubeverdict.k8s.apps.v1.apps_pb2 import StatefulSet, StatefulSetSpec
+from kubeverdict.k8s.core.v1.volume_claim_pb2 import PersistentVolumeClaim
+from kubeverdict.validators.common.checks import dns_label, matching, not_negative, one_of
+from kubeverdict.validators.common.context import Context
+from kubeverdict.validators.common.equality import difference, same
+from kubeverdict.validators.common.metadata import check_metadata, check_metadata_update
+from kubeverdict.validators.common.names import DNS_LABEL
+from kubeverdict.validators.common.tables import Table, always
+from kubeverdict.validators.common.walking import within
+from kubeverdict.validators.pods.context import PodContext
+from kubeverdict.validators.pods.controllers import add_claim_volumes
+from kubeverdict.validators.pods.ratcheting import ratcheted_context
+from kubeverdict.validators.pods.template import check_template, check_template_metadata
+from kubeverdict.validators.pods.volumes.claims import CLAIM_SPEC
+from kubeverdict.validators.workloads.apps import RUNS_FOR_EVER
+from kubeverdict.validators.workloads.rollouts import STATEFUL_SET_STRATEGY
+from kubeverdict.validators.workloads.selectors import check_selector
+
+NAME_FORMAT = DNS_LABEL.rule("stateful_set.name.format", "A StatefulSet's name")
+SELECTOR_FIXED = Rule(
+    "stateful_set.update.selector",
+    FORBIDDEN,
+    "a StatefulSet's selector cannot be changed; restore it, or delete the StatefulSet "
+    "and create it anew",
+    "An update keeps a StatefulSet's selector.",
+)
+SPEC_FIXED = Rule(
+    "stateful_set.update.spec",
+    FORBIDDEN,
+    "{changed} differs from the old StatefulSet's, and cannot be changed; restore it, or delete "
+    "the StatefulSet with --cascade=orphan and create it anew{hint}",
+    "An update keeps a StatefulSet's serviceName, podManagementPolicy and volumeClaimTemplates.",
+)
+
+_OWN_FIELDS = Table(
+    StatefulSetSpec,
+    {
+        "replicas minReadySeconds": not_negative,
+        "ordinals": Table(policies.StatefulSetOrdinals, {"start": not_negative}),
+        "podManagementPolicy": matching(
+            lambda policy: policy in ("OrderedReady", "Parallel"), "OrderedReady or Parallel"
+        ),
+        "updateStrategy": STATEFUL_SET_STRATEGY,
+        "persistentVolumeClaimRetentionPolicy": Table(
+            policies.StatefulSetPersistentVolumeClaimRetentionPolicy,
+            {"whenDeleted whenScaled": one_of("Retain", "Delete")},
+        ),
+        "template": RUNS_FOR_EVER,
+    },
+)
+# An update cannot change these, so only a create is held to their rules.
+_FIXED_FIELDS = Table(
+    StatefulSetSpec,
+    {
+        "serviceName": dns_label,
+        "volumeClaimTemplates": Table(PersistentVolumeClaim, {"spec": always(CLAIM_SPEC)}),
+    },
+)
+
+
+def check_stateful_set(stateful_set: StatefulSet, context: Context) -> Iterator[Violation]:
+    yield from check_metadata(stateful_set.metadata, namespaced=True, name_rule=NAME_FORMAT)
+    yield from within("spec", _check_spec(stateful_set.spec, PodContext.of(context)))
+    yield from within("spec", _FIXED_FIELDS(stateful_set.spec, context))
+
+
+def check_stateful_set_update(
+    stateful_set: StatefulSet, old: StatefulSet, context: Context
+) -> Iterator[Violation]:
+    spec, old_spec = stateful_set.spec, old.spec
+    yield from check_metadata_update(stateful_set.metadata, old.metadata)
+    if any(_check_spec(spec, PodContext.of(context))):
+        ratcheted = ratcheted_context(old_spec.template, context)
+        # These pod specs once went unchecked, so one that is stored with a fault still does.
+        was_sound = not any(_check_spec(old_spec, replace(ratcheted, empty_lists=())))
+        yield from within("spec", _check_spec(spec, ratcheted, pod_spec=was_sound))
+    if not same(spec.selector, old_spec.selector):
+        yield SELECTOR_FIXED.at("spec", pointer_only("selector"))
+    if (changed := difference(_fixed_part(spec), _fixed_part(old_spec))) is not None:
+        is_size = place_of(changed)[-1] == "storage"
+        hint = ". To grow the volumes, edit each PersistentVolumeClaim first" if is_size else ""
+        facts = {"changed": spell(("spec", *changed)), "hint": hint}
+        yield SPEC_FIXED.at("spec", pointer_only(*place_of(changed)), **facts)
+
+
+def _fixed_part(spec: StatefulSetSpec) -> StatefulSetSpec:
+    return StatefulSetSpec(
+        service_name=spec.service_name,
+        pod_management_policy=spec.pod_management_policy,
+        volume_claim_templates=spec.volume_claim_templates,
+    )
+
+
+def _check_spec(
+    spec: StatefulSetSpec, context: PodContext, *, pod_spec: bool = True
+) -> Iterator[Violation]:
+    if (yield from check_selector(spec, context)):
+        if pod_spec:
+            yield from _check_template(spec, context)
+        else:
+            yield from within("template", check_template_metadata(spec.template, context))
+    yield from _OWN_FIELDS(spec, context)
+
+
+def _check_template(spec: StatefulSetSpec, context: PodContext) -> Iterator[Violation]:
+    """As its Pods will be: with a volume for each claim, and the controller's host names."""
+    template = deepcopy(spec.template)
+    template.spec.hostname = template.spec.subdomain = ""
+    places = add_claim_volumes(template.spec, spec)
+    for violation in within("template", check_template(template, context)):
+        yield violation.moved(("template", "spec", "volumes"), places)

@@ -1,0 +1,92 @@
+"""Valid workloads that will not do what their authors meant."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from kubeverdict.findings import Violation
+from kubeverdict.findings.paths import place_of, pointer_only
+from kubeverdict.findings.reasons import INVALID
+from kubeverdict.findings.rule import WarningRule
+from kubeverdict.k8s.apps.v1.apps_pb2 import DaemonSet, Deployment, StatefulSet
+from kubeverdict.k8s.batch.v1.batch_pb2 import CronJob, Job
+from kubeverdict.validators.common.context import Context
+from kubeverdict.validators.pods.warnings.kinds import warn_templated
+from kubeverdict.validators.pods.warnings.settings import warn_fractional_bytes, warn_name
+from kubeverdict.validators.workloads.defaults import default_workload
+from kubeverdict.validators.workloads.job import check_job
+from kubeverdict.validators.workloads.job_changes import warn_job_changes
+from kubeverdict.validators.workloads.stalled_rollouts import warn_daemon_set, warn_deployment
+
+_LONGEST_NAME = 52
+
+REVISION_LABEL = WarningRule(
+    "template.stateful_set.name",
+    INVALID,
+    "every Pod will be refused: its label controller-revision-hash is this name of {length} "
+    f"characters and 11 more, and may have 63; shorten the name to {_LONGEST_NAME}",
+    f"A StatefulSet's name has over {_LONGEST_NAME} characters.",
+)
+HISTORY_NEGATIVE = WarningRule(
+    "stateful_set.history.negative",
+    INVALID,
+    "is negative, which keeps every revision for ever; give a number such as 10",
+    "A StatefulSet's revisionHistoryLimit is negative.",
+)
+JOB_REFUSED = WarningRule(
+    "template.job.refused",
+    INVALID,
+    "every Job will be refused: {fault}",
+    "The Job made from a CronJob's template, with its generated name, breaks a rule.",
+)
+SCHEDULE_ZONE = WarningRule(
+    "cron_job.schedule.zone_kept",
+    INVALID,
+    "names a time zone, which only an old CronJob may; move it to timeZone",
+    "An updated CronJob's schedule still has TZ or CRON_TZ.",
+)
+
+
+def warn_workload(workload: Any, old: Any, context: Context) -> Iterator[Violation]:
+    yield from warn_templated(workload, old, context)
+    match workload:
+        case Deployment():
+            yield from warn_deployment(workload.spec)
+        case DaemonSet():
+            yield from warn_daemon_set(workload.spec)
+        case StatefulSet():
+            yield from _warn_stateful_set(workload)
+        case Job() if old is not None and not context.whole:
+            yield from warn_job_changes(workload, old)
+        case CronJob() if context.whole:
+            yield from _warn_cron_job(workload, context)
+    if context.whole and old is None and not isinstance(workload, DaemonSet):
+        yield from warn_name(workload.metadata)
+
+
+def _warn_stateful_set(stateful_set: StatefulSet) -> Iterator[Violation]:
+    if (length := len(stateful_set.metadata.name)) > _LONGEST_NAME:
+        yield REVISION_LABEL.at("metadata", "name", length=length)
+    if stateful_set.spec.revision_history_limit < 0:
+        yield HISTORY_NEGATIVE.at("spec", "revisionHistoryLimit")
+    for index, claim in enumerate(stateful_set.spec.volume_claim_templates):
+        for warning in warn_fractional_bytes(claim.spec.resources):
+            # kube-apiserver leaves `spec` out of this path.
+            yield warning.under(
+                "spec", "volumeClaimTemplates", index, pointer_only("spec"), "resources"
+            )
+
+
+def _warn_cron_job(cron_job: CronJob, context: Context) -> Iterator[Violation]:
+    if "TZ" in cron_job.spec.schedule:
+        yield SCHEDULE_ZONE.at("spec", "schedule")
+    template = cron_job.spec.job_template
+    job = Job(spec=template.spec)
+    job.metadata.name = f"{cron_job.metadata.name}-29000000"  # The minutes since 1970.
+    job.metadata.namespace = "any"
+    job.metadata.labels.MergeFrom(template.metadata.labels)
+    job.metadata.annotations.MergeFrom(template.metadata.annotations)
+    default_workload(job, context)
+    for violation in check_job(job, context):
+        place = place_of(violation.path)
+        start = () if place[:2] == ("metadata", "name") else ("spec", "jobTemplate")
+        yield JOB_REFUSED.at(*start, *place, fault=violation.message)

@@ -1,0 +1,257 @@
+"""Whole objects: what the recorded suites do not reach, the messages, and the near misses."""
+
+import pytest
+
+from kubeverdict.v1 import service_pb2 as api
+from tests.support import found, judge
+
+APP = {"name": "app", "image": "app:1"}
+CONTAINER = "spec.containers[0]"
+TEMPLATE = "spec.template.spec"
+
+
+def pod(container=(), **spec):
+    spec = {"containers": [APP | dict(container)], **spec}
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "demo"}, "spec": spec}
+
+
+def workload(kind, pod_spec=(), *, name="demo", **spec):
+    template = {
+        "metadata": {"labels": {"app": "a"}},
+        "spec": {"containers": [APP]} | dict(pod_spec),
+    }
+    spec = {"selector": {"matchLabels": {"app": "a"}}, "template": template, **spec}
+    return {"apiVersion": "apps/v1", "kind": kind, "metadata": {"name": name}, "spec": spec}
+
+
+def job(pod_spec=(), **spec):
+    template = {"spec": {"containers": [APP], "restartPolicy": "Never"} | dict(pod_spec)}
+    spec = {"template": template, **spec}
+    return {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "demo"}, "spec": spec}
+
+
+def cron_job(schedule):
+    spec = {"schedule": schedule, "jobTemplate": {"spec": job()["spec"]}}
+    return job() | {"kind": "CronJob", "spec": spec}
+
+
+def from_file(volume):
+    reference = {"volumeName": volume, "path": "env", "key": "A"}
+    return {"env": [{"name": "A", "valueFrom": {"fileKeyRef": reference}}]}
+
+
+def limits(**amounts):
+    return {"resources": {"limits": amounts}}
+
+
+RESTART = {"action": "Restart", "exitCodes": {"operator": "In", "values": [1]}}
+BUNDLE = {"clusterTrustBundle": {"signerName": "example.com/" + "a." * 280 + "a", "path": "ca"}}
+FILE_VOLUME = f"{CONTAINER}.env[0].valueFrom.fileKeyRef.volumeName"
+
+BEHIND_GATES = {
+    "an env file in no volume": (
+        pod(from_file("data")),
+        {"EnvFiles": True},
+        (FILE_VOLUME, "container.env.volume.known"),
+    ),
+    "an env file in a Secret": (
+        pod(from_file("data"), volumes=[{"name": "data", "secret": {"secretName": "a"}}]),
+        {"EnvFiles": True},
+        (FILE_VOLUME, "container.env.volume.type"),
+    ),
+    "21 restart rules": (
+        pod({"restartPolicy": "Never", "restartPolicyRules": [RESTART] * 21}),
+        {"ContainerRestartRules": True},
+        (f"{CONTAINER}.restartPolicyRules", "container.restart_rules.limit"),
+    ),
+    "no sleep": (
+        pod({"lifecycle": {"preStop": {"sleep": {"seconds": 0}}}}),
+        {"PodLifecycleSleepActionAllowZero": False},
+        (f"{CONTAINER}.lifecycle.preStop.sleep", "container.sleep.zero"),
+    ),
+    "an underscore in a search domain": (
+        pod(dnsConfig={"searches": ["_a.example.com"]}),
+        {"RelaxedDNSSearchValidation": False},
+        ("spec.dnsConfig.searches[0]", "pod.dns.search.strict"),
+    ),
+    "a host name of 65": (
+        pod(hostnameOverride="a." * 32 + "a"),
+        {"HostnameOverride": True},
+        ("spec.hostnameOverride", "pod.hostname_override.length"),
+    ),
+    "a signer of 573": (
+        pod(volumes=[{"name": "ca", "projected": {"sources": [BUNDLE]}}]),
+        {"ClusterTrustBundleProjection": True},
+        (
+            "spec.volumes[0].projected.sources[0].clusterTrustBundle.signerName",
+            "volume.signer.length",
+        ),
+    ),
+}
+
+
+@pytest.mark.parametrize(("value", "gates", "expected"), BEHIND_GATES.values(), ids=BEHIND_GATES)
+def test_rules_behind_gates(value, gates, expected):
+    assert found(judge(value, whole=True, feature_gates=gates).violations) == [expected]
+    assert expected not in found(judge(value, whole=True).violations)
+
+
+def test_succeeded_indexes_have_a_length():
+    indexes = ",".join(map(str, range(0, 40_000, 2)))
+    policy = {"rules": [{"succeededIndexes": indexes}]}
+    value = job(completionMode="Indexed", completions=40_000, successPolicy=policy)
+    assert found(judge(value, whole=True).violations) == [
+        ("spec.successPolicy.rules[0].succeededIndexes", "job.indexes.length")
+    ]
+
+
+def test_where_kube_apiserver_crashes_we_give_a_violation():
+    value = job(completionMode="Indexed", parallelism=2)
+    value["spec"]["successPolicy"] = {"rules": [{"succeededCount": 1}]}
+    assert found(judge(value, whole=True).violations) == [("spec.completions", "field.needed")]
+
+
+MESSAGES = {
+    "a unit of bytes": (pod(limits(memory="16GB")), "write 16G or 16Gi"),
+    "a mount of an unknown volume": (
+        pod({"volumeMounts": [{"name": "dta", "mountPath": "/d"}]}, volumes=[{"name": "data"}]),
+        'did you mean "data"?',
+    ),
+    "a GPU without a limit": (
+        pod({"resources": {"requests": {"nvidia.com/gpu": 1}}}),
+        'add a limit of "1"',
+    ),
+    "a source behind a gate": (pod(from_file("data")), "dropped unless the gate EnvFiles is on"),
+    "a misplaced field": (pod(ports=[{"containerPort": 80}]), "at spec.containers[*].ports"),
+    "a misspelt field, deep down": (
+        pod({"livenessProbe": {"httpGet": {"port": 80, "sheme": "HTTP"}}}),
+        'did you mean "scheme"?',
+    ),
+    "a misspelt time zone": (
+        cron_job("@daily") | {"spec": cron_job("@daily")["spec"] | {"timeZone": "Europe/Pariss"}},
+        'did you mean "Europe/Paris"?',
+    ),
+}
+
+
+@pytest.mark.parametrize(("value", "words"), MESSAGES.values(), ids=MESSAGES)
+def test_a_message_says_what_would_be_right(value, words):
+    (violation,) = judge(value, whole=True).violations
+    assert words in violation.message
+    assert violation.line == 1
+
+
+def test_without_the_option_the_other_fields_go_unremarked():
+    verdict = judge(pod(limits(cpu="lots")))
+    assert (verdict.outcome, verdict.partial) == (api.OUTCOME_VALID, True)
+    assert f"{CONTAINER}.resources.limits" in verdict.unchecked
+
+
+@pytest.mark.parametrize(
+    ("api_version", "kind", "words"),
+    [
+        ("extensions/v1beta1", "Deployment", "last served in 1.15. Migrate to apps/v1"),
+        ("policy/v1beta1", "PodSecurityPolicy", "It has no successor"),
+        ("resource.k8s.io/v1alpha3", "DeviceClass", "Migrate to resource.k8s.io/v1"),
+    ],
+)
+def test_a_removed_api_version_is_invalid_only_when_judged_whole(api_version, kind, words):
+    value = {"apiVersion": api_version, "kind": kind}
+    (violation,) = judge(value, whole=True).violations
+    assert (violation.field, violation.rule) == ("apiVersion", "decode.api_version.served")
+    assert words in violation.message
+    assert judge(value).outcome == api.OUTCOME_UNSUPPORTED
+
+
+def test_a_kind_that_is_served_and_not_judged_stays_unsupported():
+    value = {"apiVersion": "policy/v1", "kind": "PodDisruptionBudget"}
+    assert judge(value, whole=True).outcome == api.OUTCOME_UNSUPPORTED
+
+
+def on_host(**port):
+    return {"containers": [APP | {"ports": [{"containerPort": 80, **port}]}]}
+
+
+def init(policy):
+    return pod(initContainers=[APP | {"name": "init", "restartPolicy": policy}])
+
+
+SURGE = {"rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}}
+
+# Each has an object that earns the warning, and a near miss.
+WARNINGS = {
+    "thousandths of a byte": (
+        pod({"resources": {"requests": {"memory": "384m"}}}),
+        pod({"resources": {"requests": {"memory": "384M", "cpu": "384m"}}}),
+        (f"{CONTAINER}.resources.requests[memory]", "resources.bytes.fractional"),
+    ),
+    "a sidecar in lower case": (
+        init("always"),
+        init("Always"),
+        ("spec.initContainers[0].restartPolicy", "container.restart_policy.dropped"),
+    ),
+    "a priority without a class": (
+        pod(priority=5),
+        pod(priority=5, priorityClassName="high"),
+        ("spec.priority", "pod.priority.without_class"),
+    ),
+    "a DaemonSet that surges onto its own port": (
+        workload("DaemonSet", on_host(hostPort=80), updateStrategy=SURGE),
+        workload("DaemonSet", on_host(hostPort=80)),
+        (f"{TEMPLATE}.containers[0].ports[0]", "rollout.host_port.taken"),
+    ),
+    "a StatefulSet's long name": (
+        workload("StatefulSet", name="a" * 53),
+        workload("StatefulSet", name="a" * 52),
+        ("metadata.name", "template.stateful_set.name"),
+    ),
+    "an image that only a template may have": (
+        workload("Deployment", {"containers": [APP | {"image": "app "}]}),
+        workload("Deployment"),
+        (f"{TEMPLATE}.containers[0].image", "template.pod.refused"),
+    ),
+}
+
+
+@pytest.mark.parametrize(("value", "near_miss", "expected"), WARNINGS.values(), ids=WARNINGS)
+def test_warnings_and_their_near_misses(value, near_miss, expected):
+    assert found(judge(value, whole=True).warnings) == [expected]
+    verdict = judge(near_miss, whole=True)
+    assert (verdict.outcome, found(verdict.warnings)) == (api.OUTCOME_VALID, [])
+
+
+def test_a_stateful_sets_long_name_needs_no_option():
+    verdict = judge(workload("StatefulSet", name="a" * 53))
+    assert found(verdict.warnings) == [("metadata.name", "template.stateful_set.name")]
+
+
+def test_an_old_schedule_may_keep_its_zone():
+    verdict = judge(cron_job("TZ=UTC @hourly"), cron_job("TZ=UTC @daily"), whole=True)
+    assert found(verdict.warnings) == [("spec.schedule", "cron_job.schedule.zone_kept")]
+
+
+@pytest.mark.parametrize("suspend", [False, True])
+def test_without_the_option_a_jobs_fixed_node_selector_is_a_warning(suspend):
+    new, old = (job({"nodeSelector": {"pool": pool}}, suspend=suspend) for pool in "ab")
+    verdict = judge(new, old)
+    assert verdict.outcome == api.OUTCOME_VALID
+    assert found(verdict.warnings) == [("spec.template", "job.update.scheduling")] * (not suspend)
+
+
+def test_a_binary_form_loses_the_fields_of_other_versions():
+    typed = api.KubeObject(pod={"metadata": {"name": "demo"}, "spec": {"containers": [APP]}})
+    typed.pod.spec.scheduling_group.pod_group_name = "group"
+    (warning,) = judge(typed, whole=True).warnings
+    assert (warning.field, warning.rule) == ("spec.schedulingGroup", "version.field.dropped")
+    assert "exists from 1.36; this was judged as 1.34" in warning.message
+
+
+def test_an_init_containers_resize_policy_needs_its_gate():
+    policy = {"resizePolicy": [{"resourceName": "cpu", "restartPolicy": "NotRequired"}]}
+    old = workload("Deployment", {"containers": [APP | policy]})
+    old["metadata"]["resourceVersion"] = old["metadata"]["uid"] = "1"
+    new = workload("Deployment", {"initContainers": [APP | {"name": "init"} | policy]})
+    verdict = judge(new, old, whole=True, feature_gates={"InPlacePodVerticalScaling": False})
+    assert found(verdict.violations) == [
+        (f"{TEMPLATE}.initContainers[0].resizePolicy", "container.resize.init")
+    ]
