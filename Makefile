@@ -3,6 +3,8 @@ BIN := .venv/bin
 PROTOS := $(shell find proto -name '*.proto')
 # What lint, e2e, differential and bench need from conda-forge; `make tools` puts it in .tools.
 TOOLS := buf docker-compose etcd grpcurl jq kubernetes-client=1.34.3 kubernetes-server=1.34.3 kustomize
+# The other versions that differential and e2e ask, each in a folder of its own there.
+OLDER_SERVERS := 1.32.3 1.33.4
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 
 .PHONY: install run test lint e2e differential bench soak fuzz tools
@@ -49,3 +51,7 @@ fuzz: install .venv/has-fuzz
 
 tools:
 	micromamba create --yes --quiet --prefix $(CURDIR)/.tools --channel conda-forge $(TOOLS)
+	for version in $(OLDER_SERVERS); do \
+		micromamba create --yes --quiet --prefix $(CURDIR)/.tools/$${version%.*} --channel conda-forge \
+			kubernetes-server=$$version || exit; \
+	done

@@ -1,12 +1,14 @@
 """A real kube-apiserver on loopback, asked for its verdict on an object.
 
 `kube-apiserver` 1.34, `etcd` and `openssl` have to be on PATH. conda-forge has the first two, as
-the packages `kubernetes-server` and `etcd`.
+the packages `kubernetes-server` and `etcd`. Older versions are where `make tools` puts them.
 """
 
+import base64
 import copy
 import http.client
 import json
+import re
 import secrets
 import shutil
 import socket
@@ -14,14 +16,18 @@ import ssl
 import subprocess
 import tempfile
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 Json = dict[str, Any]
 
+VERSIONS = ("1.32", "1.33", "1.34")
+NEWEST = VERSIONS[-1]
+RESOURCE_APIS = {"v1beta1": "1.32", "v1beta2": "1.33", "v1": "1.34"}
+"""From when each version of resource.k8s.io is served."""
 BETA_GATES = ("DRAAdminAccess", "DRAPrioritizedList", "DRAResourceClaimDeviceStatus")
 GATES = (
     *BETA_GATES,
@@ -31,8 +37,8 @@ GATES = (
     "DRAExtendedResource",
     "DRAPartitionableDevices",
 )
-PROFILES = {"1.34": BETA_GATES, "1.34-gates": GATES}
-"""The open gates of each profile that the recorded cases name."""
+PROFILES = {"1.34": {}, "1.34-gates": dict.fromkeys(GATES, True)}
+"""The gates that are set in each profile that the recorded cases name."""
 NAMESPACES = ("default", "ml")
 """These exist, and allow `adminAccess`."""
 CLUSTER_SCOPED = {"CustomResourceDefinition", "DeviceClass", "Namespace", "Node", "ResourceSlice"}
@@ -42,6 +48,7 @@ _NO_ADMISSION = (
     "ResourceQuota,PodSecurity,RuntimeClass,TaintNodesByCondition"
 )
 _FRUGAL = ("--enable-priority-and-fairness=false", "--watch-cache=false")
+_TOOLS = Path(__file__).parent.parent / ".tools"
 _SECONDS_TO_START = 120
 
 
@@ -59,6 +66,13 @@ def address(obj: Json) -> str:
     return f"{collection(obj)}/{quote(obj['metadata']['name'], safe='')}"
 
 
+def _etcd_key(obj: Json) -> str:
+    *steps, plural = collection(obj).split("/")
+    folder = "controllers" if plural == "replicationcontrollers" else plural
+    namespace = [] if obj["kind"] in CLUSTER_SCOPED else steps[-1:]
+    return "/".join(["/registry", folder, *namespace, obj["metadata"]["name"]])
+
+
 def verdict(code: int, body: Json) -> Json:
     """`causes` is (field, reason) pairs; it is empty where decoding failed before validation."""
     if code < 300:
@@ -73,8 +87,17 @@ def verdict(code: int, body: Json) -> Json:
 
 
 class ApiServer:
-    def __init__(self, port: int, token: str, pids: tuple[int, int], etcd: str) -> None:
+    def __init__(
+        self,
+        port: int,
+        token: str,
+        pids: tuple[int, int],
+        etcd: str,
+        version: str,
+        gates: Mapping[str, bool],
+    ) -> None:
         self.port, self.token, self.etcd = port, token, etcd
+        self.version, self.gates = version, gates
         self.pids = pids
         """Of kube-apiserver, and of etcd."""
         tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -82,6 +105,12 @@ class ApiServer:
         self._http = http.client.HTTPSConnection("127.0.0.1", port, context=tls, timeout=60)
 
     def call(self, method: str, path: str, body: Json | None = None) -> tuple[int, Json]:
+        reply, answer = self._send(method, path, body)
+        return reply.status, answer
+
+    def _send(
+        self, method: str, path: str, body: Json | None
+    ) -> tuple[http.client.HTTPResponse, Json]:
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
         # Compact, as kubectl sends it: the size limit on opaque parameters counts white space.
         text = json.dumps(body, separators=(",", ":"), ensure_ascii=False)
@@ -92,7 +121,7 @@ class ApiServer:
         except (OSError, http.client.HTTPException):
             self.close()
             raise
-        return reply.status, json.loads(raw) if raw.startswith(b"{") else {}
+        return reply, json.loads(raw) if raw.startswith(b"{") else {}
 
     def close(self) -> None:
         self._http.close()
@@ -109,7 +138,15 @@ class ApiServer:
             self.remove(old)
 
     def dry_run(self, method: str, path: str, obj: Json) -> Json:
-        return verdict(*self.call(method, f"{path}?dryRun=All&fieldValidation=Strict", obj))
+        """The verdict. A valid one has `warnings` too, and the `object` that would be stored."""
+        reply, body = self._send(method, f"{path}?dryRun=All&fieldValidation=Strict", obj)
+        if reply.status >= 300:
+            return verdict(reply.status, body)
+        headers = reply.headers.get_all("Warning", [])
+        warnings = [
+            re.sub(r"\\(.)", r"\1", header.removeprefix('299 - "')[:-1]) for header in headers
+        ]
+        return verdict(reply.status, body) | {"warnings": warnings, "object": body}
 
     def store(self, obj: Json) -> Json:
         """With its status and deletion mark. Gives what is stored, or raises ValueError."""
@@ -133,9 +170,26 @@ class ApiServer:
             self.call("PUT", address(obj), stored)
         self.call("DELETE", f"{address(obj)}?gracePeriodSeconds=0&propagationPolicy=Background")
 
+    def plant(self, obj: Json) -> None:
+        """Writes it straight into etcd, as if an older release had accepted it."""
+        metadata = {key: item for key, item in obj["metadata"].items() if key != "resourceVersion"}
+        self._ask_etcd("put", key=_etcd_key(obj), value=json.dumps(obj | {"metadata": metadata}))
+
+    def erase(self, obj: Json) -> None:
+        """Deletes it straight from etcd, which neither a finalizer nor a fault can hold up."""
+        self._ask_etcd("deleterange", key=_etcd_key(obj))
+
+    def _ask_etcd(self, verb: str, **fields: str) -> None:
+        body = {name: base64.b64encode(text.encode()).decode() for name, text in fields.items()}
+        with closing(http.client.HTTPConnection(urlsplit(self.etcd).netloc, timeout=60)) as etcd:
+            etcd.request("POST", f"/v3/kv/{verb}", json.dumps(body))
+            if (reply := etcd.getresponse()).status != 200:
+                raise RuntimeError(f"etcd refused to {verb}: {reply.read()!r}")
+
     def allow_admin_access(self, namespace: str) -> None:
         """Creates or relabels the namespace, so that `adminAccess` is judged on the object."""
-        metadata = {"name": namespace, "labels": {"resource.kubernetes.io/admin-access": "true"}}
+        domain = "resource.k8s.io" if self.version == "1.33" else "resource.kubernetes.io"
+        metadata = {"name": namespace, "labels": {f"{domain}/admin-access": "true"}}
         body = {"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}
         if self.call("POST", collection(body), body)[0] == 409:
             self.call("PUT", address(body), body)
@@ -143,13 +197,14 @@ class ApiServer:
 
 @contextmanager
 def start(
-    profile: str | Collection[str] = "1.34",
+    profile: str | Mapping[str, bool] = "1.34",
     *,
+    version: str = NEWEST,
     beside: ApiServer | None = None,
     frugal: bool = False,
     plugins_off: str = _NO_ADMISSION,
 ) -> Iterator[ApiServer]:
-    """`profile` is one of PROFILES, or the open gates. `beside` is a server whose etcd to share.
+    """`profile` is one of PROFILES, or the gates to set. `beside` is a server whose etcd to share.
 
     `frugal` saves time in ways that change no verdict, and is not how a cluster runs.
     `plugins_off` names the admission plugins to disable, with commas between them.
@@ -163,15 +218,17 @@ def start(
         else:
             etcd = f"http://127.0.0.1:{free_port()}"
             etcd_pid = stack.enter_context(_running(_etcd(folder, etcd), folder / "etcd.log")).pid
-        command = _kube_apiserver(folder, etcd, port, token, gates)
+        command = _kube_apiserver(folder, etcd, port, token, version, gates)
         command.append(f"--disable-admission-plugins={plugins_off}")
         if frugal:
             command = ["env", "GOGC=600", "GOMAXPROCS=1", *command, *_FRUGAL]
         process = stack.enter_context(_running(command, folder / "kube.log"))
-        server = stack.enter_context(closing(ApiServer(port, token, (process.pid, etcd_pid), etcd)))
+        server = ApiServer(port, token, (process.pid, etcd_pid), etcd, version, gates)
+        stack.callback(server.close)
         _wait_until_ready(server, process, folder / "kube.log")
-        if (found := server.call("GET", "/version")[1]["gitVersion"]).split(".")[1] != "34":
-            raise RuntimeError(f"kube-apiserver on PATH is {found}, and has to be 1.34")
+        found = server.call("GET", "/version")[1]["gitVersion"]
+        if not found.startswith(f"v{version}."):
+            raise RuntimeError(f"kube-apiserver is {found}, and has to be {version}")
         for namespace in NAMESPACES:
             server.allow_admin_access(namespace)
         yield server
@@ -190,13 +247,15 @@ def _etcd(folder: Path, url: str) -> list[str]:
 
 
 def _kube_apiserver(
-    folder: Path, etcd: str, port: int, token: str, gates: Collection[str]
+    folder: Path, etcd: str, port: int, token: str, version: str, gates: Mapping[str, bool]
 ) -> list[str]:
     tokens, key = folder / "tokens.csv", folder / "accounts.key"
     tokens.write_text(f"{token},tester,1,system:masters\n")
     subprocess.run([_program("openssl"), "genrsa", "-out", key], check=True, capture_output=True)
+    apis = [api for api, first in RESOURCE_APIS.items() if first <= version]
+    gates = {"DynamicResourceAllocation": True, **gates}
     return [
-        _program("kube-apiserver"),
+        _program("kube-apiserver") if version == NEWEST else _older_server(version),
         f"--etcd-servers={etcd}",
         "--bind-address=127.0.0.1",
         "--advertise-address=127.0.0.1",
@@ -211,8 +270,8 @@ def _kube_apiserver(
         f"--service-account-signing-key-file={key}",
         "--allow-privileged=true",
         "--service-cluster-ip-range=10.96.0.0/24",
-        "--runtime-config=resource.k8s.io/v1beta1=true,resource.k8s.io/v1beta2=true",
-        "--feature-gates=" + ",".join(f"{gate}={gate in gates}" for gate in GATES),
+        "--runtime-config=" + ",".join(f"resource.k8s.io/{api}=true" for api in apis),
+        "--feature-gates=" + ",".join(f"{gate}={on}" for gate, on in gates.items()),
     ]
 
 
@@ -233,6 +292,12 @@ def _program(name: str) -> str:
         f"{name} is not on PATH. conda-forge has it: install kubernetes-server=1.34, etcd and "
         "openssl with micromamba or conda"
     )
+
+
+def _older_server(version: str) -> str:
+    if (path := _TOOLS / version / "bin/kube-apiserver").exists():
+        return str(path)
+    raise RuntimeError(f"kube-apiserver {version} is not at {path}; `make tools` installs it")
 
 
 def free_port() -> int:

@@ -8,7 +8,7 @@ from tests.apiserver import Json
 from tests.conformance.forms import FORMS
 from tests.differential import meta
 from tests.differential.cluster import Cluster, Old
-from tests.differential.subjects import SUBJECTS, Subject
+from tests.differential.subjects import SUBJECTS, Subject, as_of
 
 ROUND = 10
 """Cases in a round. Its updates share an old object, since storing one is slow."""
@@ -31,7 +31,8 @@ class Case:
 
 
 def round_of_cases(rng: Random, cluster: Cluster) -> Iterator[Case]:
-    (subject,) = rng.choices(SUBJECTS, [subject.weight for subject in SUBJECTS])
+    subjects = as_of(cluster.version, SUBJECTS)
+    (subject,) = rng.choices(subjects, [subject.weight for subject in subjects])
     if subject.stored and rng.random() < subject.updates:
         of_status = "status" in subject.fresh.fields and rng.random() < 0.8
         return _updates(rng, subject, cluster, "status" if of_status else "")
@@ -70,11 +71,15 @@ def _past(rng, subject, whole):
         stages = _STATUS_STAGES[: rng.choice((0, 0, 0, 1, 2, 3))]
         old["status"] = {stage: whole["status"][stage] for stage in stages}
     if rng.random() < 0.15:
-        deleting = {"deletionTimestamp": "2025-01-02T03:04:05Z", "finalizers": ["example.com/f0"]}
-        old["metadata"] = old["metadata"] | deleting
+        old = being_deleted(old)
     while rng.random() < 0.4:
         old = subject.stored.change(rng, old)
     return old
+
+
+def being_deleted(manifest: Json) -> Json:
+    deleting = {"deletionTimestamp": "2025-01-02T03:04:05Z", "finalizers": ["example.com/f0"]}
+    return manifest | {"metadata": manifest["metadata"] | deleting}
 
 
 def _changed(rng, shape, value, focus):

@@ -49,7 +49,7 @@ _EXPRESSION = Leaf(
 )
 _SELECTORS = List(Struct(always={"cel": Struct(always={"expression": _EXPRESSION})}), 32, most=1)
 _OPAQUE = {"opaque": Struct(always={"driver": DRIVER, "parameters": JSON_OBJECT})}
-_TOLERATIONS = List(meta.TOLERATION, 16)
+_TOLERATIONS = List(meta.TOLERATION, 16).since("1.33")
 _AMOUNTS = Map(ATTRIBUTE_NAME, quantity("1", "2Gi"))
 _REFERENCE = name("r0", odd=words("r0 r1 r2 r9 r0/s0 r0/s1 r1/s0 r0/s9 r0/ /s0 r0/s0/a R0 r0/S0"))
 _REFERENCES = List(_REFERENCE, 32, most=1)
@@ -66,12 +66,12 @@ _DEMAND = {
     "allocationMode": enum("ExactCount", "All"),
     "count": integer(1, 2, odd=(32, 33, 128, 129)),
     "tolerations": _TOLERATIONS,
-    "capacity": Struct(maybe={"requests": _AMOUNTS}),
+    "capacity": Struct(maybe={"requests": _AMOUNTS}).since("1.34"),
 }
 _EXACT_DEMAND = {**_DEMAND, "adminAccess": BOOLEAN}
 _ALTERNATIVES = List(
     Struct(always={"name": name("s#"), **_CLASS}, maybe=_DEMAND, tidy=_fit_count), 8
-)
+).since("1.33")
 _REQUEST = Struct(
     always={"name": name("r#")},
     one_of={
@@ -97,7 +97,7 @@ _FLAT_REQUEST = Struct(
 _FULL_NAME = Text(("example.com/numa", "example.com/size"), ATTRIBUTE_NAME.odd)
 _CONSTRAINT = Struct(
     maybe={"requests": _REFERENCES},
-    one_of={"matchAttribute": _FULL_NAME, "distinctAttribute": _FULL_NAME},
+    one_of={"matchAttribute": _FULL_NAME, "distinctAttribute": _FULL_NAME.since("1.34")},
 )
 
 
@@ -131,8 +131,8 @@ _RESULT = Struct(
     maybe={
         "adminAccess": BOOLEAN,
         "tolerations": _TOLERATIONS,
-        "shareID": UID,
-        "consumedCapacity": _AMOUNTS,
+        "shareID": UID.since("1.34"),
+        "consumedCapacity": _AMOUNTS.since("1.34"),
         **BINDING_CONDITIONS,
     },
     tidy=pair_binding_conditions,
@@ -147,7 +147,10 @@ _ALLOCATION = Struct(
             maybe={"config": List(_ALLOCATED_CONFIG, 64).weighing(80)},
         )
     },
-    maybe={"nodeSelector": meta.node_selector(terms=2).weighing(15), "allocationTimestamp": TIME},
+    maybe={
+        "nodeSelector": meta.node_selector(terms=2).weighing(15),
+        "allocationTimestamp": TIME.since("1.34"),
+    },
 )
 _CONSUMER = Struct(
     always={"resource": name("pods"), "name": name("pod-#"), "uid": Text(("uid-#",), UID.odd)},
@@ -163,7 +166,7 @@ _NETWORK = Struct(
 _DEVICE_STATUS = Struct(
     always=_DEVICE,
     maybe={"conditions": List(meta.CONDITION, 8), "data": JSON_OBJECT, "networkData": _NETWORK},
-    never={"shareID": UID},
+    never={"shareID": UID.since("1.34")},
 )
 
 
@@ -192,6 +195,6 @@ CLASS_SPEC = Struct(
     maybe={
         "selectors": _SELECTORS,
         "config": List(Struct(always=_OPAQUE), 32),
-        "extendedResourceName": name("example.com/gpu", odd=_ODD_RESOURCES),
+        "extendedResourceName": name("example.com/gpu", odd=_ODD_RESOURCES).since("1.34"),
     }
 )

@@ -1,15 +1,13 @@
 """kube-apiserver with one set of gates, over a store that holds one old object at a time."""
 
 import http.client
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from itertools import combinations, islice
 
 from tests.apiserver import (
-    BETA_GATES,
-    GATES,
     NAMESPACES,
+    NEWEST,
     ApiServer,
     Json,
     address,
@@ -19,27 +17,19 @@ from tests.apiserver import (
 )
 from tests.differential.meta import NAMES, ROOMY_NAMESPACE
 
-# Each gate is open in its own two of five mixed sets. So for any two gates, some set has the first
-# open and the second closed.
-_PAIRS = dict(zip(GATES, islice(combinations(range(5), 2), len(GATES)), strict=True))
-GATE_SETS = {
-    "open": GATES,
-    "default": BETA_GATES,
-    "closed": (),
-    **{f"mixed-{n}": tuple(gate for gate in GATES if n in _PAIRS[gate]) for n in range(5)},
-}
-
 
 @dataclass(frozen=True, eq=False)
 class Old:
     manifest: Json
     with_all_gates: bool
     """It was stored before the cluster's gates were closed."""
+    unvalidated: bool = False
+    """It was stored under rules that no longer hold."""
 
 
 class Cluster:
-    def __init__(self, server: ApiServer, gates: tuple[str, ...], with_all_gates: ApiServer):
-        self.gates = gates
+    def __init__(self, server: ApiServer, with_all_gates: ApiServer):
+        self.version, self.gates = server.version, server.gates
         self._server, self._with_all_gates = server, with_all_gates
         self._old: Old | None = None
         self._stored: Json | None = None
@@ -49,15 +39,25 @@ class Cluster:
         if old is self._old:
             return self._stored
         if self._stored:
-            self._with_all_gates.remove(self._stored)
+            self._server.erase(self._stored)
         self._old, self._stored = old, None
         if old and _is_plainly_named(old.manifest):
-            writer = self._with_all_gates if old.with_all_gates else self._server
             try:
-                self._stored = writer.store(old.manifest)
+                self._stored = self._store(old)
             except (ValueError, OSError, http.client.HTTPException):
-                self._with_all_gates.remove(old.manifest)
+                self._server.erase(old.manifest)
         return self._stored
+
+    def _store(self, old):
+        if old.unvalidated:
+            self._server.plant(old.manifest)
+        else:
+            (self._with_all_gates if old.with_all_gates else self._server).store(old.manifest)
+        # Reading applies the defaults of the server that reads, and some depend on its gates.
+        code, stored = self._server.call("GET", address(old.manifest))
+        if code != 200:
+            raise ValueError(f"the object cannot be read: {stored.get('message')}")
+        return stored
 
     def create(self, new: Json) -> Json:
         """The URL names the object's own namespace, unless that is no string."""
@@ -77,18 +77,22 @@ class Cluster:
 
 
 @contextmanager
-def writer() -> Iterator[ApiServer]:
+def writer(all_open: Mapping[str, bool], version: str = NEWEST) -> Iterator[ApiServer]:
     """A server with every gate open, whose etcd the others share."""
-    with start(GATES, frugal=True) as server:
+    with start(all_open, version=version, frugal=True) as server:
         server.allow_admin_access(ROOMY_NAMESPACE)
         yield server
 
 
 @contextmanager
-def cluster_with(gates: tuple[str, ...], first: ApiServer) -> Iterator[Cluster]:
-    own = nullcontext(first) if gates == GATES else start(gates, beside=first, frugal=True)
+def cluster_with(gates: Mapping[str, bool], first: ApiServer) -> Iterator[Cluster]:
+    own = (
+        nullcontext(first)
+        if gates == first.gates
+        else start(gates, version=first.version, beside=first, frugal=True)
+    )
     with own as server:
-        cluster = Cluster(server, gates, first)
+        cluster = Cluster(server, first)
         yield cluster
         cluster.hold(None)
 

@@ -2,20 +2,26 @@
 
 import re
 from dataclasses import dataclass
-from functools import reduce
-from operator import getitem
 
 from kubeverdict.engine import RequestError
 from kubeverdict.v1 import service_pb2 as api
-from tests.apiserver import GATES, Json
+from tests.apiserver import Json
 from tests.conformance.forms import FORMS, as_json
+from tests.differential.answers import ask, has_random_paths, warned_paths
 from tests.differential.cases import Case
 from tests.differential.cluster import Cluster
-from tests.differential.templates import pod_from
 from tests.support import judge
 
 _UNREADABLE = ("", "cannot be decoded")
 """kube-apiserver gives no causes for such an object."""
+_LENIENT_ONLY_WHOLE = ("Job", "CronJob", "StatefulSet")
+"""Without `whole`, an update of the first two is judged as its new value, and nothing shows that
+the last one's old template was invalid."""
+_MISSPELT = {
+    ".storageOS": ".storageos",
+    "].resources.requests[storage]": "].spec.resources.requests[storage]",
+}
+"""Two of kube-apiserver's warnings name a path that the object does not have."""
 
 
 @dataclass(frozen=True)
@@ -26,11 +32,15 @@ class Comparison:
     theirs: Json
     pod: Json | None
     """kube-apiserver's verdict on the Pod made from an accepted template."""
+    without_whole: api.Verdict | None = None
+    """For a whole case, our verdict on its metadata and scheduling fields alone."""
 
     @property
     def differences(self) -> set[tuple[str, str, str]]:
         """Each is (who alone says it, field, reason)."""
         ours, theirs = _our_causes(self.ours), _their_causes(self.theirs)
+        if has_random_paths(self.case, self.theirs):
+            ours, theirs = _without_volume_indexes(ours), _without_volume_indexes(theirs)
         found = {("kubeverdict", *cause) for cause in ours - theirs}
         found |= {("kube-apiserver", *cause) for cause in theirs - ours}
         if self.pod and not found:
@@ -39,7 +49,31 @@ class Comparison:
                 found.add(
                     ("kubeverdict" if warned else "kube-apiserver", "", "its Pods are refused")
                 )
+        if self.without_whole is not None:
+            found |= self._unwarned() | self._surplus_without_whole()
         return found
+
+    def _unwarned(self):
+        if self.ours.violations:
+            return set()
+        ours = [warning.field for warning in self.ours.warnings if warning.field]
+        return {
+            ("kube-apiserver", path, "a warning")
+            for path in filter(None, warned_paths(self.theirs))
+            if not any(_overlap(spelt, field) for spelt in _spellings(path) for field in ours)
+        }
+
+    def _surplus_without_whole(self):
+        """An object that kube-apiserver refuses without causes may have any."""
+        if not self.theirs["valid"] and not self.theirs["causes"]:
+            return set()
+        if self.without_whole.outcome == api.OUTCOME_UNSUPPORTED:
+            return set()
+        old = self.case.old
+        if old and old.unvalidated and old.manifest["kind"] in _LENIENT_ONLY_WHOLE:
+            return set()
+        surplus = _our_causes(self.without_whole) - _their_causes(self.theirs)
+        return {("kubeverdict without whole", *cause) for cause in surplus}
 
     @property
     def signature(self) -> frozenset[tuple[str, ...]]:
@@ -52,25 +86,26 @@ class Comparison:
 
 def compare(case: Case, cluster: Cluster) -> Comparison | None:
     """None if the old object cannot be stored."""
-    stored = cluster.hold(case.old)
-    if case.old and not stored:
+    if not (answer := ask(case, cluster)):
         return None
-    theirs = cluster.update(case.new, case.subresource) if stored else cluster.create(case.new)
-    pod = pod_from(case.new) if theirs["valid"] else None
-    ours = _our_verdict(case, stored, cluster.gates)
-    return Comparison(case, stored, ours, theirs, pod and cluster.create(pod))
+    ours, without_whole = _our_verdict(case, answer.stored, cluster), None
+    if case.subject.whole:
+        ours, without_whole = _our_verdict(case, answer.stored, cluster, whole=True), ours
+    return Comparison(case, answer.stored, ours, answer.verdict, answer.pod, without_whole)
 
 
-def _our_verdict(case, stored, gates):
+def _our_verdict(case, stored, cluster, **options):
     subject = case.subject
     try:
         return judge(
-            _in_form(reduce(getitem, subject.path, case.new), case.form, subject.fragment),
-            stored and _in_form(stored, case.form, None),
+            _in_form(subject.part_of(case.new), case.form, subject.fragment),
+            stored and _in_form(subject.part_of(stored), case.form, subject.fragment),
             subresource=case.subresource,
-            feature_gates={gate: gate in gates for gate in GATES},
+            kubernetes_version=cluster.version,
+            feature_gates=cluster.gates,
             namespace=stored and stored["metadata"].get("namespace"),
             field_prefix=".".join(subject.path),
+            **options,
         )
     except RequestError as error:
         return api.Verdict(violations=[{"reason": "RequestError", "message": str(error)}])
@@ -92,7 +127,23 @@ def _has_fragile_number(value):
     return isinstance(value, int) and abs(value) > 2**53
 
 
+def _without_volume_indexes(causes):
+    return {(re.sub(r"volumes\[\d+]", "volumes[]", field), reason) for field, reason in causes}
+
+
+def _spellings(path):
+    return {path, *(path.replace(wrong, right) for wrong, right in _MISSPELT.items())}
+
+
+def _overlap(one, other):
+    """They are the same field, or one holds the other."""
+    outer, inner = sorted((one, other), key=len)
+    return f"{inner}.".startswith((f"{outer}.", f"{outer}["))
+
+
 def _our_causes(verdict):
+    if verdict.outcome == api.OUTCOME_UNSUPPORTED:
+        return {("", "unsupported")}
     assert (verdict.outcome == api.OUTCOME_VALID) == (not verdict.violations)
     if any(violation.rule.startswith("decode.") for violation in verdict.violations):
         return {_UNREADABLE}

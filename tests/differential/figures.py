@@ -1,22 +1,27 @@
 """What a run adds up to, and the bars that it has to clear."""
 
+import sys
 from collections import Counter
 from dataclasses import dataclass, field
 
 from kubeverdict.engine.catalogue import all_rules
-from kubeverdict.findings.rule import WarningRule
+from kubeverdict.findings.rule import Rule, WarningRule
+from tests.apiserver import NEWEST
 from tests.differential.comparison import Comparison
 from tests.differential.known import UNREACHABLE
 
 FULL_RUN = 50_000
-"""A shorter run need not fire every rule."""
+"""A shorter run, or one of an older version, need not fire every rule."""
 _LEAST_VALID = 0.2
 _MOST_KNOWN = 0.001
 _NOT_OF_THESE_KINDS = ("classic.", "placement.", "rank.")
+_RULES_OF_PODS = ("kubeverdict.validators.pods", "kubeverdict.validators.workloads")
 
 
 @dataclass
 class Figures:
+    whole: bool = False
+    version: str = NEWEST
     operations: Counter[str] = field(default_factory=Counter)
     valid: int = 0
     known: Counter[str] = field(default_factory=Counter)
@@ -39,7 +44,8 @@ class Figures:
         if found.pod:
             self.pods += 1
             self.pods_refused += not found.pod["valid"]
-        self.fired.update({violation.rule for violation in found.ours.violations})
+        verdicts = filter(None, (found.ours, found.without_whole))
+        self.fired.update({v.rule for verdict in verdicts for v in verdict.violations})
 
     def failures(self) -> list[str]:
         full = self.cases >= FULL_RUN
@@ -47,12 +53,12 @@ class Figures:
             "there are disagreements": self.disagreements,
             "under a fifth of the cases are valid": self.valid < _LEAST_VALID * self.cases,
             "known differences reach 0.1%": full and self.known.total() >= _MOST_KNOWN * self.cases,
-            "some rules never fired": full and self._silent_rules(),
+            "some rules never fired": full and self.version == NEWEST and self._silent_rules(),
         }
         return [failure for failure, failed in bars.items() if failed]
 
     def __str__(self):
-        rules, silent = _rules(), self._silent_rules()
+        rules, silent = _rules(self.whole), self._silent_rules()
         lines = {
             "Cases": f"{self.cases:,} ({_listed(self.operations)})",
             "Valid": f"{self.valid:,} ({self.valid / self.cases:.1%})",
@@ -61,21 +67,30 @@ class Figures:
             + _listed(self.known),
             "Pods refused": f"{self.pods_refused:,} of {self.pods:,} made from accepted templates",
             "Rules fired": f"{len(rules & self.fired.keys())} of {len(rules)}",
-            "Out of reach": " ".join(sorted(UNREACHABLE.keys() - self.fired.keys())),
+            "Out of reach": " ".join(sorted(rules & UNREACHABLE.keys() - self.fired.keys())),
             "Never fired": " ".join(silent) or "none",
         }
         return "\n".join(f"{name:<19}{text}" for name, text in lines.items())
 
     def _silent_rules(self):
-        return sorted(_rules() - self.fired.keys() - UNREACHABLE.keys())
+        return sorted(_rules(self.whole) - self.fired.keys() - UNREACHABLE.keys())
 
 
-def _rules():
-    return {
-        rule.id
+def _rules(whole):
+    """A whole run has to fire the rules of Pods and workloads, and any other run the rest."""
+    rules = {
+        rule
         for rule in all_rules()
         if not isinstance(rule, WarningRule) and not rule.id.startswith(_NOT_OF_THESE_KINDS)
     }
+    of_pods = {
+        value
+        for name, module in sys.modules.items()
+        if name.startswith(_RULES_OF_PODS)
+        for value in vars(module).values()
+        if isinstance(value, Rule)
+    }
+    return {rule.id for rule in (rules & of_pods if whole else rules - of_pods)}
 
 
 def _listed(counts):

@@ -5,11 +5,11 @@ docs/parity.md explains the differences.
 
 import json
 import re
-from copy import deepcopy
 from dataclasses import replace
 
 from tests.differential.cluster import Cluster
 from tests.differential.comparison import Comparison, compare
+from tests.differential.whole import empties
 
 UNREACHABLE = {
     "decode.documents": "every case is one document",
@@ -37,7 +37,7 @@ def known_difference(found: Comparison, cluster: Cluster) -> str | None:
     code, violations = found.theirs["code"], found.ours.violations
     rules = {violation.rule for violation in violations}
     changed = {v.field for v in violations if v.rule == "metadata.immutable"}
-    if code >= 500 and rules & _CRASHES:
+    if code >= 500 and (rules if found.case.subject.whole else rules & _CRASHES):
         return "kube-apiserver crashes"
     if code in (400, 409) and changed & _IDENTITY:
         return "an update names another object"
@@ -52,11 +52,26 @@ def known_difference(found: Comparison, cluster: Cluster) -> str | None:
         for who, field, _ in found.differences
     ):
         return "managedFields"
-    for name, without_cause in _CURES.items():
+    if all(_is_past_an_early_stop(found, *difference) for difference in found.differences):
+        return "an unjudged fault stops kube-apiserver early"
+    for name, without_cause in CURES.items():
         cured = replace(found.case, new=without_cause(found.case.new))
         if cured != found.case and not compare(cured, cluster).differences:
             return name
     return None
+
+
+def _is_past_an_early_stop(found, who, field, reason):
+    """Without `whole` we go on to checks that kube-apiserver, having seen more, does not reach."""
+    if who != "kubeverdict without whole" or not field:
+        return False
+    rules = {
+        v.rule for v in found.without_whole.violations if (v.field, v.reason) == (field, reason)
+    }
+    faulty = {field for field, _ in found.theirs["causes"]}
+    if all(rule.startswith("pod.update.") for rule in rules):
+        return "spec.activeDeadlineSeconds" in faulty
+    return bool(faulty) and all(rule.endswith(".path_segment") for rule in rules)
 
 
 def _in_whole_seconds(new):
@@ -65,7 +80,7 @@ def _in_whole_seconds(new):
 
 def _without_telling_empties(new):
     """Drops the few empty lists and zero times that kube-apiserver tells from absent ones."""
-    new = deepcopy(new)
+    new = empties.without_telling_empties(new)
     match new:
         case {"kind": "ResourceClaimTemplate", "spec": {"metadata": dict(metadata)}}:
             _drop_empty(metadata, "finalizers", "ownerReferences", "managedFields")
@@ -88,7 +103,7 @@ def _drop_empty(holder, *fields):
             del holder[field]
 
 
-_CURES = {
+CURES = {
     "an empty value is unset": _without_telling_empties,
     "times count in whole seconds": _in_whole_seconds,
 }

@@ -46,15 +46,15 @@ NODE_AFFINITY = Struct(
 )
 
 
-def _label_keys(sound):
+def label_keys(sound):
     shared = words("key0 key0 key1 example.com/key0 app same0 other0 pod-template-hash job-name")
     return List(name(sound, sound, sound, "key#", odd=shared), odd=(["key0", "key0"], ["app"] * 2))
 
 
 _PEER_TERM = Struct(
     always={"topologyKey": meta.NODE_LABEL, "labelSelector": meta.LABEL_SELECTOR},
-    maybe={"namespaces": List(name("ns#")), "matchLabelKeys": _label_keys("same#")},
-    never={"namespaceSelector": meta.LABEL_SELECTOR, "mismatchLabelKeys": _label_keys("other#")},
+    maybe={"namespaces": List(name("ns#")), "matchLabelKeys": label_keys("same#")},
+    never={"namespaceSelector": meta.LABEL_SELECTOR, "mismatchLabelKeys": label_keys("other#")},
 )
 _PEERS = Struct(
     one_of={
@@ -83,7 +83,7 @@ _SPREAD = Struct(
         "minDomains": integer(1, 3),
         "nodeAffinityPolicy": enum("Honor", "Ignore"),
         "nodeTaintsPolicy": enum("Honor", "Ignore"),
-        "matchLabelKeys": _label_keys("same#"),
+        "matchLabelKeys": label_keys("same#"),
     },
     tidy=_fit_domains,
 )
@@ -148,7 +148,7 @@ def template(labels=LABELS, **fixed):
     return Struct(always={"metadata": metadata.weighing(100)}, kept={"spec": pod_spec(**fixed)})
 
 
-def _select_own_pods(rng, spec):
+def select_own_pods(rng, spec):
     metadata = spec["template"]["metadata"]
     metadata["labels"] = metadata.get("labels", {}) | {"app": "a"}
     spec["selector"] = rng.choice(
@@ -164,7 +164,7 @@ def _select_own_pods(rng, spec):
 APPS_SPEC = Struct(
     always={"selector": meta.LABEL_SELECTOR.weighing(120)},
     kept={"template": template()},
-    tidy=_select_own_pods,
+    tidy=select_own_pods,
 )
 
 
@@ -177,11 +177,12 @@ def _choose_mode(rng, spec):
         spec |= {"manualSelector": True, "selector": any_pod}
 
 
-_JOB_LABELS = Map(
+JOB_POD_LABELS = Map(
     LABEL_KEY, LABEL_VALUE, odd=[{key: value} for key in JOB_LABELS for value in ("a", "thing")]
 )
 JOB_SPEC = Struct(
-    kept={"template": template(_JOB_LABELS.weighing(200), restartPolicy="Never")}, tidy=_choose_mode
+    kept={"template": template(JOB_POD_LABELS.weighing(200), restartPolicy="Never")},
+    tidy=_choose_mode,
 )
 _JOB_TEMPLATE_SPEC = Struct(kept={"template": template(restartPolicy="Never")})
 CRON_JOB_SPEC = Struct(

@@ -4,7 +4,8 @@ A change copies what it alters, so that values may share their parts.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from random import Random
 from typing import Any
@@ -23,6 +24,17 @@ _OWN_PLACES = 6
 class Shape:
     places: float = 3
     """How much there is to change in it. Changes spread by this, so that deep fields get theirs."""
+    first = ""
+    """The Kubernetes version that added the field, if one that is tried lacks it."""
+
+    def since(self, version: str) -> "Shape":
+        marked = copy(self)
+        marked.first = version
+        return marked
+
+    def as_of(self, version: str) -> "Shape":
+        """The same shape, where only a rare change sets a field that the version lacks."""
+        return self
 
     def weighing(self, places: float) -> "Shape":
         """The same shape, changed as often as one with so many places."""
@@ -93,6 +105,9 @@ class List(Shape):
     def places(self):
         return self.item.places + self._own_places
 
+    def as_of(self, version):
+        return replace(self, item=self.item.as_of(version))
+
     @property
     def _own_places(self):
         return _OWN_PLACES + (self.item.places / 8 if self.limit else 0)
@@ -136,6 +151,9 @@ class Map(Shape):
     @property
     def places(self):
         return self.item.places + _OWN_PLACES
+
+    def as_of(self, version):
+        return replace(self, item=self.item.as_of(version))
 
     def make(self, rng, richness, index=0):
         return self._entries(rng, richness, range(rng.randint(1, 2)))
@@ -182,6 +200,18 @@ class Struct(Shape):
     def places(self):
         return sum(shape.places for shape in self.fields.values())
 
+    def as_of(self, version):
+        lacking = {
+            name: shape.seldom() for name, shape in self.fields.items() if shape.first > version
+        }
+        groups = {
+            group: {
+                n: s.as_of(version) for n, s in getattr(self, group).items() if n not in lacking
+            }
+            for group in ("always", "maybe", "one_of", "never", "kept")
+        }
+        return replace(self, **groups | {"never": groups["never"] | lacking})
+
     def make(self, rng, richness, index=0):
         names = [*self.always, *self.kept, *(n for n in self.maybe if rng.random() < richness)]
         if self.one_of:
@@ -202,7 +232,7 @@ class Struct(Shape):
         if name in value:
             return 1.5 * places**0.8
         # A second alternative is a fault that tends to hide those inside it.
-        return places ** (0.4 if name in self.one_of else 0.8)
+        return places ** (0.4 if name in self.one_of else 1.1)
 
     def change_field(self, rng, value, name):
         shape = self.fields[name]
@@ -225,10 +255,61 @@ class Holder(Struct):
         return value | {name: self.fields[name].change(rng, value[name])}
 
 
+class Fields(Struct):
+    """A struct inside a whole Pod, where hundreds of fields have to share the cases.
+
+    Changes spread evenly over its places, often come in pairs, and seldom stop the decoding,
+    which would hide every other fault.
+    """
+
+    def change(self, rng, value):
+        if rng.random() * (self.places + 3) < 0.5:
+            return {}
+        value = super().change(rng, value)
+        return super().change(rng, value) if rng.random() < 0.08 else value
+
+    def _weight(self, name, value):
+        return self.fields[name].places * (1.5 if name in value else 1)
+
+    def change_field(self, rng, value, name):
+        shape, old = self.fields[name], value.get(name)
+        if name in self.kept:
+            return value | {name: shape.change(rng, old)}
+        if name in self.one_of and name not in value and rng.random() < 0.8:
+            value = {other: value[other] for other in value if other not in self.one_of}
+        if rng.random() < 0.0003:
+            return _misplace(rng, value, name, shape.make(rng, _RICHNESS))
+        roll = rng.random() * max(shape.places, 3)
+        if roll < 0.06:
+            return value | {name: rng.choice(_ANY_TYPE) if roll < 0.006 else None}
+        if name in value and roll < (0.4 if name in self.maybe else 0.8):
+            return {other: value[other] for other in value if other != name}
+        if old is None:
+            old = shape.make(rng, _RICHNESS)
+            if roll < 0.6:
+                return value | {name: old}
+        return value | {name: shape.change(rng, old)}
+
+
+def _misplace(rng, holder, name, value):
+    """Sets the field under a wrong name, a level too deep, or with its own a level too high."""
+    inner = value[0] if isinstance(value, list) and value else value
+    slips = [{name.capitalize(): value}, {name[:-1]: value}, {"unknown": value}]
+    slips += [{key: item | {name: value}} for key, item in holder.items() if isinstance(item, dict)]
+    return holder | rng.choice(slips + [inner] * 3 if isinstance(inner, dict) else slips)
+
+
 class _Weighed(Shape):
     def __init__(self, shape, places):
-        self.places = places
+        self._shape, self.places, self.first = shape, places, shape.first
         self.make, self.change, self.replace = shape.make, shape.change, shape.replace
+
+    def as_of(self, version):
+        return _Weighed(self._shape.as_of(version), self.places)
+
+
+def since(version: str, fields: Mapping[str, Shape]) -> dict[str, Shape]:
+    return {name: shape.since(version) for name, shape in fields.items()}
 
 
 def _draw(rng, pool):

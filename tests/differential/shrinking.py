@@ -41,9 +41,13 @@ def shrink(found: Comparison, cluster: Cluster) -> Comparison:
             if step in _KEPT or not any(map(adopt, _cases_without(found.case, here))):
                 walk(here)
 
-    if found.case.old:  # It is about to be stored anew.
+    if old := found.case.old:  # It is about to be stored anew.
         paths = [("metadata", "uid"), ("metadata", "resourceVersion")]
-        adopt(replace(found.case, new=reduce(_without, paths, found.case.new)))
+        new = reduce(_without, paths, found.case.new)
+        # A Job's selector holds its uid, which only a copy of what was stored keeps.
+        copy = replace(old, manifest=found.stored, unvalidated=True)
+        if not (found.case.subject.whole and adopt(replace(found.case, new=new, old=copy))):
+            adopt(replace(found.case, new=new))
     adopt(replace(found.case, form="json"))
     walk(())
     return found

@@ -3,7 +3,7 @@
 from functools import partial
 
 from tests.differential import meta
-from tests.differential.shapes import List, Map, Struct, Text
+from tests.differential.shapes import List, Map, Struct, Text, since
 from tests.differential.values import (
     BOOLEAN,
     LABEL_KEY,
@@ -25,8 +25,8 @@ POOL_NAME = name("pool", "rack/pool", odd=("a/b/c", f"{domain(200)}/{domain(52)}
 DEVICE_NAME = name("dev-#")
 ATTRIBUTE_NAME = name("size#", "example.com/size#", odd=("_", "Example.com/a", "gpu.example.com/a"))
 BINDING_CONDITIONS = {
-    "bindingConditions": List(name("Ready#", odd=("Failed0",)), 4),
-    "bindingFailureConditions": List(name("Failed#", odd=("Ready0",)), 4),
+    "bindingConditions": List(name("Ready#", odd=("Failed0",)), 4).since("1.34"),
+    "bindingFailureConditions": List(name("Failed#", odd=("Ready0",)), 4).since("1.34"),
 }
 
 
@@ -57,7 +57,9 @@ _POLICY = Struct(
     always={"default": quantity("10")}, one_of={"validValues": _VALID_VALUES, "validRange": _RANGE}
 )
 SHARED_CAPACITY = Struct(always={"value": quantity("16", "20")}, kept={"requestPolicy": _POLICY})
-_CAPACITY = Struct(always={"value": quantity("80", "1Ki")}, maybe={"requestPolicy": _POLICY})
+_CAPACITY = Struct(
+    always={"value": quantity("80", "1Ki")}, maybe={"requestPolicy": _POLICY.since("1.34")}
+)
 _COUNTERS = Map(name("c#"), Struct(always={"value": quantity("1", "8Gi")}), 32)
 _TAINT = Struct(
     always={
@@ -76,10 +78,10 @@ _DESCRIPTION = {
     "capacity": Map(ATTRIBUTE_NAME, _CAPACITY, 32),
     "consumesCounters": List(
         Struct(always={"counterSet": name("set#"), "counters": _COUNTERS}), 32
-    ),
-    "taints": List(_TAINT, 4),
-    "bindsToNode": BOOLEAN,
-    "allowMultipleAllocations": BOOLEAN,
+    ).since("1.33"),
+    "taints": List(_TAINT, 4).since("1.33"),
+    "bindsToNode": BOOLEAN.since("1.34"),
+    "allowMultipleAllocations": BOOLEAN.since("1.34"),
     **BINDING_CONDITIONS,
 }
 
@@ -116,7 +118,7 @@ def _crowd_with_counters(nested, rng, spec):
 
 def slice_spec(version):
     nested = version == "v1beta1"
-    described = partial(Struct, maybe=_DESCRIPTION, never=_NODES, tidy=_fit_device)
+    described = partial(Struct, maybe=_DESCRIPTION, never=since("1.33", _NODES), tidy=_fit_device)
     named = {"name": DEVICE_NAME}
     device = Struct(always={**named, "basic": described()}) if nested else described(always=named)
     pool = Struct(
@@ -126,7 +128,7 @@ def slice_spec(version):
     counter_set = Struct(always={"name": name("set#"), "counters": _COUNTERS})
     return Struct(
         always={"driver": DRIVER, "pool": pool, "devices": List(device, 128)},
-        one_of={**_NODES, "perDeviceNodeSelection": TRUE},
-        maybe={"sharedCounters": List(counter_set, 32)},
+        one_of={**_NODES, "perDeviceNodeSelection": TRUE.since("1.33")},
+        maybe={"sharedCounters": List(counter_set, 32).since("1.33")},
         tidy=partial(_fit_slice, nested),
     )

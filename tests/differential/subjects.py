@@ -1,13 +1,16 @@
 """The table of what is tried: each kind, version and fragment, and how often."""
 
 from dataclasses import dataclass, replace
+from functools import cache, reduce
+from operator import getitem
 
+from tests.apiserver import RESOURCE_APIS
 from tests.differential import claims, meta, pods, slices
 from tests.differential.expressions import expression
 from tests.differential.shapes import Holder, Leaf, List, Shape, Struct
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Subject:
     weight: float
     fresh: Struct
@@ -19,6 +22,29 @@ class Subject:
     """To the fragment."""
     updates: float = 0.35
     """Their share of its rounds."""
+    whole: bool = False
+    """Every field is tried, and kubeverdict is asked with and without `options.whole`."""
+    first: str = ""
+    last: str = ""
+    """The Kubernetes versions in which it is tried. An empty end is open."""
+
+    def part_of(self, value):
+        """What kubeverdict is asked about."""
+        return reduce(getitem, self.path, value)
+
+
+@cache
+def as_of(version: str, subjects: tuple[Subject, ...]) -> list[Subject]:
+    """Those that a version has, and in which the fields that it lacks are rare."""
+    return [
+        replace(
+            subject,
+            fresh=subject.fresh.as_of(version),
+            stored=subject.stored and subject.stored.as_of(version),
+        )
+        for subject in subjects
+        if subject.first <= version <= (subject.last or version)
+    ]
 
 
 def _header(api_version, kind):
@@ -35,7 +61,8 @@ def _dra(weight, version, kind, **parts):
         Struct(kept={"metadata": meta.metadata(stored=stored)}, always=parts, fixed=header)
         for stored in (False, True)
     )
-    return Subject(weight, fresh, stored, updates=0.7 if "status" in parts else 0.35)
+    updates = 0.7 if "status" in parts else 0.35
+    return Subject(weight, fresh, stored, updates=updates, first=RESOURCE_APIS[version])
 
 
 def _scheduled(weight, api_version, kind, spec, **metadata):
@@ -65,12 +92,11 @@ def _fragment(fragment: str, shape: Shape, kind: str, path: str):
     return Subject(1.5, Holder(kept={steps[0]: shape}, fixed=header), None, fragment, steps)
 
 
-def _selector_alone():
+def _selector_alone(api, **versions):
     selector = Struct(kept={"cel": Struct(kept={"expression": Leaf(expression)})})
     spec = Struct(kept={"selectors": List(selector, most=1, kept=True)})
-    return Subject(
-        10, Holder(kept={"spec": spec}, fixed=_named("resource.k8s.io/v1", "DeviceClass"))
-    )
+    header = _named(f"resource.k8s.io/{api}", "DeviceClass")
+    return Subject(10, Holder(kept={"spec": spec}, fixed=header), **versions)
 
 
 def _policy_alone():
@@ -84,9 +110,8 @@ def _policy_alone():
         kept={"devices": List(device, most=1, kept=True)},
         fixed={"driver": "example.com", "pool": pool, "allNodes": True},
     )
-    return Subject(
-        4, Holder(kept={"spec": spec}, fixed=_named("resource.k8s.io/v1", "ResourceSlice"))
-    )
+    header = _named("resource.k8s.io/v1", "ResourceSlice")
+    return Subject(4, Holder(kept={"spec": spec}, fixed=header), first="1.34")
 
 
 _NODE_AFFINITY = "spec.affinity.nodeAffinity"
@@ -101,7 +126,8 @@ SUBJECTS = (
             _dra(6, v, "ResourceSlice", spec=slices.slice_spec(v)),
         )
     ),
-    _selector_alone(),
+    _selector_alone("v1", first="1.34"),
+    _selector_alone("v1beta1", last="1.33"),
     _policy_alone(),
     _scheduled(15, "v1", "Pod", pods.pod_spec(), labels=pods.LABELS, annotations=pods.ANNOTATIONS),
     replace(_scheduled(4, "v1", "Pod", pods.GATED_POD_SPEC), updates=1),

@@ -1,0 +1,31 @@
+"""Deals the rounds of a run out to the sets of gates, each of which takes a server of its own."""
+
+from collections.abc import Iterable, Iterator
+from random import Random
+from typing import NamedTuple
+
+from tests.differential import cases
+from tests.differential.cluster import Cluster, cluster_with, writer
+from tests.differential.gates import gate_sets, turns
+from tests.differential.whole import cases as whole_cases
+
+
+class Round(NamedTuple):
+    number: int
+    gates: str
+    cluster: Cluster
+    cases: Iterator[cases.Case]
+
+
+def rounds(seed: int, numbers: Iterable[int], *, whole: bool, version: str) -> Iterator[Round]:
+    """A round depends on nothing but the seed and its own number."""
+    sets, order = gate_sets(version, whole=whole), turns(whole=whole)
+    draw = (whole_cases if whole else cases).round_of_cases
+    by_gates = {}
+    for number in numbers:
+        by_gates.setdefault(order[number % len(order)], []).append(number)
+    with writer(sets["open"], version) as first:
+        for gates, own in by_gates.items():
+            with cluster_with(sets[gates], first) as cluster:
+                for number in own:
+                    yield Round(number, gates, cluster, draw(Random(f"{seed}/{number}"), cluster))

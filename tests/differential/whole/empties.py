@@ -1,0 +1,25 @@
+"""The few empty lists and maps in a Pod's spec that kube-apiserver tells from absent ones."""
+
+from typing import Any
+
+_TELLING = {
+    ("securityContext",): ("supplementalGroups",),  # Only in the binary forms do we miss these two.
+    ("resources",): ("claims",),
+    ("ephemeralContainers",): ("ports", "resizePolicy", "restartPolicyRules"),
+    ("ephemeralContainers", "resources"): ("limits", "requests"),
+    ("volumeClaimTemplate", "metadata"): ("finalizers", "ownerReferences", "managedFields"),
+}
+"""By how the path to what holds them ends."""
+
+
+def without_telling_empties(value: Any, path: tuple[str, ...] = ()) -> Any:
+    if isinstance(value, list):
+        return [without_telling_empties(item, path) for item in value]
+    if not isinstance(value, dict):
+        return value
+    telling = _TELLING.get(path[-2:], ()) + _TELLING.get(path[-1:], ())
+    return {
+        field: without_telling_empties(item, (*path, field))
+        for field, item in value.items()
+        if field not in telling or item not in ([], {})
+    }
