@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from kubeverdict import cel
 from kubeverdict.budget import Budget
 from kubeverdict.cel import UncheckedLiteral
-from kubeverdict.cel.declarations import ALL_FUNCTIONS
+from kubeverdict.cel.declarations import FUNCTIONS
 from kubeverdict.cel.limits import MAX_LENGTH
 from kubeverdict.releases import RELEASES
 from kubeverdict.validators.common.context import Context
@@ -33,7 +33,7 @@ def test_a_program_has_a_typed_tree_with_overloads():
 
 
 def test_overload_ids_are_unique():
-    ids = [overload.id for overloads in ALL_FUNCTIONS.values() for overload in overloads]
+    ids = [overload.id for overloads in FUNCTIONS.values() for overload in overloads]
     assert len(ids) == len(set(ids))
 
 

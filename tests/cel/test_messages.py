@@ -44,7 +44,6 @@ def test_callers_text_is_cut_and_escaped() -> None:
         ("startsWith(device.driver, 'a')", "write x.startsWith(...)"),
         ("quantity('1').sign() > 0", "write sign(x)"),
         ("[1].all(x)", "all() takes 2 or 3 argument(s), not 1"),
-        ("[1].sort() == []", "cannot be used in a new expression"),
         ("''.contains(1)", "there is no string.contains(int); there is string.contains(string)"),
         ("device.capacity['d'].m > quantity('1')", "write a.compareTo(quantity('4Gi')) > 0"),
         ("device.capacity['d'].m > 4Gi", "write a quantity as quantity('4Gi')"),

@@ -5,11 +5,17 @@ from functools import lru_cache
 from typing import Any
 
 from kubeverdict.cel import messages
-from kubeverdict.cel.declarations import ALL_FUNCTIONS, FIELDS, FUNCTIONS, GLOBALS, Overload
+from kubeverdict.cel.declarations import (
+    FIELDS,
+    FUNCTIONS,
+    GLOBALS,
+    GLOBALS_WITH_DYNAMIC_TYPES,
+    Overload,
+)
 from kubeverdict.cel.errors import CompileError, ErrorKind, quote
 from kubeverdict.cel.inference import Inference, Resolution
 from kubeverdict.cel.limits import WorkLimit
-from kubeverdict.cel.macros import ALL_MACROS, MACROS
+from kubeverdict.cel.macros import ACCUMULATOR, LEGACY_ACCUMULATOR, MACROS
 from kubeverdict.cel.tree import (
     Aggregate,
     Call,
@@ -27,16 +33,27 @@ from kubeverdict.cel.types import (
     DEVICE,
     DYN,
     INT,
+    STRING,
     Type,
     is_dynamic,
     list_of,
     map_of,
     optional_of,
 )
-from kubeverdict.releases.cel import CelEnvironment
+from kubeverdict.releases.cel import (
+    ALLOW_MULTIPLE_ALLOCATIONS,
+    DYNAMIC_TYPE_NAMES,
+    HIDDEN_ACCUMULATOR,
+    LEXICAL_SCOPES,
+    LIST_ATTRIBUTES,
+    STRING_SEARCH_FIRST,
+    CelEnvironment,
+    Feature,
+)
 
 _STEPS_PER_NODE = 8  # For this pass and all later ones.
 _LARGEST_CACHED_TYPE = 8
+_DYNAMIC_ATTRIBUTES = map_of(STRING, map_of(STRING, DYN))
 _DOTTED_GLOBALS = {name.rpartition(".")[2]: name for name in GLOBALS if "." in name}
 
 
@@ -51,7 +68,7 @@ def check(root: Node, environment: CelEnvironment, work: WorkLimit) -> tuple[Nod
 
 
 def _candidates(function: str, count: int) -> list[Overload]:
-    return [overload for overload in ALL_FUNCTIONS[function] if len(overload.params) == count]
+    return [overload for overload in FUNCTIONS[function] if len(overload.params) == count]
 
 
 @lru_cache(maxsize=1024)
@@ -60,13 +77,14 @@ def _resolve_concrete(function: str, *args: Type) -> Resolution:
     return Inference(WorkLimit()).resolve(_candidates(function, len(args)), args)
 
 
-def _is_dotted_name(node: Node, dotted_name: str) -> bool:
+def _start_of(dotted_name: str, node: Node) -> str | None:
+    """The first name as written, with any leading dot, if the node spells the dotted name."""
     first, *fields = dotted_name.split(".")
     for field in reversed(fields):
         if type(node) is not Select or node.form != "." or node.field != field:
-            return False
+            return None
         node = node.operand
-    return type(node) is Name and node.name.removeprefix(".") == first
+    return node.name if type(node) is Name and node.name.removeprefix(".") == first else None
 
 
 class _Checker:
@@ -74,9 +92,9 @@ class _Checker:
         self.inference = Inference(work)
         self.nodes: list[Node] = []
         self._spend = work.spend
-        self._functions = ALL_FUNCTIONS if environment.list_extensions else FUNCTIONS
-        self._macros = ALL_MACROS if environment.list_extensions else MACROS
-        self._has_gated_field = environment.allow_multiple_allocations
+        self._environment, self._features = environment, environment.features
+        dynamic_types = DYNAMIC_TYPE_NAMES in self._features
+        self._globals = GLOBALS_WITH_DYNAMIC_TYPES if dynamic_types else GLOBALS
         self._locals: dict[str, tuple[Type, Node | None]] = {}
         self._in_format = False
 
@@ -85,24 +103,36 @@ class _Checker:
         self._spend(_STEPS_PER_NODE)
         if type(node) is Constant:
             return node
-        if type(node) is Call and len(node.args) in self._macros.get(node.function, ()):
-            node = self._macros[node.function][len(node.args)](node)
+        if type(node) is Call and len(node.args) in MACROS.get(node.function, ()):
+            expand, feature = MACROS[node.function][len(node.args)]
+            self._require_feature(node, feature)
+            node = expand(node)
         checked = _VISITORS[type(node)](self, node)
         self.nodes.append(checked)
         return checked
 
     def _name(self, node: Name | Message) -> Name:
         name = node.name.removeprefix(".")
-        if name in self._locals:
-            type_, alias = self._locals[name]
-            return Name(node.at, name, alias, type=type_)
-        if name in GLOBALS:
-            return Name(node.at, name, type=GLOBALS[name])
+        local = self._locals.get(self._local_name(name))
+        escapes = node.name != name or type(node) is Message
+        if local and not (escapes and LEXICAL_SCOPES in self._features):
+            return Name(node.at, self._local_name(name), local[1], type=local[0])
+        if name in self._globals:  # It keeps a leading dot only where that gets it past a variable.
+            return Name(node.at, node.name if local else name, type=self._globals[name])
         raise CompileError(ErrorKind.TYPE, messages.unknown_name(name, self._locals), node.at)
+
+    def _local_name(self, name: str) -> str:
+        is_alias = name == LEGACY_ACCUMULATOR and HIDDEN_ACCUMULATOR not in self._features
+        return ACCUMULATOR if is_alias else name
 
     def _select(self, node: Select) -> Node:
         dotted_name = _DOTTED_GLOBALS.get(node.field)
-        if dotted_name and _is_dotted_name(node, dotted_name):
+        first = dotted_name and _start_of(dotted_name, node)
+        if (
+            dotted_name
+            and first
+            and not (first in self._locals and LEXICAL_SCOPES in self._features)
+        ):
             return Name(node.at, dotted_name, type=GLOBALS[dotted_name])
         operand = self.check(node.operand)
         owner = self.inference.substitute(operand.type)
@@ -126,20 +156,21 @@ class _Checker:
         fields = FIELDS[owner] if exists else {}
         if field not in fields:
             raise CompileError(ErrorKind.TYPE, messages.unknown_field(owner, field, fields), at)
-        if field == "allowMultipleAllocations" and not self._has_gated_field:
-            raise CompileError(
-                ErrorKind.TYPE, f"{field} needs the feature gate DRAConsumableCapacity", at
-            )
+        if field == "allowMultipleAllocations" and ALLOW_MULTIPLE_ALLOCATIONS not in self._features:
+            remedy = self._environment.how_to_get(ALLOW_MULTIPLE_ALLOCATIONS)
+            raise CompileError(ErrorKind.TYPE, f"{field} {remedy}", at)
+        if field == "attributes" and LIST_ATTRIBUTES in self._features:
+            return _DYNAMIC_ATTRIBUTES
         return fields[field]
 
     def _call(self, node: Call) -> Node:
         function, args = node.function, node.args
         if function[0] == "." and type(first := args[0]) is Name:
             qualified = first.name.removeprefix(".") + function
-            if qualified in self._functions:
+            if qualified in FUNCTIONS:
                 function, args = qualified, args[1:]
-        if function not in self._functions:
-            reason = messages.unknown_function(node, self._functions, self._macros)
+        if function not in FUNCTIONS:
+            reason = messages.unknown_function(node, self._features)
             raise CompileError(ErrorKind.TYPE, reason, node.at)
 
         was_in_format = self._in_format
@@ -155,15 +186,26 @@ class _Checker:
         checked.type, checked.overloads = self._resolve(function, [arg.type for arg in args])
         if not checked.overloads:
             found = [self.inference.substitute(arg.type) for arg in args]
-            raise CompileError(ErrorKind.TYPE, messages.no_overload(checked, found), node.at)
+            raise CompileError(
+                ErrorKind.TYPE, messages.no_overload(checked, found, self._features), node.at
+            )
+        self._require_feature(checked, checked.overloads[0].feature)
         return checked
+
+    def _require_feature(self, call: Call, feature: Feature | None) -> None:
+        if feature and feature not in self._features:
+            reason = messages.missing_feature(call, feature, self._environment)
+            raise CompileError(ErrorKind.TYPE, reason, call.at)
 
     def _resolve(self, function: str, types: list[Type]) -> Resolution:
         if not any(type_.generic or type_.size > _LARGEST_CACHED_TYPE for type_ in types):
             resolution = _resolve_concrete(function, *types)
             if not resolution[0].generic:
                 return resolution
-        return self.inference.resolve(_candidates(function, len(types)), types)
+        candidates = _candidates(function, len(types))
+        if function in (".indexOf", ".lastIndexOf") and STRING_SEARCH_FIRST in self._features:
+            candidates.reverse()
+        return self.inference.resolve(candidates, types)
 
     def _list(self, node: List) -> Node:
         checked = List(node.at, [], node.optional, self._in_format)
@@ -209,21 +251,24 @@ class _Checker:
         return value.type.params[0]
 
     def _loop(self, node: Loop) -> Node:
+        variables = [self._local_name(name) for name in node.variables]
+        accumulator = self._local_name(node.accumulator)
+        if LEGACY_ACCUMULATOR in variables:
+            reason = f"{LEGACY_ACCUMULATOR} is reserved; choose another name"
+            raise CompileError(ErrorKind.SYNTAX, reason, node.at)
         range_, initial = self.check(node.range), self.check(node.initial)
         outside = self._locals
         self._spend(len(outside) // 16)
         alias = initial.alias if type(initial) is Name else initial
-        after = outside | {node.accumulator: (initial.type, alias)}
-        types = zip(node.variables, self._variable_types(range_, len(node.variables)), strict=False)
+        after = outside | {accumulator: (initial.type, alias)}
+        types = zip(variables, self._variable_types(range_, len(variables)), strict=False)
         self._locals = after | {name: (type_, None) for name, type_ in types}
         condition, step = self.check(node.condition), self.check(node.step)
         self._require(initial.type, step.type, step.at)
         self._locals = after
         result = self.check(node.result)
         self._locals = outside
-        checked = Loop(
-            node.at, node.variables, range_, node.accumulator, initial, condition, step, result
-        )
+        checked = Loop(node.at, variables, range_, accumulator, initial, condition, step, result)
         checked.type = self.inference.substitute(result.type)
         return checked
 
@@ -236,7 +281,9 @@ class _Checker:
         if type_ is DYN or type_.is_variable:
             self.inference.unify([DYN], [type_])
             return DYN, DYN
-        raise CompileError(ErrorKind.TYPE, messages.not_a_range(type_), range_.at)
+        raise CompileError(
+            ErrorKind.TYPE, messages.not_a_range(type_, self._environment), range_.at
+        )
 
     def _require(self, wanted: Type, found: Type, at: int) -> None:
         if not self.inference.unify([wanted], [found]):

@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 
 from cachetools import LRUCache, cached
 
-from kubeverdict.cel import messages
 from kubeverdict.cel.checker import check
 from kubeverdict.cel.constant_folding import check_constants
 from kubeverdict.cel.cost.estimator import estimate
@@ -14,8 +13,9 @@ from kubeverdict.cel.errors import CompileError, ErrorKind
 from kubeverdict.cel.limits import MAX_LENGTH, WorkLimit, too_complex, with_deep_stack
 from kubeverdict.cel.literal_checks import check_literals
 from kubeverdict.cel.parser import parse
+from kubeverdict.cel.result_types import check_result
 from kubeverdict.cel.tree import Node
-from kubeverdict.cel.types import ANY, BOOL, Type
+from kubeverdict.cel.types import Type
 from kubeverdict.cel.unchecked_literals import UncheckedLiteral, find_unchecked_literals
 from kubeverdict.releases.cel import CelEnvironment
 
@@ -25,6 +25,7 @@ _CACHED_STEPS = 300_000
 
 
 class Program(NamedTuple):
+    environment: CelEnvironment
     tree: Node
     type: Type
     cost: int
@@ -58,16 +59,15 @@ def _compile(source: str, environment: CelEnvironment) -> Program | Rejection:
     try:
         if len(source) > MAX_LENGTH:
             raise too_complex()
-        root, nodes = check(parse(source), environment, work)
-        check_literals(nodes, work)
-        if root.type is not BOOL and root.type is not ANY:
-            raise CompileError(ErrorKind.RESULT, messages.not_a_condition(root.type), root.at)
-        check_constants(nodes, work)
-        cost, over_limit = estimate(root)
+        root, nodes = check(parse(source, environment), environment, work)
+        check_literals(nodes, environment, work)
+        check_result(root, environment)
+        check_constants(nodes, environment, work)
+        cost, over_limit = estimate(root, environment.features)
         if over_limit:
             raise over_limit
     except CompileError as error:
         steps = len(source) + work.steps + _STEPS_FOR_A_MESSAGE
         return Rejection(error.kind, error.describe(source), cost, steps)
     literals = find_unchecked_literals(nodes, source)
-    return Program(root, root.type, cost, literals, len(source) + work.steps)
+    return Program(environment, root, root.type, cost, literals, len(source) + work.steps)

@@ -11,6 +11,7 @@ from kubeverdict.cel.limits import WorkLimit
 from kubeverdict.cel.literal_checks import check_regex, convert_constant
 from kubeverdict.cel.tree import Call, Constant, List, Map, Message, Name, Node
 from kubeverdict.cel.types import BOOL, BYTES, DOUBLE, INT, STRING, UINT, Type
+from kubeverdict.releases.cel import CelEnvironment
 
 _INDEX_TYPES = (STRING, INT, UINT, BOOL, DOUBLE)
 _REGEX_FUNCTIONS = {".matches", "matches", ".find", ".findAll"}
@@ -22,7 +23,7 @@ _A_TYPE = Value(Type("type"))
 _LAZY_ERROR = Value(Type("a literal with a `?` entry that is no optional"))
 
 
-def check_constants(nodes: list[Node], work: WorkLimit) -> None:
+def check_constants(nodes: list[Node], environment: CelEnvironment, work: WorkLimit) -> None:
     constants: dict[Node, Value | None] = {}
 
     def value_of(node: Node) -> Value | None:
@@ -33,7 +34,7 @@ def check_constants(nodes: list[Node], work: WorkLimit) -> None:
             if node.function in _FOLDED_FUNCTIONS:
                 last = node.args[1 if node.function in _REGEX_FUNCTIONS else -1]
                 if argument := value_of(last):
-                    constants[node] = _fold_call(node, argument, last.at, work)
+                    constants[node] = _fold_call(node, argument, last.at, environment, work)
         elif type(node) is Name:
             constants[node] = _fold_name(node)
         elif type(node) is List or type(node) is Map:
@@ -73,7 +74,9 @@ def _fold_aggregate(node: List | Map, parts: dict[Node, Value]) -> Value:
     return Value(node.type, len(node.values))
 
 
-def _fold_call(call: Call, argument: Value, at: int, work: WorkLimit) -> Value | None:
+def _fold_call(
+    call: Call, argument: Value, at: int, environment: CelEnvironment, work: WorkLimit
+) -> Value | None:
     """Checks a call with a constant argument, and returns its value if that is constant too."""
     function = call.function
     if function in ("[]", "[?]"):
@@ -83,7 +86,7 @@ def _fold_call(call: Call, argument: Value, at: int, work: WorkLimit) -> Value |
         return None
     if function in _REGEX_FUNCTIONS:
         if argument.type is STRING:
-            check_regex(argument.data, ErrorKind.CONSTANT, at, work)
+            check_regex(argument.data, ErrorKind.CONSTANT, at, environment, work)
         return None
     if function == "in":
         if [overload.params[1].name for overload in call.overloads] != ["list"]:

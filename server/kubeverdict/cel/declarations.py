@@ -30,6 +30,14 @@ from kubeverdict.cel.types import (
     type_of,
     variable,
 )
+from kubeverdict.releases.cel import (
+    DURATION_OF_INT,
+    INCLUDES,
+    LIST_EXTENSIONS,
+    OPTIONAL_LISTS,
+    SEMVER_NORMALIZATION,
+    Feature,
+)
 
 _SHOWN_ARGUMENTS = 5
 
@@ -39,6 +47,8 @@ class Overload(NamedTuple):
     params: tuple[Type, ...]
     """With the receiver first, if there is one."""
     result: Type
+    feature: Feature | None
+    """What the environment needs for it."""
 
     @property
     def id(self) -> str:
@@ -124,6 +134,11 @@ GLOBALS = {
     NULL_VALUE: INT,
     **{name: type_of(type_) for name, type_ in (TYPE_VALUES | TYPE_NAMES).items()},
 }
+GLOBALS_WITH_DYNAMIC_TYPES = GLOBALS | {
+    "list": type_of(_JSON_LIST),
+    "map": type_of(map_of(DYN, DYN)),
+    "optional_type": type_of(optional_of(DYN)),
+}
 
 # A row gives names, parameters and a result. A leading dot marks a method, `-_` is negation, and
 # `@` marks what only macros call. The order is cel-go's, since the first overload that fits
@@ -179,7 +194,7 @@ def _standard() -> Iterator[_Row]:
         (BOOL, [STRING]),
         (BYTES, [STRING]),
         (DOUBLE, [INT, STRING, UINT]),
-        (DURATION, [INT, STRING]),
+        (DURATION, [STRING]),
         (INT, [DOUBLE, DURATION, STRING, TIMESTAMP, UINT]),
         (STRING, [BOOL, BYTES, DOUBLE, DURATION, INT, TIMESTAMP, UINT, IP, CIDR]),
         (TIMESTAMP, [INT, STRING]),
@@ -200,16 +215,19 @@ def _standard() -> Iterator[_Row]:
 def _optionals() -> Iterator[_Row]:
     yield "optional.of optional.ofNonZeroValue", [_A], _OPTIONAL
     yield "optional.none", [], _OPTIONAL
-    yield "optional.unwrap .unwrapOpt", [list_of(_OPTIONAL)], _LIST
     yield ".value", [_OPTIONAL], _A
     yield ".hasValue", [_OPTIONAL], BOOL
     yield ".or", [_OPTIONAL, _OPTIONAL], _OPTIONAL
     yield ".orValue", [_OPTIONAL, _A], _A
-    yield ".first .last", [_LIST], _OPTIONAL
     yield "[?]", [_LIST, INT], _OPTIONAL
     yield "[?] []", [optional_of(_LIST), INT], _OPTIONAL
     yield "[?]", [_MAP, _A], optional_of(_B)
     yield "[?] []", [optional_of(_MAP), _A], optional_of(_B)
+
+
+def _optional_lists() -> Iterator[_Row]:
+    yield "optional.unwrap .unwrapOpt", [list_of(_OPTIONAL)], _LIST
+    yield ".first .last", [_LIST], _OPTIONAL
 
 
 def _lists() -> Iterator[_Row]:
@@ -244,13 +262,17 @@ def _quantities_and_versions() -> Iterator[_Row]:
     yield ".asApproximateFloat", [QUANTITY], DOUBLE
     yield ".add .sub", [QUANTITY, QUANTITY], QUANTITY
     yield ".add .sub", [QUANTITY, INT], QUANTITY
-    for normalize in ([], [BOOL]):
-        yield "semver", [STRING, *normalize], SEMVER
-        yield "isSemver", [STRING, *normalize], BOOL
+    yield "semver", [STRING], SEMVER
+    yield "isSemver", [STRING], BOOL
     yield ".major .minor .patch", [SEMVER], INT
     for type_ in (QUANTITY, SEMVER):
         yield ".isGreaterThan .isLessThan", [type_, type_], BOOL
         yield ".compareTo", [type_, type_], INT
+
+
+def _semver_normalization() -> Iterator[_Row]:
+    yield "semver", [STRING, BOOL], SEMVER
+    yield "isSemver", [STRING, BOOL], BOOL
 
 
 def _network() -> Iterator[_Row]:
@@ -305,24 +327,33 @@ def _list_extensions() -> Iterator[_Row]:
         yield "@sortBy", [_LIST, list_of(item)], _LIST
 
 
-def _by_name(*libraries: Iterable[_Row]) -> dict[str, list[Overload]]:
+_LIBRARIES: list[tuple[Iterable[_Row], Feature | None]] = [
+    (_operators(), None),
+    (_standard(), None),
+    ([("duration", [INT], DURATION)], DURATION_OF_INT),
+    (_optionals(), None),
+    (_optional_lists(), OPTIONAL_LISTS),
+    (_lists(), None),
+    (_strings(), None),
+    (_quantities_and_versions(), None),
+    (_semver_normalization(), SEMVER_NORMALIZATION),
+    (_network(), None),
+    (_formats(), None),
+    (_authorizer(), None),
+    (_list_extensions(), LIST_EXTENSIONS),
+    ([(".includes", [DYN, DYN], BOOL)], INCLUDES),
+]
+
+
+def _by_name() -> dict[str, list[Overload]]:
     functions: dict[str, list[Overload]] = {}
-    for library in libraries:
-        for names, params, result in library:
+    for rows, feature in _LIBRARIES:
+        for names, params, result in rows:
             for name in names.split():
-                functions.setdefault(name, []).append(Overload(name, tuple(params), result))
+                overload = Overload(name, tuple(params), result, feature)
+                functions.setdefault(name, []).append(overload)
     return functions
 
 
-FUNCTIONS = _by_name(
-    _operators(),
-    _standard(),
-    _optionals(),
-    _lists(),
-    _strings(),
-    _quantities_and_versions(),
-    _network(),
-    _formats(),
-    _authorizer(),
-)
-ALL_FUNCTIONS = FUNCTIONS | _by_name(_list_extensions())
+FUNCTIONS = _by_name()
+"""Those of every environment."""

@@ -19,7 +19,7 @@ _QUOTED = r"""
 _TOKEN = re.compile(
     rf"""(
         {_QUOTED}
-      | [A-Za-z_]\w*
+      | [A-Za-z_]\w* | `[-\w./ ]+`
       | 0x[0-9a-fA-F]+[uU]? | \d*\.\d+(?:[eE][+-]?\d+)? | \d+(?:[eE][+-]?\d+|[uU])?
       | [=!<>]= | && | \|\| | //[^\n]*
       | ['"].*
@@ -68,7 +68,7 @@ def read_number(token: str, at: int, sign: int = 1) -> Constant:
     return Constant(at, number, type=type_)
 
 
-def read_string(token: str, at: int) -> Constant:
+def read_string(token: str, at: int, *, allow_surrogates: bool) -> Constant:
     quoted = token.lstrip("bBrR")
     prefix = token[: -len(quoted)].lower()
     text = quoted[1:-1]
@@ -78,7 +78,9 @@ def read_string(token: str, at: int) -> Constant:
     if binary:  # One character for each byte, so that escapes are read alike in both kinds.
         text = text.encode(errors="replace").decode("latin-1")
     if "\\" in text and "r" not in prefix:
-        text = re.sub(_ESCAPE, lambda match: _unescape(match[1], binary, at), text)
+        text = re.sub(
+            _ESCAPE, lambda match: _unescape(match[1], at, binary, allow_surrogates), text
+        )
     return (
         Constant(at, text.encode("latin-1"), type=BYTES)
         if binary
@@ -86,7 +88,7 @@ def read_string(token: str, at: int) -> Constant:
     )
 
 
-def _unescape(escape: str, binary: bool, at: int) -> str:
+def _unescape(escape: str, at: int, binary: bool, allow_surrogates: bool) -> str:
     if escape in _SIMPLE_ESCAPES:
         return _SIMPLE_ESCAPES[escape]
     if len(escape) == 1:
@@ -97,5 +99,7 @@ def _unescape(escape: str, binary: bool, at: int) -> str:
         code = int(escape, 8) if escape[0].isdigit() else int(escape[1:], 16)
         if code < 0xD800 or 0xDFFF < code <= 0x10FFFF:
             return chr(code)
+        if allow_surrogates and code <= 0xDFFF:
+            return "\N{REPLACEMENT CHARACTER}"
         reason = "is not a Unicode character; write one above FFFF as \\U and eight digits"
     raise CompileError(ErrorKind.SYNTAX, quote("\\" + escape) + " " + reason, at)

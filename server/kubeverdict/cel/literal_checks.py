@@ -9,6 +9,7 @@ from kubeverdict.cel.lexer import read_digits
 from kubeverdict.cel.limits import WorkLimit
 from kubeverdict.cel.tree import Call, Constant, List, Map, Node, text_of
 from kubeverdict.cel.types import DYN, Type, same
+from kubeverdict.releases.cel import LOOSE_UNICODE_NAMES, CelEnvironment
 
 _CLAUSE = r"(?s)%%|%(?:\.([0-9]*))?(.?)"
 _VERB_TYPES = {
@@ -21,7 +22,7 @@ _VERB_TYPES = {
 _STEPS_PER_CHARACTER = 3
 
 
-def check_literals(nodes: list[Node], work: WorkLimit) -> None:
+def check_literals(nodes: list[Node], environment: CelEnvironment, work: WorkLimit) -> None:
     for node in nodes:
         if type(node) is Call:
             if node.function in ("duration", "timestamp"):
@@ -30,7 +31,7 @@ def check_literals(nodes: list[Node], work: WorkLimit) -> None:
                 # cel-go looks at the first argument in brackets, even where that is the text.
                 first = node.args[node.function == ".matches"]
                 if (pattern := text_of(first)) is not None:
-                    check_regex(pattern, ErrorKind.LITERAL, first.at, work)
+                    check_regex(pattern, ErrorKind.LITERAL, first.at, environment, work)
             elif node.function == ".format":
                 _check_format(node, work)
         elif type(node) is List and not node.allows_mixed_types:
@@ -40,12 +41,24 @@ def check_literals(nodes: list[Node], work: WorkLimit) -> None:
             _check_uniform("keys of a map", node.keys, set(), work)
 
 
-def check_regex(pattern: str, kind: ErrorKind, at: int, work: WorkLimit) -> None:
+def check_regex(
+    pattern: str, kind: ErrorKind, at: int, environment: CelEnvironment, work: WorkLimit
+) -> None:
     work.spend(_STEPS_PER_CHARACTER * len(pattern))
+    loose_names = LOOSE_UNICODE_NAMES in environment.features
+    if not (fault := _regex_fault(pattern, loose_names)):
+        return
+    if not loose_names and not _regex_fault(pattern, loose_names=True):
+        fault += f"; that name {environment.how_to_get(LOOSE_UNICODE_NAMES)}"
+    raise CompileError(kind, f"this is not an RE2 regular expression: {fault}", at)
+
+
+def _regex_fault(pattern: str, loose_names: bool) -> str | None:
     try:
-        regex_syntax.check(pattern)
+        regex_syntax.check(pattern, loose_names=loose_names)
     except ValueError as error:
-        raise CompileError(kind, f"this is not an RE2 regular expression: {error}", at) from None
+        return str(error)
+    return None
 
 
 def convert_constant(value: Value, call: Call, kind: ErrorKind, work: WorkLimit) -> Value:

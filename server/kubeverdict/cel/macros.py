@@ -5,18 +5,23 @@ The shape of each expansion is part of the verdict, since the cost is estimated 
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from kubeverdict.cel.errors import CompileError, ErrorKind
 from kubeverdict.cel.tree import Call, Constant, List, Loop, Map, Message, Name, Node, Select
 from kubeverdict.cel.types import BOOL, INT
+from kubeverdict.releases.cel import LIST_EXTENSIONS, TWO_VARIABLE_MACROS, Feature
 
 # No expression can spell a name with `@`.
-_ACCUMULATOR = "@result"
+ACCUMULATOR = "@result"
 _SORTED = "@sorted"
 # cel-go's former name for the accumulator, which is still reserved.
 LEGACY_ACCUMULATOR = "__result__"
 
-Macro = Callable[[Call], Node]
+
+class Macro(NamedTuple):
+    expand: Callable[[Call], Node]
+    feature: Feature | None = None
 
 
 def _has(call: Call) -> Node:
@@ -42,30 +47,26 @@ def _loop(
 ) -> Node:
     """A loop over the receiver, whose `count` variables are the first arguments."""
     names = [_variable(call, position + 1) for position in range(count)]
-    if LEGACY_ACCUMULATOR in names:
-        raise CompileError(
-            ErrorKind.SYNTAX, f"{LEGACY_ACCUMULATOR} is reserved; choose another name", call.at
-        )
     if len(set(names)) < count:
         raise CompileError(ErrorKind.SYNTAX, "the two variables must have different names", call.at)
-    result = result or Name(call.at, _ACCUMULATOR)
-    return Loop(call.at, names, call.args[0], _ACCUMULATOR, initial, condition, step, result)
+    result = result or Name(call.at, ACCUMULATOR)
+    return Loop(call.at, names, call.args[0], ACCUMULATOR, initial, condition, step, result)
 
 
 def _all(count: int, call: Call) -> Node:
-    at, test, so_far = call.at, call.args[-1], Name(call.at, _ACCUMULATOR)
+    at, test, so_far = call.at, call.args[-1], Name(call.at, ACCUMULATOR)
     go_on = Call(at, "@not_strictly_false", [so_far])
     return _loop(call, count, Constant(at, True, type=BOOL), go_on, Call(at, "&&", [so_far, test]))
 
 
 def _exists(count: int, call: Call) -> Node:
-    at, test, so_far = call.at, call.args[-1], Name(call.at, _ACCUMULATOR)
+    at, test, so_far = call.at, call.args[-1], Name(call.at, ACCUMULATOR)
     go_on = Call(at, "@not_strictly_false", [Call(at, "!", [so_far])])
     return _loop(call, count, Constant(at, False, type=BOOL), go_on, Call(at, "||", [so_far, test]))
 
 
 def _exists_one(count: int, call: Call) -> Node:
-    at, test, so_far = call.at, call.args[-1], Name(call.at, _ACCUMULATOR)
+    at, test, so_far = call.at, call.args[-1], Name(call.at, ACCUMULATOR)
     zero, one = Constant(at, 0, type=INT), Constant(at, 1, type=INT)
     step = Call(at, "?:", [test, Call(at, "+", [so_far, one]), so_far])
     return _loop(
@@ -75,7 +76,7 @@ def _exists_one(count: int, call: Call) -> Node:
 
 def _collect(call: Call, count: int, empty: Node, adder: str, added: list[Node]) -> Node:
     """A loop that builds a list or a map. The call may have a filter before its last argument."""
-    at, so_far = call.at, Name(call.at, _ACCUMULATOR)
+    at, so_far = call.at, Name(call.at, ACCUMULATOR)
     step = Call(at, adder, [so_far, *added])
     if len(call.args) == count + 3:
         step = Call(at, "?:", [call.args[-2], step, so_far])
@@ -133,20 +134,24 @@ def _sort_by(call: Call) -> Node:
     return _binding(at, _SORTED, receiver, Call(at, "@sortBy", [items, keys]))
 
 
+def _with_two_variables(expand: Callable[[int, Call], Node]) -> Macro:
+    return Macro(partial(expand, 2), TWO_VARIABLE_MACROS)
+
+
 # By name, and then by the number of arguments with the receiver.
 MACROS: dict[str, dict[int, Macro]] = {
-    "has": {1: _has},
-    ".all": {3: partial(_all, 1), 4: partial(_all, 2)},
-    ".exists": {3: partial(_exists, 1), 4: partial(_exists, 2)},
-    ".exists_one": {3: partial(_exists_one, 1), 4: partial(_exists_one, 2)},
-    ".existsOne": {4: partial(_exists_one, 2)},
-    ".map": dict.fromkeys((3, 4), partial(_to_list, 1)),
-    ".filter": {3: _filter},
-    ".transformList": dict.fromkeys((4, 5), partial(_to_list, 2)),
-    ".transformMap": dict.fromkeys((4, 5), _to_map),
-    ".transformMapEntry": dict.fromkeys((4, 5), _to_map_entries),
-    ".bind": {4: _bind},
-    ".optMap": {3: _map_optional},
-    ".optFlatMap": {3: _map_optional},
+    "has": {1: Macro(_has)},
+    ".all": {3: Macro(partial(_all, 1)), 4: _with_two_variables(_all)},
+    ".exists": {3: Macro(partial(_exists, 1)), 4: _with_two_variables(_exists)},
+    ".exists_one": {3: Macro(partial(_exists_one, 1)), 4: _with_two_variables(_exists_one)},
+    ".existsOne": {4: _with_two_variables(_exists_one)},
+    ".map": dict.fromkeys((3, 4), Macro(partial(_to_list, 1))),
+    ".filter": {3: Macro(_filter)},
+    ".transformList": dict.fromkeys((4, 5), _with_two_variables(_to_list)),
+    ".transformMap": dict.fromkeys((4, 5), Macro(_to_map, TWO_VARIABLE_MACROS)),
+    ".transformMapEntry": dict.fromkeys((4, 5), Macro(_to_map_entries, TWO_VARIABLE_MACROS)),
+    ".bind": {4: Macro(_bind)},
+    ".optMap": {3: Macro(_map_optional)},
+    ".optFlatMap": {3: Macro(_map_optional)},
+    ".sortBy": {3: Macro(_sort_by, LIST_EXTENSIONS)},
 }
-ALL_MACROS = MACROS | {".sortBy": {3: _sort_by}}

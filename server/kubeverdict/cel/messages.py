@@ -1,12 +1,14 @@
 """The text of compile errors: what is wrong, and what was probably meant."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 
-from kubeverdict.cel.declarations import ALL_FUNCTIONS, DEVICE_FIELDS, signature
+from kubeverdict.cel.declarations import DEVICE_FIELDS, FUNCTIONS, signature
 from kubeverdict.cel.errors import quote
+from kubeverdict.cel.macros import MACROS
 from kubeverdict.cel.tree import Call, Name, Node
 from kubeverdict.cel.types import ANY, BOOL, DEVICE, DYN, QUANTITY, SEMVER, Type
+from kubeverdict.releases.cel import LIST_ATTRIBUTES, CelEnvironment, Feature
 
 _SHOWN_SIGNATURES = 4
 _ORDERINGS = ("<", "<=", ">", ">=")
@@ -50,7 +52,7 @@ def unexpected_token(wanted: str, token: str, previous: str) -> str:
         return "the expression is empty; write a condition, such as device.driver == 'example.com'"
     if not token:
         return f"the expression ends where {wanted} should follow"
-    hint = _TOKEN_HINTS.get(token)
+    hint = _TOKEN_HINTS.get("`" if token[0] == "`" else token)
     if previous == "not":
         hint = _TOKEN_HINTS[previous]
     elif (previous, token) == ("/", "*"):
@@ -77,32 +79,38 @@ def unknown_field(owner: Type, field: str, fields: Collection[str]) -> str:
     hint = _did_you_mean(field, fields)
     if not hint and owner is DEVICE:
         hint = "it has driver, attributes['domain'] and capacity['domain']"
-    elif not fields and f".{field}" in ALL_FUNCTIONS:
+    elif not fields and f".{field}" in FUNCTIONS:
         hint = f"to call the method, write {field}()"
     return _join(f"{'device' if owner is DEVICE else owner} has no field {quote(field)}", hint)
 
 
-def unknown_function(
-    call: Call, functions: Collection[str], macros: Mapping[str, Collection[int]]
-) -> str:
+def unknown_function(call: Call, features: Collection[Feature]) -> str:
     function, name = call.function, call.function.lstrip(".")
     is_method = function != name
-    if function in macros:
-        counts = " or ".join(str(count - is_method) for count in macros[function])
+    if function in MACROS:
+        counts = " or ".join(str(count - is_method) for count in MACROS[function])
         return f"{name}() takes {counts} argument(s), not {len(call.args) - is_method}"
-    known = [each for each in (*functions, *macros) if each.lstrip(".")[0].isalpha()]
+    usable = [each for each, (first, *_) in FUNCTIONS.items() if first.feature in (None, *features)]
+    known = [each for each in (*usable, *MACROS) if each.lstrip(".")[0].isalpha()]
     if is_method and name in known:
         return f"{name} is not a method; write {name}(x)"
     if f".{name}" in known:
         return f"{name} is a method; write x.{name}(...)"
     if is_method and type(first := call.args[0]) is Name and first.name in _NAMESPACES:
         function = name = first.name + function
-    if function in ALL_FUNCTIONS or function == ".sortBy":
-        return f"{name}() cannot be used in a new expression in Kubernetes 1.34"
     return _join(f"there is no function {quote(name)}", _did_you_mean(function, known))
 
 
-def no_overload(call: Call, types: Sequence[Type]) -> str:
+def missing_feature(call: Call, feature: Feature, environment: CelEnvironment) -> str:
+    subject = f"{call.function.lstrip('.')}()"
+    if len(MACROS.get(call.function, ())) > 1:
+        subject += f" with {len(call.args) - 1} arguments"
+    elif call.overloads and FUNCTIONS[call.function][0].feature is None:
+        subject = call.overloads[0].id
+    return f"{subject} {environment.how_to_get(feature)}"
+
+
+def no_overload(call: Call, types: Sequence[Type], features: Collection[Feature]) -> str:
     function = call.function
     if function in ("&&", "||", "!"):
         found = next((type_ for type_ in types if type_ not in (BOOL, ANY, DYN)), types[-1])
@@ -121,7 +129,8 @@ def no_overload(call: Call, types: Sequence[Type]) -> str:
     if function == "in" or not function.lstrip(".")[0].isalpha():
         fault = f"`{function}` does not apply to {types[0]} and {types[1]}"
         return _join(fault, _operator_hint(function, *types))
-    signatures = [overload.id for overload in ALL_FUNCTIONS[function]]
+    usable = [each for each in FUNCTIONS[function] if each.feature in (None, *features)]
+    signatures = [overload.id for overload in usable or FUNCTIONS[function]]
     more = ", ..." if len(signatures) > _SHOWN_SIGNATURES else ""
     forms = ", ".join(signatures[:_SHOWN_SIGNATURES]) + more
     return f"there is no {signature(function, types)}; there is {forms}"
@@ -142,8 +151,11 @@ def _operator_hint(operator: str, left: Type, right: Type) -> str | None:
     return None
 
 
-def not_a_range(type_: Type) -> str:
-    hint = "an attribute holds a single value" if type_ is ANY else None
+def not_a_range(type_: Type, environment: CelEnvironment) -> str:
+    hint = None
+    if type_ is ANY and LIST_ATTRIBUTES not in environment.features:
+        lists = environment.how_to_get(LIST_ATTRIBUTES)
+        hint = f"an attribute holds a single value, and a list attribute {lists}"
     return _join(f"only a list or a map can be looped over, not {type_}", hint)
 
 

@@ -7,6 +7,7 @@ from kubeverdict.cel.errors import CompileError, ErrorKind, quote
 from kubeverdict.cel.lexer import END, read_number, read_string, tokenize
 from kubeverdict.cel.tree import Call, Constant, List, Map, Message, Name, Node, Select
 from kubeverdict.cel.types import BOOL, NULL
+from kubeverdict.releases.cel import QUOTED_FIELDS, SURROGATES_REFUSED, CelEnvironment
 
 MAX_DEPTH = 250
 
@@ -29,9 +30,9 @@ _DIGITS = frozenset("0123456789")
 _BRACKETS, _ELSE_BRANCHES, _COMPARISONS, _ARITHMETIC = range(4)
 
 
-def parse(source: str) -> Node:
+def parse(source: str, environment: CelEnvironment) -> Node:
     tokens, offsets = tokenize(source)
-    root = _Parser(tokens, offsets).parse()
+    root = _Parser(tokens, offsets, environment).parse()
     if len(tokens) > MAX_DEPTH:  # Skipping this saves a tenth on an ordinary selector.
         _check_height(root)
     return root
@@ -60,6 +61,10 @@ def _is_name(token: str) -> bool:
     return token != "in" and token not in _KEYWORDS
 
 
+def _is_quoted_name(token: str) -> bool:
+    return token.startswith("`") and len(token) > 1
+
+
 def _is_number(token: str) -> bool:
     return token[:1] in _DIGITS or (token[:1] == "." and token != ".")
 
@@ -74,7 +79,8 @@ def _balance(operator: str, terms: list[Node], offsets: list[int]) -> Node:
 
 
 class _Parser:
-    def __init__(self, tokens: list[str], offsets: list[int]) -> None:
+    def __init__(self, tokens: list[str], offsets: list[int], environment: CelEnvironment) -> None:
+        self._environment = environment
         self._tokens, self._offsets = tokens, offsets
         self._next = 0
         self._open = [0, 0, 0, 0]
@@ -151,10 +157,11 @@ class _Parser:
         self._next += 1
         optional = self._accept("?")
         at = self._offsets[self._next]
-        name = self._name("a field or method name")
+        is_quoted = _is_quoted_name(self._tokens[self._next])
+        name = self._field("a field or method name")
         if optional:
             return Select(at, operand, name, ".?")
-        if self._tokens[self._next] == "(":
+        if self._tokens[self._next] == "(" and not is_quoted:
             return Call(at, "." + name, self._arguments([operand]))
         return Select(at, operand, name, ".")
 
@@ -162,7 +169,8 @@ class _Parser:
         token, at = self._tokens[self._next], self._offsets[self._next]
         if token.endswith(("'", '"')):
             self._next += 1
-            return read_string(token, at)
+            strict = SURROGATES_REFUSED in self._environment.features
+            return read_string(token, at, allow_surrogates=not strict)
         if token in _KEYWORDS:
             self._next += 1
             value, type_ = _KEYWORDS[token]
@@ -226,7 +234,7 @@ class _Parser:
         self._next += 1
         node = Message(self._offsets[start], name="".join(parts))
         for _ in self._entries("}", node.optional):
-            node.fields.append(self._name("a field name"))
+            node.fields.append(self._field("a field name"))
             self._expect(":")
             node.values.append(self._expression())
         return node
@@ -255,6 +263,17 @@ class _Parser:
         if self._open[_BRACKETS] + max(self._open[1:]) > MAX_DEPTH:
             reason = f"the expression is nested more than {MAX_DEPTH} levels deep; flatten it"
             raise CompileError(ErrorKind.SYNTAX, reason, self._offsets[self._next])
+
+    def _field(self, wanted: str) -> str:
+        token = self._tokens[self._next]
+        if not _is_quoted_name(token):
+            return self._name(wanted)
+        at = self._take()
+        if QUOTED_FIELDS not in self._environment.features:
+            remedy = self._environment.how_to_get(QUOTED_FIELDS)
+            reason = f"a name in back quotes {remedy}, or write ['name']"
+            raise CompileError(ErrorKind.SYNTAX, reason, at)
+        return token[1:-1]
 
     def _name(self, wanted: str) -> str:
         token = self._tokens[self._next]

@@ -1,30 +1,37 @@
-r"""The names that Go 1.25 takes in `\p{...}`, from Unicode 15."""
+r"""The names that Go takes in `\p{...}`, from Unicode 15."""
 
 _CATEGORIES = """
-    Any ASCII Assigned
-    C Cc Cf Cn Co Cs L LC Ll Lm Lo Lt Lu M Mc Me Mn N Nd Nl No P Pc Pd Pe Pf Pi Po Ps
+    Any C Cc Cf Co Cs L Ll Lm Lo Lt Lu M Mc Me Mn N Nd Nl No P Pc Pd Pe Pf Pi Po Ps
     S Sc Sk Sm So Z Zl Zp Zs
-    Cased_Letter Close_Punctuation Combining_Mark Connector_Punctuation Control Currency_Symbol
-    Dash_Punctuation Decimal_Number Enclosing_Mark Final_Punctuation Format Initial_Punctuation
-    Letter Letter_Number Line_Separator Lowercase_Letter Mark Math_Symbol Modifier_Letter
-    Modifier_Symbol Nonspacing_Mark Number Open_Punctuation Other Other_Letter Other_Number
-    Other_Punctuation Other_Symbol Paragraph_Separator Private_Use Punctuation Separator
-    Space_Separator Spacing_Mark Surrogate Symbol Titlecase_Letter Unassigned Uppercase_Letter
-    cntrl digit punct
 """
-# Go looks scripts up after it has dropped `_` and folded case, so it finds none whose name has
-# two words, such as Old_Italic.
 _SCRIPTS = """
-    Adlam Ahom Arabic Armenian Avestan Balinese Bamum Batak Bengali Bhaiksuki Bopomofo Brahmi
-    Braille Buginese Buhid Carian Chakma Cham Cherokee Chorasmian Common Coptic Cuneiform Cypriot
-    Cyrillic Deseret Devanagari Dogra Duployan Elbasan Elymaic Ethiopic Georgian Glagolitic Gothic
-    Grantha Greek Gujarati Gurmukhi Han Hangul Hanunoo Hatran Hebrew Hiragana Inherited Javanese
-    Kaithi Kannada Katakana Kawi Kharoshthi Khmer Khojki Khudawadi Lao Latin Lepcha Limbu Lisu
-    Lycian Lydian Mahajani Makasar Malayalam Mandaic Manichaean Marchen Medefaidrin Miao Modi
-    Mongolian Mro Multani Myanmar Nabataean Nandinagari Newa Nko Nushu Ogham Oriya Osage Osmanya
-    Palmyrene Phoenician Rejang Runic Samaritan Saurashtra Sharada Shavian Siddham Sinhala Sogdian
-    Soyombo Sundanese Syriac Tagalog Tagbanwa Takri Tamil Tangsa Tangut Telugu Thaana Thai Tibetan
-    Tifinagh Tirhuta Toto Ugaritic Vai Vithkuqi Wancho Yezidi Yi
+    Adlam Ahom Anatolian_Hieroglyphs Arabic Armenian Avestan Balinese Bamum Bassa_Vah Batak Bengali
+    Bhaiksuki Bopomofo Brahmi Braille Buginese Buhid Canadian_Aboriginal Carian Caucasian_Albanian
+    Chakma Cham Cherokee Chorasmian Common Coptic Cuneiform Cypriot Cypro_Minoan Cyrillic Deseret
+    Devanagari Dives_Akuru Dogra Duployan Egyptian_Hieroglyphs Elbasan Elymaic Ethiopic Georgian
+    Glagolitic Gothic Grantha Greek Gujarati Gunjala_Gondi Gurmukhi Han Hangul Hanifi_Rohingya
+    Hanunoo Hatran Hebrew Hiragana Imperial_Aramaic Inherited Inscriptional_Pahlavi
+    Inscriptional_Parthian Javanese Kaithi Kannada Katakana Kawi Kayah_Li Kharoshthi
+    Khitan_Small_Script Khmer Khojki Khudawadi Lao Latin Lepcha Limbu Linear_A Linear_B Lisu Lycian
+    Lydian Mahajani Makasar Malayalam Mandaic Manichaean Marchen Masaram_Gondi Medefaidrin
+    Meetei_Mayek Mende_Kikakui Meroitic_Cursive Meroitic_Hieroglyphs Miao Modi Mongolian Mro Multani
+    Myanmar Nabataean Nag_Mundari Nandinagari New_Tai_Lue Newa Nko Nushu Nyiakeng_Puachue_Hmong
+    Ogham Ol_Chiki Old_Hungarian Old_Italic Old_North_Arabian Old_Permic Old_Persian Old_Sogdian
+    Old_South_Arabian Old_Turkic Old_Uyghur Oriya Osage Osmanya Pahawh_Hmong Palmyrene Pau_Cin_Hau
+    Phags_Pa Phoenician Psalter_Pahlavi Rejang Runic Samaritan Saurashtra Sharada Shavian Siddham
+    SignWriting Sinhala Sogdian Sora_Sompeng Soyombo Sundanese Syloti_Nagri Syriac Tagalog Tagbanwa
+    Tai_Le Tai_Tham Tai_Viet Takri Tamil Tangsa Tangut Telugu Thaana Thai Tibetan Tifinagh Tirhuta
+    Toto Ugaritic Vai Vithkuqi Wancho Warang_Citi Yezidi Yi Zanabazar_Square
+"""
+_ALIASES = """
+    Cased_Letter=LC Close_Punctuation=Pe Combining_Mark=M Connector_Punctuation=Pc Control=Cc
+    Currency_Symbol=Sc Dash_Punctuation=Pd Decimal_Number=Nd Enclosing_Mark=Me Final_Punctuation=Pf
+    Format=Cf Initial_Punctuation=Pi Letter=L Letter_Number=Nl Line_Separator=Zl Lowercase_Letter=Ll
+    Mark=M Math_Symbol=Sm Modifier_Letter=Lm Modifier_Symbol=Sk Nonspacing_Mark=Mn Number=N
+    Open_Punctuation=Ps Other=C Other_Letter=Lo Other_Number=No Other_Punctuation=Po Other_Symbol=So
+    Paragraph_Separator=Zp Private_Use=Co Punctuation=P Separator=Z Space_Separator=Zs
+    Spacing_Mark=Mc Surrogate=Cs Symbol=S Titlecase_Letter=Lt Unassigned=Cn Uppercase_Letter=Lu
+    cntrl=Cc digit=Nd punct=P
 """
 
 
@@ -32,8 +39,18 @@ def _fold(name: str) -> str:
     return name.replace("_", "").replace("-", "").replace(" ", "").lower()
 
 
-_NAMES = {_fold(name) for name in (_CATEGORIES + _SCRIPTS).split()}
+_EXACT_NAMES = set((_CATEGORIES + _SCRIPTS).split())
+# Go looks a name up after it has dropped `_` and folded case, so it finds no script whose name has
+# two words, such as Old_Italic.
+_LOOSE_NAMES = {
+    **{_fold(name): name for name in _EXACT_NAMES if name == name.capitalize() and name.isalpha()},
+    **{_fold(name): name for name in ("ASCII", "Assigned", "Cn", "LC")},
+    **{_fold(alias): name for alias, name in (pair.split("=") for pair in _ALIASES.split())},
+}
 
 
-def is_unicode_class(name: str) -> bool:
-    return name.isascii() and _fold(name.removeprefix("^")) in _NAMES
+def unicode_class(name: str, *, loose: bool) -> str | None:
+    """The usual name of the class, if there is one. Newer Go is `loose` about case and aliases."""
+    if not loose:
+        return name if name in _EXACT_NAMES else None
+    return _LOOSE_NAMES.get(_fold(name)) if name.isascii() else None

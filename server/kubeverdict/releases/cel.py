@@ -1,10 +1,102 @@
-"""What a CEL expression may use."""
+"""What a CEL expression may use, and how it is compiled, in each version."""
 
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
+
+from kubeverdict.releases.gates import Gate
+from kubeverdict.releases.versions import Span, since, until
+
+
+@dataclass(frozen=True, eq=False)
+class Feature:
+    """Holds wherever one of its spans does."""
+
+    always: Span | None = None
+    stored: Span | None = None
+    """For expressions that kube-apiserver once accepted, which must survive a rollback."""
+    gated: Span | None = None
+    """While the feature gate called `gate` is open."""
+    gate: str = ""
+
+
+_LIST_GATE = "DRAListTypeAttributes"
+
+# Fields and functions.
+ALLOW_MULTIPLE_ALLOCATIONS = Feature(
+    stored=since("1.34"), gated=since("1.34"), gate="DRAConsumableCapacity"
+)
+LIST_ATTRIBUTES = Feature(stored=since("1.37"), gated=since("1.36"), gate=_LIST_GATE)
+"""An attribute may hold a list, so its type is `dyn` and not `any`."""
+INCLUDES = Feature(stored=since("1.36"), gated=since("1.36"), gate=_LIST_GATE)
+DURATION_OF_INT = Feature(until("1.36"))
+"""`duration(int)` compiles, though it always fails."""
+LIST_EXTENSIONS = Feature(since("1.35"), stored=since("1.34"))
+"""`slice`, `flatten`, `distinct`, `reverse`, `sort`, `sortBy` and `lists.range`."""
+OPTIONAL_LISTS = Feature(since("1.33"))
+"""`first`, `last`, `unwrapOpt` and `optional.unwrap`."""
+SEMVER_NORMALIZATION = Feature(since("1.34"), stored=since("1.33"))
+"""The second argument of `semver` and `isSemver`."""
+TWO_VARIABLE_MACROS = Feature(since("1.33"), stored=since("1.32"))
+
+# Syntax, names and result types.
+SURROGATES_REFUSED = Feature(since("1.33"))
+HIDDEN_ACCUMULATOR = Feature(since("1.33"))
+"""A macro's accumulator can no longer be named as `__result__`."""
+LOOSE_UNICODE_NAMES = Feature(since("1.34"))
+r"""Patterns take `\p{greek}` and `\p{Letter}`, as they do in a server built with Go 1.25."""
+QUOTED_FIELDS = Feature(since("1.37"))
+"""A field's name may stand in back quotes."""
+LEXICAL_SCOPES = Feature(since("1.37"))
+"""A variable hides every global name that starts with it, and a leading dot gets past it."""
+DYNAMIC_TYPE_NAMES = Feature(since("1.37"))
+"""`list`, `map` and `optional_type` name containers of `dyn`."""
+STRING_SEARCH_FIRST = Feature(stored=since("1.37"))
+"""`indexOf` and `lastIndexOf` take a receiver of unknown type for a string, and not a list."""
+RESULT_BY_ATTRIBUTE_TYPE = Feature(since("1.37"))
+"""A selector gives a bool, nullable or not, or just the type that attributes have."""
+
+# The estimate of cost.
+SIZE_TRACKING = Feature(since("1.33"))
+"""Sizes are followed through variables, `dyn` and the entries of lists and maps."""
+SEMVER_COST_BY_LENGTH = Feature(since("1.33"))
+GLOBAL_MATCHES_COST = Feature(since("1.37"))
+"""`matches(s, p)` costs what `s.matches(p)` does."""
+INCLUDES_ANY_LENGTH = Feature(since("1.37"))
+"""`includes` takes lists longer than an attribute can be, and its cost grows with them."""
+
+FEATURES = tuple(feature for feature in list(globals().values()) if isinstance(feature, Feature))
 
 
 class CelEnvironment(NamedTuple):
-    allow_multiple_allocations: bool
-    """The field `device.allowMultipleAllocations`."""
-    list_extensions: bool
-    """The library of `slice`, `flatten`, `distinct`, `reverse`, `sort`, `sortBy` and `range`."""
+    features: frozenset[Feature]
+    derived_attribute: bool
+    """The expression gives an attribute's value, and is not a selector."""
+    version: str
+    """For messages only."""
+
+    def how_to_get(self, feature: Feature) -> str:
+        """Completes a sentence about something that needs a feature that is missing here."""
+        if feature.gated and self.version in feature.gated:
+            return f"needs the feature gate {feature.gate}"
+        span = feature.gated or feature.always
+        assert span
+        when = f"from {span.first}" if span.first else f"only up to {span.last}"
+        gate = f", with the feature gate {feature.gate}" if feature.gate else ""
+        return f"exists {when}{gate}; this was judged as {self.version}; set kubernetes_version"
+
+
+@lru_cache(maxsize=256)
+def cel_environment(
+    version: str, gates: frozenset[Gate], stored: bool, derived_attribute: bool
+) -> CelEnvironment:
+    """`gates` are the open ones."""
+    names = {gate.name for gate in gates}
+
+    def holds(feature: Feature) -> bool:
+        spans = (feature.always, stored and feature.stored, feature.gate in names and feature.gated)
+        return any(span and version in span for span in spans)
+
+    return CelEnvironment(frozenset(filter(holds, FEATURES)), derived_attribute, version)

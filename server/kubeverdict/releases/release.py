@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from kubeverdict.releases.cel import CelEnvironment
-from kubeverdict.releases.gates import CONSUMABLE_CAPACITY, GATES, Gate
+from kubeverdict.releases.cel import CelEnvironment, cel_environment
+from kubeverdict.releases.gates import GATES, Gate
 from kubeverdict.releases.versions import VERSIONS, since
 
 
@@ -25,9 +25,11 @@ class Release:
         """Whether the version has the gate, and it is closed."""
         return gate not in self.gates and self.version in since(gate.exists)
 
-    def cel_environment(self, *, stored: bool = False) -> CelEnvironment:
-        """kube-apiserver has a wider one for `stored` expressions, which it once accepted."""
-        return CelEnvironment(stored or CONSUMABLE_CAPACITY in self.gates, list_extensions=stored)
+    def cel_environment(
+        self, *, stored: bool = False, derived_attribute: bool = False
+    ) -> CelEnvironment:
+        """kube-apiserver has a wider one for `stored` expressions. The scheduler uses that too."""
+        return cel_environment(self.version, self.gates, stored, derived_attribute)
 
 
 RELEASES = {

@@ -1,11 +1,9 @@
 """Walks a typed tree, and adds up its cost."""
 
-from collections.abc import Callable
 from functools import reduce
-from typing import Any
 
 from kubeverdict.cel import messages
-from kubeverdict.cel.cost.functions import FUNCTION_COSTS
+from kubeverdict.cel.cost.functions import CostRule, cost_rules
 from kubeverdict.cel.cost.sizes import (
     KEYS,
     MAX_SIZE,
@@ -25,6 +23,7 @@ from kubeverdict.cel.errors import CompileError, ErrorKind
 from kubeverdict.cel.macros import LEGACY_ACCUMULATOR
 from kubeverdict.cel.tree import Call, Constant, List, Loop, Map, Message, Name, Node, Select
 from kubeverdict.cel.types import DEVICE
+from kubeverdict.releases.cel import SIZE_TRACKING, Feature
 
 MAX_COST = 1_000_000
 
@@ -34,9 +33,11 @@ _LIST_COST, _MAP_COST, _MESSAGE_COST = 10, 30, 40
 _UNBOUNDED = MAX_SIZE // 100
 
 
-def estimate(root: Node) -> tuple[int, CompileError | None]:
+def estimate(root: Node, features: frozenset[Feature]) -> tuple[int, CompileError | None]:
     """The cost, and an error if it is over the limit."""
-    estimator = _Estimator()
+    estimator = (_Estimator if SIZE_TRACKING in features else _UntrackedEstimator)(
+        cost_rules(features)
+    )
     cost = min(estimator.visit(root).cost, MAX_SIZE)
     if cost <= MAX_COST:
         return cost, None
@@ -60,15 +61,29 @@ def _at_path(node: Node, cost: int, path: Path, size: Size | None = None) -> Est
 
 
 class _Estimator:
-    def __init__(self) -> None:
+    def __init__(self, rules: dict[str, CostRule]) -> None:
+        self._rules = rules
         self.first_over_limit: Node | None = None
         self._locals: dict[str, Estimate] = {}
 
     def visit(self, node: Node) -> Estimate:
-        if type(node) is Constant:
-            value = node.value
-            return Estimate(node, 0, exactly(len(value)) if isinstance(value, _TEXT) else ONE)
-        found = _VISITORS[type(node)](self, node)
+        match node:
+            case Constant(value=value):
+                return Estimate(node, 0, exactly(len(value)) if isinstance(value, _TEXT) else ONE)
+            case Call():
+                found = self._call(node)
+            case Select():
+                found = self._select(node)
+            case Name():
+                found = self._name(node)
+            case List():
+                found = self._list(node)
+            case Map():
+                found = self._map(node)
+            case Message():
+                found = self._message(node)
+            case Loop():
+                found = self._loop(node)
         if found.cost > MAX_COST and self.first_over_limit is None:
             self.first_over_limit = node
         return found
@@ -99,8 +114,8 @@ class _Estimator:
             args = [self.visit(arg) for arg in node.args]
         cost = _total(args)
 
-        if function in FUNCTION_COSTS:
-            return _cost_of_call(node, cost, args)
+        if function in self._rules:
+            return _cost_of_call(node, self._rules[function], cost, args)
         if function in ("&&", "||"):
             return Estimate(node, cost, ONE)
         if function == "[]" and node.overloads[0].params[0].name != "optional":
@@ -166,9 +181,42 @@ class _Estimator:
         return _at_path(body.node, body.cost, body.path)
 
 
-def _cost_of_call(call: Call, cost: int, args: list[Estimate]) -> Estimate:
+class _UntrackedEstimator(_Estimator):
+    """Without SIZE_TRACKING, sizes come only from literals, calls and the paths into `device`."""
+
+    def visit(self, node: Node) -> Estimate:
+        found = super().visit(node)
+        found.entries = None
+        is_dyn = type(node) is Call and node.function == "dyn"
+        if is_dyn or (node.type.name == "optional" and not _is_sized_otherwise(found)):
+            found.size = None
+        return found
+
+    def _name(self, node: Name) -> Estimate:
+        local = self._locals.get(node.name)
+        return _at_path(node, 1, local.path if local else NO_PATH.then(node.name))
+
+    def _loop(self, node: Loop) -> Estimate:
+        range_, initial = self.visit(node.range), self.visit(node.initial)
+        outside = self._locals
+        if node.variables:
+            step = {"list": VALUES, "map": KEYS}.get(node.range.type.name)
+            path = range_.path.then(step) if step else NO_PATH
+            self._locals = outside | {node.variables[0]: Estimate(node, 0, None, path)}
+        per_item = self.visit(node.condition).cost + self.visit(node.step).cost
+        self._locals = outside
+        cost = range_.cost + initial.cost + range_.most * per_item + self.visit(node.result).cost
+        return Estimate(node, min(cost, MAX_SIZE), range_.bounds)  # Whatever the loop gives.
+
+
+def _is_sized_otherwise(found: Estimate) -> bool:
+    """Whether the size comes from more than the node's type."""
+    node = found.node
+    return type(node) is Loop or (type(node) is Call and node.function == "?:")
+
+
+def _cost_of_call(call: Call, cost_of: CostRule, cost: int, args: list[Estimate]) -> Estimate:
     """The highest cost among the overloads that the call may reach, and the union of the sizes."""
-    cost_of = FUNCTION_COSTS[call.function]
     highest, size = 0, None
     for overload in call.overloads:
         own_cost, own_size = cost_of(overload, args)
@@ -190,14 +238,3 @@ def _loop_variables(loop: Loop, range_: Estimate) -> dict[str, Estimate]:
         name: Estimate(loop, 0, size, range_.path.then(step))
         for name, (step, size) in zip(loop.variables, roles, strict=False)
     }
-
-
-_VISITORS: dict[type[Node], Callable[[_Estimator, Any], Estimate]] = {
-    Name: _Estimator._name,
-    Select: _Estimator._select,
-    Call: _Estimator._call,
-    List: _Estimator._list,
-    Map: _Estimator._map,
-    Message: _Estimator._message,
-    Loop: _Estimator._loop,
-}

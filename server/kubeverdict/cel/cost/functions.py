@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import cache
 
 from kubeverdict.cel.cost.sizes import (
     MAX_SIZE,
@@ -17,9 +18,18 @@ from kubeverdict.cel.cost.sizes import (
 from kubeverdict.cel.declarations import AUTHORIZER_TYPES, Overload
 from kubeverdict.cel.tree import Constant
 from kubeverdict.cel.types import BYTES, CIDR, FORMAT, IP, QUANTITY, SEMVER, STRING, URL
+from kubeverdict.releases.cel import (
+    GLOBAL_MATCHES_COST,
+    INCLUDES_ANY_LENGTH,
+    SEMVER_COST_BY_LENGTH,
+    Feature,
+)
 
 CostAndSize = tuple[int, Size | None]
 Arguments = list[Estimate]
+CostRule = Callable[[Overload, Arguments], CostAndSize]
+
+MAX_ATTRIBUTE_VALUES = 48
 
 _PLAIN: CostAndSize = (1, None)
 _TEXT = (STRING, BYTES)
@@ -136,6 +146,10 @@ def _search(overload: Overload, args: Arguments) -> CostAndSize:
     return items.most * (1 + (_traversal(_item_size(items).most) if holds_text else 0)), None
 
 
+def _includes(overload: Overload, args: Arguments) -> CostAndSize:
+    return _search(overload, args) if args[0].node.type.params else (args[0].most, None)
+
+
 def _to_bytes(overload: Overload, args: Arguments) -> CostAndSize:
     least, most = args[0].bounds
     return (
@@ -155,11 +169,11 @@ def _quote(_: Overload, args: Arguments) -> CostAndSize:
     return _traversal(most), Size((least + 2) & MAX_SIZE, (most * 2 + 2) & MAX_SIZE)
 
 
-def _sets(passes: float) -> Callable[[Overload, Arguments], CostAndSize]:
+def _sets(passes: float) -> CostRule:
     return lambda _, args: (1 + _scale(args[0].most * args[1].most, passes), None)
 
 
-def _in_network(base: int) -> Callable[[Overload, Arguments], CostAndSize]:
+def _in_network(base: int) -> CostRule:
     return lambda overload, args: (
         base + (_traversal(args[1].most) if overload.params[1] is STRING else 0),
         None,
@@ -192,13 +206,13 @@ def _pairwise(overload: Overload, args: Arguments) -> CostAndSize:
     return _new_list(size.times(size), 2.1 if overload.params[-1].params[0] in _TEXT else 2.0)
 
 
-_BY_NAMES: dict[str, Callable[[Overload, Arguments], CostAndSize]] = {
+_BY_NAMES: dict[str, CostRule] = {
     "==": _equal,
     "!=": _compare,
     "< <= > >=": _order,
     "+": _add,
     "in": _member,
-    "quantity isQuantity semver isSemver ip isIP cidr isCIDR .format": _traverse_first,
+    "quantity isQuantity ip isIP cidr isCIDR .format": _traverse_first,
     ".startsWith .endsWith": _traverse_second,
     "url .lowerAscii .upperAscii .substring .trim": _copy,
     ".contains": _contains,
@@ -219,10 +233,23 @@ _BY_NAMES: dict[str, Callable[[Overload, Arguments], CostAndSize]] = {
     ".validate": lambda _, args: (32 * _traversal(args[1].most), None),
     ".check": lambda _, args: (350_000, None),
     ".fieldSelector .labelSelector": _selector,
+    ".includes": lambda _, args: (MAX_ATTRIBUTE_VALUES, None),
     ".slice": _slice,
     ".flatten": _flatten,
     ".reverse": lambda _, args: _new_list(args[0].bounds),
     "lists.range": lambda _, args: _new_list(exactly(_count(args[0], MAX_SIZE))),
     ".distinct .sort @sortBy": _pairwise,
 }
-FUNCTION_COSTS = {name: rule for names, rule in _BY_NAMES.items() for name in names.split()}
+_BY_FEATURE: dict[Feature, dict[str, CostRule]] = {
+    SEMVER_COST_BY_LENGTH: {"semver isSemver": _traverse_first},
+    GLOBAL_MATCHES_COST: {"matches": _match},
+    INCLUDES_ANY_LENGTH: {".includes": _includes},
+}
+
+
+@cache
+def cost_rules(features: frozenset[Feature]) -> dict[str, CostRule]:
+    tables = [_BY_NAMES, *(table for feature, table in _BY_FEATURE.items() if feature in features)]
+    return {
+        name: rule for table in tables for names, rule in table.items() for name in names.split()
+    }

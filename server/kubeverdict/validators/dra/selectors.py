@@ -79,12 +79,14 @@ _RULES = {
 
 
 def compile_selector(
-    expression: str, context: Context, *, stored: bool = False
+    expression: str, context: Context, *, stored: bool = False, derived_attribute: bool = False
 ) -> Program | Rejection:
     """Charges the budget alike whether or not the result was cached."""
     import kubeverdict.cel as cel  # Objects without a selector should not pay for loading it.
 
-    compiled = cel.compile(expression, context.release.cel_environment(stored=stored))
+    release = context.release
+    environment = release.cel_environment(stored=stored, derived_attribute=derived_attribute)
+    compiled = cel.compile(expression, environment)
     context.budget.spend(compiled.steps)
     return compiled
 
@@ -107,14 +109,14 @@ def check_selectors(
 def _check_expression(expression: str, context: Context, stored: bool) -> tuple[Violation, ...]:
     if too_long := EXPRESSION_LENGTH.check(expression):
         return too_long
-    first = _violation(compile_selector(expression, context))
-    if first is None:  # Then the wider environment has none either.
-        return ()
-    second = stored and _violation(compile_selector(expression, context, stored=True))
-    return (first, second) if second and second.rule.reason != first.rule.reason else (first,)
+    first = violation_of(compile_selector(expression, context))
+    second = violation_of(compile_selector(expression, context, stored=True)) if stored else None
+    if first and second and first.rule.reason == second.rule.reason:
+        return (first,)
+    return tuple(filter(None, (first, second)))
 
 
-def _violation(compiled: Program | Rejection) -> Violation | None:
+def violation_of(compiled: Program | Rejection) -> Violation | None:
     if compiled.accepted:
         return None
     return _RULES[compiled.kind.name].at(problem=compiled.message)
