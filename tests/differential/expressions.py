@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from kubeverdict import cel
 from kubeverdict.cel.cost.estimator import MAX_COST
 from kubeverdict.releases import RELEASES
+from kubeverdict.releases.cel import CelEnvironment
 
 # For each type, its leaves and then its other forms, between semicolons. `<int>` is a hole of that
 # type. `<T>`, `<U>` and `<K>` stand for one type throughout a form, `<T*>` for a list of it, `<T?>`
@@ -36,7 +37,9 @@ _GRAMMAR = {
         <T*>.all(<i=int>, <x=T>, <bool>); <T:>.exists(<k=string>, <v=T>, <bool>);
         <T:>.existsOne(<k=string>, <v=T>, <bool>); <T*>.exists_one(<i=int>, <v=T>, <bool>);
         device.attributes.exists(<k=string>, <m=any:>, <bool>);
-        device.capacity.all(<k=string>, <m=quantity:>, <bool>)""",
+        device.capacity.all(<k=string>, <m=quantity:>, <bool>); <any>.includes(<K>);
+        <T*>.includes(<T>); <T>.includes(<U>); <any>.exists(<x=dyn>, <bool>);
+        <any>.all(<i=dyn>, <x=dyn>, <bool>); google.protobuf.BoolValue{`value`: <bool>}""",
     ),
     "int": (
         "0; 1; -1; 7; 80; 0x1F; 9223372036854775807; -9223372036854775808",
@@ -74,6 +77,7 @@ _GRAMMAR = {
     "duration": (
         "duration('1h'); duration('-1.5s'); duration('2m3ms')",
         """(<duration> + <duration>); (<timestamp> - <timestamp>); duration(<string>);
+        duration(<int>);
         <duration*>.sum(); google.protobuf.Duration{seconds: <int>}""",
     ),
     "timestamp": (
@@ -141,8 +145,16 @@ _MORE_FORMS = {
 }
 _FORMS_OF_ANY_TYPE = """(<bool> ? <T> : <T>); <T*>[<int>]; <T:>[<string>]; <T:>.a; <T?>.value();
     <T?>.orValue(<T>); cel.bind(<x=U> <T>); <any>; <dyn>"""
-# Only an update of a claim compiles these.
-_STORED_FORMS = """<T*>.slice(<int>, <int>); [<T*>].flatten(); <T*>.flatten(<int>); <T*>.reverse();
+# These tell the versions' rules for names apart.
+_RARE_FORMS = r"""<T:>.`a`; <T:>.?`a-b/c`.value(); cel.bind(<device=U> <T>);
+    cel.bind(<net=U> <T>);
+    cel.bind(<google=U> <T>); cel.bind(<int=U> <T>); cel.bind(<__result__=U> <T>);
+    [<T>].map(x, .x)[0];
+    [<U>].map(<device=U>, .device.driver.contains('\ud800') ? <T> : <T>)[0];
+    [<U>].map(<device=U>, .device.driver.contains('a') ? <T> : <T>)[0];
+    [<U>].map(<__result__=U>, <T>)[0]; [<T>].filter(x, __result__ == [])[0]"""
+_LIST_EXTENSION_FORMS = """<T*>.slice(<int>, <int>); [<T*>].flatten();
+    <T*>.flatten(<int>); <T*>.reverse();
     <T*>.distinct(); <T*>.sort(); <T*>.sortBy(<x=T>, <K>); lists.range(<int>).map(<i=int>, <T>)"""
 
 _ORDERED = ("int", "uint", "double", "string", "string", "bytes", "bool", "duration", "timestamp")
@@ -164,24 +176,30 @@ _NESTINGS = (
     ("cel.bind(x, 1, ", ")"), ("[1].all(x, ", ")"), ("{1: ", "}[1]"), ("true && (", ")"),
 )  # fmt: skip
 
-_HOLE = re.compile(r"<(?:(\w)=)?([A-Za-z]+)([*?:]*)>")
+_HOLE = re.compile(r"<(?:(\w+)=)?([A-Za-z]+)([*?:]*)>")
 _TOKEN = re.compile(r"""[bBrR]{0,2}'(?:\\.|[^'\\])*'|"[^"]*"|\w+|[=!<>]=|&&|\|\||\s+|.""")
+_WIDEST_DEFAULT = RELEASES["1.34"].cel_environment(stored=True)
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
-def expression(rng: random.Random) -> str:
-    """A selector. About half are valid."""
+def expression(rng: random.Random, environment: CelEnvironment = _WIDEST_DEFAULT) -> str:
+    """A selector. About half are valid, and some cost just what `environment` allows."""
     text = _write(rng, "bool", rng.randint(1, 4), {})
     roll = rng.random()
     if roll < 0.15:
         return _mutate(rng, text)
     if roll < 0.45:
-        return _at_cost_limit(rng, text)
+        return _at_cost_limit(rng, text, environment)
     if roll < 0.46:
         opener, closer = rng.choice(_NESTINGS)
         depth = 250 // rng.randint(1, 3) + rng.randint(-2, 1)
         return opener * depth + "true" + closer * depth
     return text
+
+
+def attribute(rng: random.Random) -> str:
+    """The expression of a derived attribute, of any type."""
+    return _write(rng, _some_type(rng) + rng.choice(("", "", "*")), rng.randint(0, 2), {})
 
 
 def smaller(expression: str) -> Iterator[str]:
@@ -230,8 +248,10 @@ def _form(rng: random.Random, type_: str, depth: int) -> tuple[str, str]:
         return _choose(rng, _MORE_FORMS[type_]), ""
     if depth > 0 and rng.random() < 0.2:
         return _choose(rng, _FORMS_OF_ANY_TYPE), type_
+    if depth > 0 and rng.random() < 0.015:
+        return _choose(rng, _RARE_FORMS), type_
     if depth > 0 and type_.endswith("*") and rng.random() < 0.05:
-        return _choose(rng, _STORED_FORMS), type_[:-1]
+        return _choose(rng, _LIST_EXTENSION_FORMS), type_[:-1]
     leaves, others = _GRAMMAR["T" + type_[-1] if compound else type_]
     forms = others if depth > 0 and rng.random() < 0.85 else leaves
     return _choose(rng, forms), type_[:-1] if compound else ""
@@ -274,8 +294,8 @@ def _mutate(rng: random.Random, text: str) -> str:
     return "".join(tokens)
 
 
-def _at_cost_limit(rng: random.Random, text: str) -> str:
+def _at_cost_limit(rng: random.Random, text: str, environment: CelEnvironment) -> str:
     """Pads the cost to the limit or one more by our estimate, so that any error in it shows."""
-    cost = cel.compile(text, RELEASES["1.34"].cel_environment(stored=True)).cost
+    cost = cel.compile(text, environment).cost
     padding = max(MAX_COST - cost, 0) + rng.randint(0, 1)
     return f"{text} || '' in ''.split('', {padding})"

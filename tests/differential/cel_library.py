@@ -1,0 +1,157 @@
+"""Compares kubeverdict's CEL with Kubernetes' own Go library, on fresh expressions."""
+
+import argparse
+import json
+import re
+import secrets
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from contextlib import contextmanager
+from itertools import product
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+from kubeverdict import cel
+from kubeverdict.cel.cost.estimator import MAX_COST
+from kubeverdict.releases import Release
+from kubeverdict.releases.gates import Gate
+from kubeverdict.releases.versions import since
+from tests.differential import expressions
+from tests.support import ROOT
+
+MODULE = "k8s.io/dynamic-resource-allocation"
+_PROGRAM = ROOT / "tests/go/celcheck"
+_MOST_SHOWN = 20
+_LIBRARY_ERRORS = {
+    "SYNTAX": "compilation",
+    "TYPE": "compilation",
+    "LITERAL": "compilation",
+    "RESULT": "result",
+    "CONSTANT": "program",
+    "CRASH": "panic",
+}
+
+
+class Setting(NamedTuple):
+    """What picks an environment within one version."""
+
+    list_gate: bool = False
+    capacity_gate: bool = False
+    stored: bool = False
+    derived_attribute: bool = False
+
+    def environment(self, version):
+        gates = {
+            "DRAListTypeAttributes": self.list_gate,
+            "DRAConsumableCapacity": self.capacity_gate,
+        }
+        release = Release(version, frozenset(Gate(name) for name in gates if gates[name]))
+        return release.cel_environment(stored=self.stored, derived_attribute=self.derived_attribute)
+
+
+class Library(NamedTuple):
+    version: str
+    """Of Kubernetes."""
+    process: subprocess.Popen
+
+    def ask(self, expression, setting, devices=()):
+        question = {
+            "expression": expression,
+            "features": {
+                "enableListTypeAttributes": setting.list_gate,
+                "enableConsumableCapacity": setting.capacity_gate,
+            },
+            "options": {
+                "envType": "StoredExpressions" if setting.stored else "NewExpressions",
+                "derivedAttribute": setting.derived_attribute,
+            },
+            "devices": devices,
+        }
+        print(json.dumps(question), file=self.process.stdin, flush=True)
+        return json.loads(self.process.stdout.readline())
+
+
+@contextmanager
+def library(release=None):
+    """Builds a copy of tests/go/celcheck, with another release than its own if one is named."""
+    with tempfile.TemporaryDirectory() as folder:
+        if release:
+            shutil.copy(_PROGRAM / "main.go", folder)
+            for step in ("mod init celcheck", f"get {MODULE}@{release}", "mod tidy"):
+                subprocess.run(["go", *step.split()], cwd=folder, check=True)
+        else:
+            shutil.copytree(_PROGRAM, folder, dirs_exist_ok=True)
+        subprocess.run(["go", "build", "-o", "celcheck"], cwd=folder, check=True)
+        minor = re.search(rf"{MODULE} v0\.(\d+)", Path(folder, "go.mod").read_text())[1]
+        with running(Path(folder, "celcheck"), f"1.{minor}") as started:
+            yield started
+
+
+@contextmanager
+def running(program, version):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
+    with subprocess.Popen([program], **pipes) as process:
+        yield Library(version, process)
+
+
+def compare_compiling(library, rng, count):
+    """Each expression is compiled with the list gate closed and open, the rest left to chance."""
+    knows_derived = library.version in since("1.37")
+    rest = list(product((False, True), repeat=2))
+    cases = {}
+    for _ in range(count):
+        capacity_gate, stored = rng.choice(rest)
+        derived = knows_derived and rng.random() < 0.15
+        source = expressions.attribute(rng) if derived else expressions.expression(rng)
+        for list_gate in (False, True):
+            cases.setdefault(Setting(list_gate, capacity_gate, stored, derived), []).append(source)
+    for setting, sources in cases.items():  # Grouped, since a change of gates is slow in Go.
+        for source in sources:
+            yield source, setting, *compile_with_both(library, source, setting)
+
+
+def compile_with_both(library, source, setting):
+    """Our outcome and the library's: each a kind of error, or `ok` and a cost."""
+    compiled, answer = (
+        cel.compile(source, setting.environment(library.version)),
+        library.ask(source, setting),
+    )
+    if compiled.accepted or compiled.cost:
+        ours = "ok" if compiled.accepted else "cost", compiled.cost
+    else:
+        ours = (_LIBRARY_ERRORS.get(compiled.kind.name, compiled.kind.name),)
+    if not answer["error"]:
+        return ours, ("ok" if answer["cost"] <= MAX_COST else "cost", answer["cost"])
+    step = "panic" if answer["error"] == "panic" else answer["detail"].split()[0]
+    return ours, ("result" if step == "must" else step,)
+
+
+def tally(comparisons):
+    """Counts the outcomes on which both agree, and prints the others."""
+    counts = Counter()
+    for source, setting, ours, theirs in comparisons:
+        counts[ours[0] if ours == theirs else "different"] += 1
+        if ours != theirs and counts["different"] <= _MOST_SHOWN:
+            print(f"{source[:1000]}\n  {setting}\n  kubeverdict: {ours}\n  library: {theirs}")
+    return counts
+
+
+def main():
+    parser = argparse.ArgumentParser(prog=f"python -m {__spec__.name}", description=__doc__)
+    parser.add_argument("--cases", type=int, default=5000, help="default: %(default)s")
+    parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="default: any")
+    parser.add_argument("--release", help=f"of {MODULE}, from v0.34.0; default: that of go.mod")
+    arguments = parser.parse_args()
+    with library(arguments.release) as started:
+        print(f"Kubernetes {started.version}, seed {arguments.seed}", flush=True)
+        counts = tally(compare_compiling(started, Random(arguments.seed), arguments.cases))
+    print(", ".join(f"{outcome}: {count:,}" for outcome, count in counts.most_common()))
+    sys.exit(1 if counts["different"] else 0)
+
+
+if __name__ == "__main__":
+    main()
