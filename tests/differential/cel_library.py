@@ -16,16 +16,19 @@ from random import Random
 from typing import NamedTuple
 
 from kubeverdict import cel
+from kubeverdict.budget import Budget
+from kubeverdict.cel import runtime
 from kubeverdict.cel.cost.estimator import MAX_COST
 from kubeverdict.releases import Release
 from kubeverdict.releases.gates import Gate
-from kubeverdict.releases.versions import since
-from tests.differential import expressions
+from kubeverdict.releases.versions import since, until
+from tests.differential import evaluations, expressions
 from tests.support import ROOT
 
 MODULE = "k8s.io/dynamic-resource-allocation"
 _PROGRAM = ROOT / "tests/go/celcheck"
 _MOST_SHOWN = 20
+_REPEATS = 2000
 _LIBRARY_ERRORS = {
     "SYNTAX": "compilation",
     "TYPE": "compilation",
@@ -130,25 +133,58 @@ def compile_with_both(library, source, setting):
     return ours, ("result" if step == "must" else step,)
 
 
+def compare_evaluating(library, rng, count):
+    """Each expression that compiles is run on a fresh device."""
+    setting = Setting(stored=True)
+    environment = setting.environment(library.version)
+    while count:
+        device = evaluations.device(rng, library.version)
+        if source := evaluations.selector(rng, device, environment):
+            count -= 1
+            yield source, device, *evaluate_with_both(library, source, device)
+
+
+def evaluate_with_both(library, source, device):
+    """Our outcome and the library's: each `true`, `false`, `error` or a known difference."""
+    setting = Setting(stored=True)
+    selector = runtime.prepare(cel.compile(source, setting.environment(library.version)))
+    try:
+        ours = json.dumps(selector(evaluations.prepared(device), Budget()))
+    except runtime.TooComplexError:
+        return ("known: too complex",), ("known: too complex",)
+    except runtime.EvaluationError:
+        ours = "error"
+    for repeats in (1, _REPEATS):  # Go loops over a map in any order, so it may have several.
+        results = library.ask(source, setting, [device] * repeats)["results"] or ["panic"]
+        theirs = ["error" if type(each) is str else json.dumps(each) for each in results]
+        if ours in theirs:
+            return (ours,), (ours,)
+    if library.version in until("1.36") and evaluations.adds_to_big_capacity(source, device):
+        return ("known: a sum changes its operand",), ("known: a sum changes its operand",)
+    return (ours,), (theirs[0],)
+
+
 def tally(comparisons):
     """Counts the outcomes on which both agree, and prints the others."""
     counts = Counter()
-    for source, setting, ours, theirs in comparisons:
+    for source, given, ours, theirs in comparisons:
         counts[ours[0] if ours == theirs else "different"] += 1
         if ours != theirs and counts["different"] <= _MOST_SHOWN:
-            print(f"{source[:1000]}\n  {setting}\n  kubeverdict: {ours}\n  library: {theirs}")
+            print(f"{source[:1000]}\n  {given}\n  kubeverdict: {ours}\n  library: {theirs}")
     return counts
 
 
 def main():
     parser = argparse.ArgumentParser(prog=f"python -m {__spec__.name}", description=__doc__)
+    parser.add_argument("--evaluate", action="store_true", help="compare results on devices")
     parser.add_argument("--cases", type=int, default=5000, help="default: %(default)s")
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="default: any")
     parser.add_argument("--release", help=f"of {MODULE}, from v0.34.0; default: that of go.mod")
     arguments = parser.parse_args()
     with library(arguments.release) as started:
         print(f"Kubernetes {started.version}, seed {arguments.seed}", flush=True)
-        counts = tally(compare_compiling(started, Random(arguments.seed), arguments.cases))
+        compare = compare_evaluating if arguments.evaluate else compare_compiling
+        counts = tally(compare(started, Random(arguments.seed), arguments.cases))
     print(", ".join(f"{outcome}: {count:,}" for outcome, count in counts.most_common()))
     sys.exit(1 if counts["different"] else 0)
 

@@ -199,7 +199,11 @@ def expression(rng: random.Random, environment: CelEnvironment = _WIDEST_DEFAULT
 
 def attribute(rng: random.Random) -> str:
     """The expression of a derived attribute, of any type."""
-    return _write(rng, _some_type(rng) + rng.choice(("", "", "*")), rng.randint(0, 2), {})
+    return of_type(rng, _some_type(rng) + rng.choice(("", "", "*")), rng.randint(0, 2))
+
+
+def of_type(rng: random.Random, type_: str, depth: int) -> str:
+    return _write(rng, type_, depth, {})
 
 
 def smaller(expression: str) -> Iterator[str]:

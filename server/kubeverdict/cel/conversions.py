@@ -1,16 +1,17 @@
-"""Converts constants as `int(x)`, `duration(x)` and their kin do, with Go's syntax for text."""
+"""Converts values as `int(x)`, `duration(x)` and their kin do, with Go's syntax for text."""
 
 import math
 import re
 from collections.abc import Callable
 from datetime import datetime, timedelta
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from kubeverdict.cel.lexer import read_digits
 from kubeverdict.cel.types import BOOL, BYTES, DOUBLE, DURATION, INT, STRING, TIMESTAMP, UINT, Type
 from kubeverdict.values.durations import SECOND, parse_duration
 from kubeverdict.values.integers import parse_integer
-from kubeverdict.values.times import parse_time
+from kubeverdict.values.times import Time, parse_time
 
 TARGETS = {
     type_.name: type_ for type_ in (BOOL, BYTES, DOUBLE, DURATION, INT, STRING, TIMESTAMP, UINT)
@@ -21,6 +22,7 @@ _BOOLS = {
     **dict.fromkeys(("0", "f", "F", "false", "False", "FALSE"), False),
 }
 _EPOCH = datetime(1970, 1, 1)
+_SECONDS_IN_400_YEARS = 146_097 * 86_400
 _YEARS_1_TO_9999 = range(-62_135_596_800, 253_402_300_800)
 
 _DIGITS, _HEX_DIGITS = r"[0-9]++(?:_[0-9]++)*+", r"[0-9a-f]++(?:_[0-9a-f]++)*+"
@@ -31,7 +33,7 @@ _HEXADECIMAL = (
 
 
 class Value(NamedTuple):
-    """A duration is in nanoseconds and a timestamp in seconds. Other kinds need no `data`."""
+    """A constant. A duration is in nanoseconds, and a timestamp is a `Time`."""
 
     type: Type
     data: Any = None
@@ -41,7 +43,7 @@ def convert(value: Value, target: Type) -> Value:
     """Raises ValueError, with what would be right, if the conversion fails."""
     if value.type is target:
         return value
-    conversion = _CONVERSIONS.get((value.type, target))
+    conversion = CONVERSIONS.get((value.type, target))
     if conversion is None:
         raise ValueError(f"{value.type.name} cannot be converted to {target}")
     return Value(target, conversion(value.data))
@@ -97,14 +99,10 @@ def _parse_double(text: str) -> float:
     return number
 
 
-def _timestamp(seconds: int) -> int:
-    if seconds not in _YEARS_1_TO_9999:
+def in_range(time: Time) -> Time:
+    if time.seconds not in _YEARS_1_TO_9999:
         raise ValueError("a timestamp must be in the years 1 to 9999")
-    return seconds
-
-
-def _parse_timestamp(text: str) -> int:
-    return _timestamp(parse_time(text).seconds)
+    return time
 
 
 def _decode(data: bytes) -> str:
@@ -122,8 +120,28 @@ def _format_double(number: float) -> str:
     return next(text for n in range(17) if float(text := f"{number:.{n}e}") == number)
 
 
-# The text of a duration or timestamp differs from Go's, but reads back and fails alike.
-_CONVERSIONS: dict[tuple[Type, Type], Callable[[Any], object]] = {
+def _format_duration(nanoseconds: int) -> str:
+    seconds, fraction = divmod(abs(nanoseconds), SECOND)
+    digits = f"{Decimal(repr(seconds + fraction / SECOND)):f}".removesuffix(".0")
+    return f"{'-' if nanoseconds < 0 else ''}{digits}s"
+
+
+def local_time(time: Time) -> tuple[int, datetime]:
+    """The year in the time's own zone, and the rest in a year that has the same calendar."""
+    cycles, seconds = divmod(time.seconds + time.offset, _SECONDS_IN_400_YEARS)
+    moment = _EPOCH + timedelta(seconds=seconds)  # Python has no year 0 or 10,000.
+    return moment.year + 400 * cycles, moment
+
+
+def _format_timestamp(time: Time) -> str:
+    year, moment = local_time(time)
+    fraction = f".{time.nanoseconds:09}".rstrip(".0")
+    hours, minutes = divmod(abs(time.offset) // 60, 60)
+    zone = f"{'-' if time.offset < 0 else '+'}{hours:02}:{minutes:02}" if time.offset else "Z"
+    return f"{year:04}-{moment:%m-%dT%H:%M:%S}{fraction}{zone}"
+
+
+CONVERSIONS: dict[tuple[Type, Type], Callable[[Any], Any]] = {
     (STRING, BOOL): _parse_bool,
     (STRING, BYTES): lambda text: text.encode(errors="replace"),
     (INT, DOUBLE): float,
@@ -133,17 +151,17 @@ _CONVERSIONS: dict[tuple[Type, Type], Callable[[Any], object]] = {
     (DOUBLE, INT): _int,
     (DURATION, INT): _int,
     (STRING, INT): _parse_int,
-    (TIMESTAMP, INT): _int,
+    (TIMESTAMP, INT): lambda time: time.seconds,
     (UINT, INT): _int,
     (BOOL, STRING): lambda truth: str(truth).lower(),
     (BYTES, STRING): _decode,
     (DOUBLE, STRING): _format_double,
-    (DURATION, STRING): lambda nanoseconds: f"{nanoseconds / SECOND:.9f}s",
+    (DURATION, STRING): _format_duration,
     (INT, STRING): str,
-    (TIMESTAMP, STRING): lambda seconds: f"{(_EPOCH + timedelta(seconds=seconds)).isoformat()}Z",
+    (TIMESTAMP, STRING): _format_timestamp,
     (UINT, STRING): str,
-    (INT, TIMESTAMP): _timestamp,
-    (STRING, TIMESTAMP): _parse_timestamp,
+    (INT, TIMESTAMP): lambda seconds: in_range(Time(seconds, 0, 0)),
+    (STRING, TIMESTAMP): lambda text: in_range(parse_time(text)),
     (DOUBLE, UINT): _uint,
     (INT, UINT): _uint,
     (STRING, UINT): _parse_uint,

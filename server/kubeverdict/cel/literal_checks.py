@@ -11,7 +11,7 @@ from kubeverdict.cel.tree import Call, Constant, List, Map, Node, text_of
 from kubeverdict.cel.types import DYN, Type, same
 from kubeverdict.releases.cel import LOOSE_UNICODE_NAMES, CelEnvironment
 
-_CLAUSE = r"(?s)%%|%(?:\.([0-9]*))?(.?)"
+FORMAT_CLAUSE = r"(?s)%%|%(?:\.([0-9]*))?(.?)"
 _VERB_TYPES = {
     **dict.fromkeys("do", ("int", "uint")),
     **dict.fromkeys("xX", ("int", "uint", "string", "bytes")),
@@ -103,7 +103,9 @@ def _check_format(call: Call, work: WorkLimit) -> None:
     if template is None or type(arguments) is not List:
         return
     work.spend(len(template))
-    verbs = [_verb(match, call.at) for match in re.finditer(_CLAUSE, template) if match[0] != "%%"]
+    verbs = [
+        _verb(match, call.at) for match in re.finditer(FORMAT_CLAUSE, template) if match[0] != "%%"
+    ]
     if len(verbs) != len(arguments.values):
         reason = f"the format takes {len(verbs)} value(s), and the list has {len(arguments.values)}"
         raise CompileError(ErrorKind.LITERAL, reason, call.at)

@@ -67,6 +67,22 @@ GLOBAL_MATCHES_COST = Feature(since("1.37"))
 INCLUDES_ANY_LENGTH = Feature(since("1.37"))
 """`includes` takes lists longer than an attribute can be, and its cost grows with them."""
 
+# Evaluation.
+OPTIONALS_REWRAPPED = Feature(until("1.36"))
+"""An optional that passes through a variable or `?:` is rebuilt, which spoils some values."""
+SEARCH_OFFSET_CHECKED = Feature(since("1.37"))
+"""`indexOf` and `lastIndexOf` hold their offset to the string, even in a search for ''."""
+EMPTY_LAST_INDEX_FAILS = Feature(until("1.33"))
+"""`''.lastIndexOf('a')` is an error."""
+CIDR_CONTAINS_BY_START = Feature(until("1.32"))
+"""`containsCIDR` is true only of a range whose address is the first of the receiver."""
+SPACED_EXPONENT = Feature(until("1.32"))
+"""`%e` sets narrow spaces around its multiplication sign."""
+STRICT_OPTIONAL_FALLBACK = Feature(since("1.37"))
+"""`or` and `orValue` fail on a receiver that is no optional, and do not pass it on."""
+NEGATIVE_RANGE_REFUSED = Feature(since("1.37"))
+"""`lists.range(-1)` is an error, and not empty."""
+
 FEATURES = tuple(feature for feature in list(globals().values()) if isinstance(feature, Feature))
 
 

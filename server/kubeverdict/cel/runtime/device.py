@@ -1,0 +1,99 @@
+"""A device as selectors see it. Its values are read on first use, and kept."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any
+
+from kubeverdict.cel.runtime.errors import FatalError, MapName, MissingError, Reference
+from kubeverdict.cel.runtime.libraries.quantities import stored_quantity
+from kubeverdict.cel.runtime.libraries.semvers import stored_semver
+from kubeverdict.cel.runtime.values import Domain, Domains, Value
+from kubeverdict.k8s.resource.v1 import slice_pb2
+
+_MAPS: tuple[MapName, ...] = ("attributes", "capacity")
+# By the field's number in DeviceAttribute: a version, and lists of ints, bools, strings, versions.
+_CONVERSIONS: dict[int, Callable[[Any], Value]] = {
+    5: stored_semver,
+    **dict.fromkeys((6, 7, 8), list),
+    9: lambda versions: [stored_semver(version) for version in versions],
+}
+
+
+class Device:
+    def __init__(self, driver: str, message: slice_pb2.Device) -> None:
+        self.driver, self._message = driver, message
+        self._values: dict[Reference, Value] = {}
+
+    @classmethod
+    def of(cls, driver: str, message: slice_pb2.Device) -> Device:
+        """The message must stay as it is while the device is in use."""
+        return cls(driver, message)
+
+    def references(self) -> list[Reference]:
+        """All the attributes and capacities that it has, in order."""
+        found = set()
+        for map_ in _MAPS:
+            for key in getattr(self._message, map_):
+                domain, slash, name = key.partition("/")
+                found.add(
+                    Reference(map_, domain, name) if slash else Reference(map_, self.driver, key)
+                )
+        return sorted(found)
+
+    def published(
+        self, reference: Reference
+    ) -> bool | int | str | tuple[bool | int | str, ...] | None:
+        """The value as its slice has it, with a version or a quantity as text. None if absent."""
+        entry = self._entry(reference)
+        if entry is None:
+            return None
+        if reference.map == "capacity":
+            return str(entry.value.value)
+        for _, value in entry.ListFields():
+            return tuple(value) if isinstance(value, Iterable) and type(value) is not str else value
+        return None
+
+    def has(self, reference: Reference) -> bool:
+        return reference in self._values or self._entry(reference) is not None
+
+    def value(self, reference: Reference) -> Value:
+        value = self._values.get(reference)
+        if value is None:
+            entry = self._entry(reference)
+            if entry is None:
+                raise MissingError(reference)
+            is_capacity = reference.map == "capacity"
+            value = stored_quantity(entry.value.value) if is_capacity else _attribute(entry)
+            self._values[reference] = value
+        return value
+
+    @cached_property
+    def variable(self) -> dict[str, Value]:
+        """The whole of `device`, for a selector that does more than read by literal keys."""
+        maps = {map_: Domains(map_) for map_ in _MAPS}
+        for reference in self.references():
+            map_, domain, name = reference
+            maps[map_].setdefault(domain, Domain(map_, domain))[name] = self.value(reference)
+        return {
+            "driver": self.driver,
+            "allowMultipleAllocations": self._message.allow_multiple_allocations,
+            "attributes": maps["attributes"],
+            "capacity": maps["capacity"],
+        }
+
+    def _entry(self, reference: Reference) -> Any:
+        map_, domain, name = reference
+        entries = getattr(self._message, map_)
+        if domain == self.driver and "/" not in name and name in entries:
+            return entries[name]
+        key = f"{domain}/{name}"
+        return entries[key] if "/" not in domain and key in entries else None
+
+
+def _attribute(attribute: slice_pb2.DeviceAttribute) -> Value:
+    for field, value in attribute.ListFields():
+        convert = _CONVERSIONS.get(field.number)
+        return convert(value) if convert else value
+    raise FatalError("an attribute of the device has no value")

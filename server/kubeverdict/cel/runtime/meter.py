@@ -1,0 +1,29 @@
+"""Bounds the cost and the work of one evaluation."""
+
+from kubeverdict.budget import Budget
+from kubeverdict.cel.cost.estimator import MAX_COST
+from kubeverdict.cel.runtime.errors import FatalError, TooComplexError
+
+_MAX_STEPS = 2_000_000
+
+
+class Meter:
+    """Memory is bounded too, since whatever makes a long value is charged for it first."""
+
+    budget: Budget
+    cost = 0
+    steps = 0
+
+    def charge(self, cost: int) -> None:
+        """Adds to the cost that Kubernetes limits. Only loops and costs that grow are counted."""
+        self.cost += cost
+        if self.cost > MAX_COST:
+            raise FatalError(f"the selector's cost passes the limit of {MAX_COST:,} as it runs")
+        self.work(cost)
+
+    def work(self, steps: int) -> None:
+        """For work that Kubernetes counts as cheap, such as comparing deeply nested lists."""
+        self.steps += steps
+        if self.steps > _MAX_STEPS:
+            raise TooComplexError
+        self.budget.spend(steps)

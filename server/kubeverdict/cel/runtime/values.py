@@ -1,0 +1,110 @@
+"""CEL's values at run time.
+
+Bools, ints, doubles, strings, bytes, null, lists and maps are Python's own. A timestamp is a
+`Time`, and each library defines its own types.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+from kubeverdict.cel.declarations import signature
+from kubeverdict.cel.runtime.errors import EvaluationError, MapName
+from kubeverdict.cel.runtime.meter import Meter
+from kubeverdict.cel.types import Type
+from kubeverdict.values.times import Time
+
+Value = Any
+
+
+class Uint(int):
+    pass
+
+
+class Duration(int):
+    """In nanoseconds."""
+
+
+class Accumulator(list[Value]):
+    """A list that `+` extends in place, as it does the result of a loop."""
+
+
+@dataclass(frozen=True, slots=True)
+class Optional:
+    _value: Value
+    has_value: bool = True
+
+    @property
+    def value(self) -> Value:
+        if isinstance(self._value, EvaluationError):
+            raise self._value.with_traceback(None)
+        return self._value
+
+
+NONE = Optional(None, has_value=False)
+
+
+@dataclass(frozen=True, slots=True)
+class TypeValue:
+    name: str
+    """As the checker has it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Empty:
+    """The message google.protobuf.Empty."""
+
+
+class LibraryValue:
+    """A value of one of Kubernetes' own types, for which `==` with another type is an error."""
+
+    type_name: ClassVar[str]
+
+    def equals(self, meter: Meter, other: Self) -> bool | None:
+        return self == other
+
+
+class Domains(dict[str, "Domain"]):
+    """`device.attributes` or `device.capacity`, in which an unknown domain is found empty."""
+
+    def __init__(self, map_name: MapName) -> None:
+        self.map_name = map_name
+
+
+class Domain(dict[str, Value]):
+    """The attributes or capacities of one domain. It knows its place, for errors."""
+
+    def __init__(self, map_name: MapName, domain: str) -> None:
+        self.map_name, self.domain = map_name, domain
+
+
+_TYPE_NAMES: dict[type, str] = {
+    bool: "bool",
+    bytes: "bytes",
+    float: "double",
+    int: "int",
+    str: "string",
+    type(None): "null",
+    **dict.fromkeys((list, Accumulator), "list"),
+    **dict.fromkeys((dict, Domains, Domain), "map"),
+    Duration: "duration",
+    Empty: "Empty",
+    Optional: "optional",
+    Time: "timestamp",
+    TypeValue: "type",
+    Uint: "uint",
+}
+
+
+def type_name(value: Value) -> str:
+    """The checker's name for the value's type."""
+    return _TYPE_NAMES.get(type(value)) or value.type_name
+
+
+def no_overload(function: str, *args: Value) -> EvaluationError:
+    names = [type_name(arg) for arg in args]
+    if function == "in" or not function.lstrip(".")[0].isalpha():
+        operator = function.removesuffix("_")
+        return EvaluationError(f"`{operator}` does not apply to {' and '.join(names)}")
+    return EvaluationError(f"there is no {signature(function, [Type(name) for name in names])}")
