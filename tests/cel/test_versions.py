@@ -73,6 +73,26 @@ def test_from_1_32_on(expression, setting, expected):
     assert [outcome(expression, setting, version) for version in VERSIONS] == expected.split()
 
 
+@pytest.mark.parametrize(
+    ("expression", "setting", "expected"),
+    [
+        (f"{A}.includes(1)", NEW, "TYPE 68"),
+        ("cidr('::/0').isMask()", NEW, "TYPE TYPE"),
+        ("cidr('::/0').isMask()", STORED, "TYPE 2"),
+        (f"{A}.b == null", NEW, "5 6"),
+        ("int == string", NEW, "COST 3"),
+        ("isIP(url('/a').getHost())", NEW, "COST 3"),
+        ("quantity({}['a']).isInteger()", NEW, "32 COST"),
+        ("int in [?optional.none(), string]", NEW, "LITERAL 14"),
+        ("has((true ? {'a': 1} : {}).a)", NEW, "30 31"),
+        (r"''.matches(r'\p{Old_Italic}')", NEW, "LITERAL 4"),
+    ],
+)
+def test_what_1_38_changes(expression, setting, expected):
+    outcomes = [outcome(expression, setting, version) for version in ("1.37", "1.38")]
+    assert outcomes == expected.split()
+
+
 @pytest.mark.parametrize(("expression", "expected"), DERIVED.items())
 def test_derived_attributes(expression, expected):
     settings = [Setting(list_gate=gate, derived_attribute=True) for gate in (False, True)]

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import re
 import secrets
 import shutil
@@ -18,7 +19,7 @@ from typing import NamedTuple
 from kubeverdict import cel
 from kubeverdict.budget import Budget
 from kubeverdict.cel import runtime
-from kubeverdict.cel.cost.estimator import MAX_COST
+from kubeverdict.cel.cost.estimator import MAX_COST, UNBOUNDED
 from kubeverdict.releases import Release
 from kubeverdict.releases.gates import Gate
 from kubeverdict.releases.versions import since, until
@@ -27,6 +28,7 @@ from tests.support import ROOT
 
 MODULE = "k8s.io/dynamic-resource-allocation"
 _PROGRAM = ROOT / "tests/go/celcheck"
+_GO_ENV = os.environ | {"GOTOOLCHAIN": "go1.27.3"}
 _MOST_SHOWN = 20
 _REPEATS = 2000
 _LIBRARY_ERRORS = {
@@ -82,14 +84,14 @@ class Library(NamedTuple):
 def library(release=None):
     """Builds a copy of tests/go/celcheck, with another release than its own if one is named."""
     with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(_PROGRAM, folder, dirs_exist_ok=True)
+        minor = int(re.search(r"v0\.(\d+)", release or Path(folder, "go.mod").read_text())[1])
+        steps = ["build -o celcheck" + " -tags before38" * (minor < 38)]
         if release:
-            shutil.copy(_PROGRAM / "main.go", folder)
-            for step in ("mod init celcheck", f"get {MODULE}@{release}", "mod tidy"):
-                subprocess.run(["go", *step.split()], cwd=folder, check=True)
-        else:
-            shutil.copytree(_PROGRAM, folder, dirs_exist_ok=True)
-        subprocess.run(["go", "build", "-o", "celcheck"], cwd=folder, check=True)
-        minor = re.search(rf"{MODULE} v0\.(\d+)", Path(folder, "go.mod").read_text())[1]
+            Path(folder, "go.mod").unlink()
+            steps[:0] = "mod init celcheck", f"get {MODULE}@{release}", "mod tidy -e"
+        for step in steps:
+            subprocess.run(["go", *step.split()], cwd=folder, env=_GO_ENV, check=True)
         with running(Path(folder, "celcheck"), f"1.{minor}") as started:
             yield started
 
@@ -124,11 +126,14 @@ def compile_with_both(library, source, setting):
         library.ask(source, setting),
     )
     if compiled.accepted or compiled.cost:
-        ours = "ok" if compiled.accepted else "cost", compiled.cost
+        ours = "ok" if compiled.accepted else "cost", min(compiled.cost, UNBOUNDED)
     else:
         ours = (_LIBRARY_ERRORS.get(compiled.kind.name, compiled.kind.name),)
     if not answer["error"]:
-        return ours, ("ok" if answer["cost"] <= MAX_COST else "cost", answer["cost"])
+        return ours, (
+            "ok" if answer["cost"] <= MAX_COST else "cost",
+            min(answer["cost"], UNBOUNDED),
+        )
     step = "panic" if answer["error"] == "panic" else answer["detail"].split()[0]
     return ours, ("result" if step == "must" else step,)
 
@@ -161,6 +166,10 @@ def evaluate_with_both(library, source, device):
             return (ours,), (ours,)
     if library.version in until("1.36") and evaluations.adds_to_big_capacity(source, device):
         return ("known: a sum changes its operand",), ("known: a sum changes its operand",)
+    if library.version in since("1.38") and evaluations.shows_how_a_quantity_is_held(
+        source, device
+    ):
+        return ("known: how a quantity is held",), ("known: how a quantity is held",)
     return (ours,), (theirs[0],)
 
 

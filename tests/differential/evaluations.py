@@ -100,7 +100,8 @@ _FORMS = """
     cel.bind(l, [], size(l + [1]) + size(l + [2])); device.attributes.d.l.includes(<scalar>);
     lists.range(<int> % 60).includes(55); device.attributes.d.a in ['a', 'b'];
     cel.bind(o, device.attributes['d'].?a, o.hasValue() && o.value() != 0);
-    [device.capacity['d'].?m].all(o, o.hasValue()); device.capacity.d.?m.optMap(q, q).value() != null;
+    [device.capacity['d'].?m].all(o, o.hasValue());
+    device.capacity.d.?m.optMap(q, q).value() != null;
     (true ? device.attributes['d'].?a : optional.none()).orValue(0) != 0;
     cel.bind(d, device.attributes['d'], 'a' in d ? d.?a : d[?'c']);
     cel.bind(d, device, has(d.capacity.d.m) && d.driver == 'd' && d.attributes.x.?a.hasValue())
@@ -184,9 +185,18 @@ def adds_to_big_capacity(source, device):
     return is_big and "capacity" in source and (".add(" in source or ".sub(" in source)
 
 
+def shows_how_a_quantity_is_held(source, device):
+    """At the edge of 64 bits, or in the last bit of the float of a sum or of petabytes."""
+    amounts = source + (device["capacity"]["m"]["value"] if "capacity" in source else "")
+    is_at_edge = "922337203685477580" in amounts and re.search("quantity|capacity", source)
+    return is_at_edge or (
+        ".asApproximateFloat(" in source and re.search(r"\.(add|sub)\(|[PE]i", amounts)
+    )
+
+
 def prepared(device):
     fields = {name: value for name, value in device.items() if name != "driver"}
-    return runtime.Device.of(device["driver"], ParseDict(fields, slice_pb2.Device()))
+    return runtime.Device(device["driver"], ParseDict(fields, slice_pb2.Device()))
 
 
 def selector(rng, device, environment):

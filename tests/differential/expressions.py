@@ -28,6 +28,7 @@ _GRAMMAR = {
         sets.intersects(<T*>, <T*>); isQuantity(<string>); <quantity>.isInteger();
         <quantity>.isGreaterThan(<quantity>); <semver>.isLessThan(<semver>); isURL(<string>);
         isSemver(<string>); isSemver(<string>, <bool>); isIP(<string>); isCIDR(<string>);
+        <cidr>.isMask();
         ip.isCanonical(<string>); <ip>.isLoopback(); <ip>.isGlobalUnicast(); <ip>.isUnspecified();
         <ip>.isLinkLocalUnicast(); <ip>.isLinkLocalMulticast(); <cidr>.containsIP(<ip>);
         <cidr>.containsIP(<string>); <cidr>.containsCIDR(<cidr>); <cidr>.containsCIDR(<string>);

@@ -47,6 +47,7 @@ from kubeverdict.releases.cel import (
     LEXICAL_SCOPES,
     LIST_ATTRIBUTES,
     STRING_SEARCH_FIRST,
+    TYPES_OF_TYPES_INFERRED,
     CelEnvironment,
     Feature,
 )
@@ -72,9 +73,9 @@ def _candidates(function: str, count: int) -> list[Overload]:
 
 
 @lru_cache(maxsize=1024)
-def _resolve_concrete(function: str, *args: Type) -> Resolution:
+def _resolve_concrete(function: str, looks_into_types: bool, *args: Type) -> Resolution:
     """A call without type variables resolves alike everywhere. Caching it halves compile time."""
-    return Inference(WorkLimit()).resolve(_candidates(function, len(args)), args)
+    return Inference(WorkLimit(), looks_into_types).resolve(_candidates(function, len(args)), args)
 
 
 def _start_of(dotted_name: str, node: Node) -> str | None:
@@ -89,7 +90,7 @@ def _start_of(dotted_name: str, node: Node) -> str | None:
 
 class _Checker:
     def __init__(self, environment: CelEnvironment, work: WorkLimit) -> None:
-        self.inference = Inference(work)
+        self.inference = Inference(work, TYPES_OF_TYPES_INFERRED in environment.features)
         self.nodes: list[Node] = []
         self._spend = work.spend
         self._environment, self._features = environment, environment.features
@@ -199,7 +200,7 @@ class _Checker:
 
     def _resolve(self, function: str, types: list[Type]) -> Resolution:
         if not any(type_.generic or type_.size > _LARGEST_CACHED_TYPE for type_ in types):
-            resolution = _resolve_concrete(function, *types)
+            resolution = _resolve_concrete(function, self.inference.looks_into_types, *types)
             if not resolution[0].generic:
                 return resolution
         candidates = _candidates(function, len(types))

@@ -33,6 +33,7 @@ from kubeverdict.cel.types import (
 from kubeverdict.releases.cel import (
     DURATION_OF_INT,
     INCLUDES,
+    IS_MASK,
     LIST_EXTENSIONS,
     OPTIONAL_LISTS,
     SEMVER_NORMALIZATION,
@@ -342,6 +343,7 @@ _LIBRARIES: list[tuple[Iterable[_Row], Feature | None]] = [
     (_authorizer(), None),
     (_list_extensions(), LIST_EXTENSIONS),
     ([(".includes", [DYN, DYN], BOOL)], INCLUDES),
+    ([(".isMask", [CIDR], BOOL)], IS_MASK),
 ]
 
 

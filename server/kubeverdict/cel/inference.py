@@ -18,7 +18,8 @@ Resolution = tuple[Type, tuple[Overload, ...]]
 class Inference:
     """What is known so far about the type variables of one expression."""
 
-    def __init__(self, work: WorkLimit) -> None:
+    def __init__(self, work: WorkLimit, looks_into_types: bool) -> None:
+        self.looks_into_types = looks_into_types
         self._variables = 0
         self._spend = work.spend
         self._bound: dict[str, Type | None] = {}
@@ -99,7 +100,14 @@ class Inference:
         if a is NULL or b is NULL:
             other = b if a is NULL else a
             return other.nullable or other.name not in _NEVER_NULL
-        return a.name == b.name and (a.name == "type" or self._all_fit(a.params, b.params))
+        if a.name == b.name == "type":
+            return not self.looks_into_types or self._types_fit(a, b)
+        return a.name == b.name and self._all_fit(a.params, b.params)
+
+    def _types_fit(self, a: Type, b: Type) -> bool:
+        if not (a.params and b.params):
+            return not b.params
+        return not (a.generic or b.generic) or self._all_fit(a.params, b.params)
 
     def _bind(self, variable: Type, type_: Type) -> bool:
         if variable is type_:
@@ -129,10 +137,12 @@ class Inference:
 
     def _more_general(self, a: Type, b: Type) -> Type:
         self._spend(min(a.size, b.size))
-        return a if _is_as_general(a, b) else b
+        return a if self._is_as_general(a, b) else b
 
-
-def _is_as_general(a: Type, b: Type) -> bool:
-    if is_dynamic(a) or a.is_variable:
-        return True
-    return a.name == b.name and (a.name == "type" or all(map(_is_as_general, a.params, b.params)))
+    def _is_as_general(self, a: Type, b: Type) -> bool:
+        if is_dynamic(a) or a.is_variable:
+            return True
+        if a.name == b.name == "type" and not (self.looks_into_types and a.params):
+            return True
+        alike = a.name == b.name and len(a.params) == len(b.params)
+        return alike and all(map(self._is_as_general, a.params, b.params))

@@ -9,6 +9,7 @@ from kubeverdict.cel.lexer import read_digits
 from kubeverdict.cel.limits import WorkLimit
 from kubeverdict.cel.tree import Call, Constant, List, Map, Node, text_of
 from kubeverdict.cel.types import DYN, Type, same
+from kubeverdict.cel.unicode_classes import Spelling, spelling_in
 from kubeverdict.releases.cel import LOOSE_UNICODE_NAMES, CelEnvironment
 
 FORMAT_CLAUSE = r"(?s)%%|%(?:\.([0-9]*))?(.?)"
@@ -45,17 +46,17 @@ def check_regex(
     pattern: str, kind: ErrorKind, at: int, environment: CelEnvironment, work: WorkLimit
 ) -> None:
     work.spend(_STEPS_PER_CHARACTER * len(pattern))
-    loose_names = LOOSE_UNICODE_NAMES in environment.features
-    if not (fault := _regex_fault(pattern, loose_names)):
+    spelling = spelling_in(environment.features)
+    if not (fault := _regex_fault(pattern, spelling)):
         return
-    if not loose_names and not _regex_fault(pattern, loose_names=True):
+    if spelling is Spelling.EXACT and not _regex_fault(pattern, Spelling.LOOSE_SINGLE_WORDS):
         fault += f"; that name {environment.how_to_get(LOOSE_UNICODE_NAMES)}"
     raise CompileError(kind, f"this is not an RE2 regular expression: {fault}", at)
 
 
-def _regex_fault(pattern: str, loose_names: bool) -> str | None:
+def _regex_fault(pattern: str, spelling: Spelling) -> str | None:
     try:
-        regex_syntax.check(pattern, loose_names=loose_names)
+        regex_syntax.check(pattern, spelling)
     except ValueError as error:
         return str(error)
     return None

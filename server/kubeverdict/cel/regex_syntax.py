@@ -8,7 +8,7 @@ import re
 from typing import NamedTuple
 
 from kubeverdict.cel.errors import quote
-from kubeverdict.cel.unicode_classes import unicode_class
+from kubeverdict.cel.unicode_classes import Spelling, unicode_class
 
 _MAX_REPEAT = 1000
 _MAX_HEIGHT = 1000
@@ -49,7 +49,7 @@ class _Piece(NamedTuple):
 _ATOM, _LETTER = _Piece(), _Piece(is_text=True)
 
 
-def check(pattern: str, *, loose_names: bool) -> None:
+def check(pattern: str, spelling: Spelling) -> None:
     """Raises ValueError, with the reason, if Go refuses the pattern."""
     branches: list[list[_Piece]] = [[]]
     enclosing: list[tuple[list[list[_Piece]], bool]] = []
@@ -79,19 +79,19 @@ def check(pattern: str, *, loose_names: bool) -> None:
         elif token == "(":
             raise ValueError("`(?` takes the flags imsU or a <name>, and there is no lookaround")
         elif token == "[":
-            position = _skip_set(pattern, position, loose_names)
+            position = _skip_set(pattern, position, spelling)
             pieces.append(_ATOM)
         elif kind != "flags":
-            pieces.append(_single(token, kind, loose_names))
+            pieces.append(_single(token, kind, spelling))
         previous = kind
     if enclosing:
         raise ValueError("a `(` is never closed")
     _alternatives(branches)
 
 
-def _single(token: str, kind: str | None, loose_names: bool) -> _Piece:
+def _single(token: str, kind: str | None, spelling: Spelling) -> _Piece:
     if kind == "class":
-        _check_class(token, loose_names)
+        _check_class(token, spelling)
     elif kind is None and token != ".":
         _code_point(token)
         return _LETTER
@@ -132,7 +132,7 @@ def _alternatives(branches: list[list[_Piece]]) -> _Piece:
     return _combine([_combine(pieces, 0) for pieces in branches], len(branches) - 1)
 
 
-def _skip_set(pattern: str, position: int, loose_names: bool) -> int:
+def _skip_set(pattern: str, position: int, spelling: Spelling) -> int:
     """Checks a bracketed set from just inside it, and returns where it ends."""
     first = position = position + pattern.startswith("^", position)
     last_posix_end = pattern.rfind(":]")
@@ -148,16 +148,16 @@ def _skip_set(pattern: str, position: int, loose_names: bool) -> int:
             raise ValueError("a `[` is never closed")
         class_, low, high = item.groups()
         if class_:
-            _check_class(class_, loose_names)
+            _check_class(class_, spelling)
         elif _code_point(low) > _code_point(high or low):
             raise ValueError(f"the range {quote(item[0])} runs backwards")
         position = item.end()
     return position + 1
 
 
-def _check_class(token: str, loose_names: bool) -> None:
+def _check_class(token: str, spelling: Spelling) -> None:
     name = token[3:-1] if token[3:] else token[2:]
-    if token[1] in "pP" and not unicode_class(name.removeprefix("^"), loose=loose_names):
+    if token[1] in "pP" and not unicode_class(name.removeprefix("^"), spelling):
         raise ValueError(f"there is no Unicode class {quote(token)}")
 
 

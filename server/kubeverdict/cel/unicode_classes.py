@@ -1,5 +1,9 @@
 r"""The names that Go takes in `\p{...}`, from Unicode 15."""
 
+from enum import Enum, auto
+
+from kubeverdict.releases.cel import LOOSE_SCRIPT_NAMES, LOOSE_UNICODE_NAMES, Feature
+
 _CATEGORIES = """
     Any C Cc Cf Co Cs L Ll Lm Lo Lt Lu M Mc Me Mn N Nd Nl No P Pc Pd Pe Pf Pi Po Ps
     S Sc Sk Sm So Z Zl Zp Zs
@@ -40,17 +44,30 @@ def _fold(name: str) -> str:
 
 
 _EXACT_NAMES = set((_CATEGORIES + _SCRIPTS).split())
-# Go looks a name up after it has dropped `_` and folded case, so it finds no script whose name has
-# two words, such as Old_Italic.
 _LOOSE_NAMES = {
-    **{_fold(name): name for name in _EXACT_NAMES if name == name.capitalize() and name.isalpha()},
-    **{_fold(name): name for name in ("ASCII", "Assigned", "Cn", "LC")},
+    **{_fold(name): name for name in (*_EXACT_NAMES, "ASCII", "Assigned", "Cn", "LC")},
     **{_fold(alias): name for alias, name in (pair.split("=") for pair in _ALIASES.split())},
 }
 
 
-def unicode_class(name: str, *, loose: bool) -> str | None:
-    """The usual name of the class, if there is one. Newer Go is `loose` about case and aliases."""
-    if not loose:
+class Spelling(Enum):
+    EXACT = auto()
+    LOOSE = auto()
+    """Aliases pass, and neither case nor `_` matters."""
+    LOOSE_SINGLE_WORDS = auto()
+    """The same, but no script whose name has two words is found."""
+
+
+def spelling_in(features: frozenset[Feature]) -> Spelling:
+    if LOOSE_SCRIPT_NAMES in features:
+        return Spelling.LOOSE
+    return Spelling.LOOSE_SINGLE_WORDS if LOOSE_UNICODE_NAMES in features else Spelling.EXACT
+
+
+def unicode_class(name: str, spelling: Spelling) -> str | None:
+    """The usual name of the class, if there is one."""
+    if spelling is Spelling.EXACT:
         return name if name in _EXACT_NAMES else None
-    return _LOOSE_NAMES.get(_fold(name)) if name.isascii() else None
+    found = _LOOSE_NAMES.get(_fold(name)) if name.isascii() else None
+    has_two_words = found and ("_" in found or found == "SignWriting")
+    return None if has_two_words and spelling is Spelling.LOOSE_SINGLE_WORDS else found

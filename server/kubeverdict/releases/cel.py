@@ -30,9 +30,11 @@ ALLOW_MULTIPLE_ALLOCATIONS = Feature(
 )
 LIST_ATTRIBUTES = Feature(stored=since("1.37"), gated=since("1.36"), gate=_LIST_GATE)
 """An attribute may hold a list, so its type is `dyn` and not `any`."""
-INCLUDES = Feature(stored=since("1.36"), gated=since("1.36"), gate=_LIST_GATE)
+INCLUDES = Feature(since("1.38"), stored=since("1.36"), gated=since("1.36"), gate=_LIST_GATE)
 DURATION_OF_INT = Feature(until("1.36"))
 """`duration(int)` compiles, though it always fails."""
+IS_MASK = Feature(since("1.39"), stored=since("1.38"))
+"""`isMask` of a CIDR."""
 LIST_EXTENSIONS = Feature(since("1.35"), stored=since("1.34"))
 """`slice`, `flatten`, `distinct`, `reverse`, `sort`, `sortBy` and `lists.range`."""
 OPTIONAL_LISTS = Feature(since("1.33"))
@@ -47,12 +49,16 @@ HIDDEN_ACCUMULATOR = Feature(since("1.33"))
 """A macro's accumulator can no longer be named as `__result__`."""
 LOOSE_UNICODE_NAMES = Feature(since("1.34"))
 r"""Patterns take `\p{greek}` and `\p{Letter}`, as they do in a server built with Go 1.25."""
+LOOSE_SCRIPT_NAMES = Feature(since("1.38"))
+r"""With Go 1.27, `\p{Old_Italic}` and other scripts of two words are found again."""
 QUOTED_FIELDS = Feature(since("1.37"))
 """A field's name may stand in back quotes."""
 LEXICAL_SCOPES = Feature(since("1.37"))
 """A variable hides every global name that starts with it, and a leading dot gets past it."""
 DYNAMIC_TYPE_NAMES = Feature(since("1.37"))
 """`list`, `map` and `optional_type` name containers of `dyn`."""
+TYPES_OF_TYPES_INFERRED = Feature(since("1.38"))
+"""`type(x)` and the like keep their parameter as types are matched."""
 STRING_SEARCH_FIRST = Feature(stored=since("1.37"))
 """`indexOf` and `lastIndexOf` take a receiver of unknown type for a string, and not a list."""
 RESULT_BY_ATTRIBUTE_TYPE = Feature(since("1.37"))
@@ -66,6 +72,8 @@ GLOBAL_MATCHES_COST = Feature(since("1.37"))
 """`matches(s, p)` costs what `s.matches(p)` does."""
 INCLUDES_ANY_LENGTH = Feature(since("1.37"))
 """`includes` takes lists longer than an attribute can be, and its cost grows with them."""
+REVISED_ESTIMATE = Feature(since("1.38"))
+"""Each selection costs 1. Types and a URL's parts have sizes; entries that are not there, none."""
 
 # Evaluation.
 OPTIONALS_REWRAPPED = Feature(until("1.36"))
@@ -82,6 +90,10 @@ STRICT_OPTIONAL_FALLBACK = Feature(since("1.37"))
 """`or` and `orValue` fail on a receiver that is no optional, and do not pass it on."""
 NEGATIVE_RANGE_REFUSED = Feature(since("1.37"))
 """`lists.range(-1)` is an error, and not empty."""
+NAN_ORDER_FALSE = Feature(since("1.38"))
+"""`<` and its kin are false of NaN, and not an error."""
+BOUND_LISTS_GROW = Feature(until("1.37"))
+"""`+` extends an empty list of `cel.bind` in place, as it does a loop's result."""
 
 FEATURES = tuple(feature for feature in list(globals().values()) if isinstance(feature, Feature))
 

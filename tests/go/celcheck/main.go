@@ -20,7 +20,7 @@ type question struct {
 	Expression string
 	Features   cel.Features
 	Options    cel.Options
-	Devices    []cel.Device
+	Devices    []device
 }
 
 type answer struct {
@@ -43,8 +43,8 @@ func ask(q question) (a answer) {
 		return answer{Error: string(compiled.Error.Type), Detail: compiled.Error.Detail}
 	}
 	a.Cost = compiled.MaxCost
-	for _, device := range q.Devices {
-		if matches, _, err := compiled.DeviceMatches(context.Background(), device); err != nil {
+	for _, each := range q.Devices {
+		if matches, _, err := compiled.DeviceMatches(context.Background(), input(each)); err != nil {
 			a.Results = append(a.Results, err.Error())
 		} else {
 			a.Results = append(a.Results, matches)

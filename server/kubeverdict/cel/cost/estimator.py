@@ -1,6 +1,7 @@
 """Walks a typed tree, and adds up its cost."""
 
 from functools import reduce
+from typing import TypeGuard
 
 from kubeverdict.cel import messages
 from kubeverdict.cel.cost.functions import CostRule, cost_rules
@@ -23,27 +24,26 @@ from kubeverdict.cel.errors import CompileError, ErrorKind
 from kubeverdict.cel.macros import LEGACY_ACCUMULATOR
 from kubeverdict.cel.tree import Call, Constant, List, Loop, Map, Message, Name, Node, Select
 from kubeverdict.cel.types import DEVICE
-from kubeverdict.releases.cel import SIZE_TRACKING, Feature
+from kubeverdict.releases.cel import REVISED_ESTIMATE, SIZE_TRACKING, Feature
 
 MAX_COST = 1_000_000
 
 _TEXT = (str, bytes)
 _LIST_COST, _MAP_COST, _MESSAGE_COST = 10, 30, 40
 # An unknown size counts as MAX_SIZE, and no function divides it by more than this.
-_UNBOUNDED = MAX_SIZE // 100
+UNBOUNDED = MAX_SIZE // 100
 
 
 def estimate(root: Node, features: frozenset[Feature]) -> tuple[int, CompileError | None]:
     """The cost, and an error if it is over the limit."""
-    estimator = (_Estimator if SIZE_TRACKING in features else _UntrackedEstimator)(
-        cost_rules(features)
-    )
+    kind = _Estimator if SIZE_TRACKING in features else _UntrackedEstimator
+    estimator = (_RevisedEstimator if REVISED_ESTIMATE in features else kind)(cost_rules(features))
     cost = min(estimator.visit(root).cost, MAX_SIZE)
     if cost <= MAX_COST:
         return cost, None
     culprit = estimator.first_over_limit or root
-    figure = "unbounded" if cost >= _UNBOUNDED else f"{cost:,}"
-    hint = messages.cost_hint(culprit, unbounded=cost >= _UNBOUNDED)
+    figure = "unbounded" if cost >= UNBOUNDED else f"{cost:,}"
+    hint = messages.cost_hint(culprit, unbounded=cost >= UNBOUNDED)
     reason = f"the estimated cost is {figure}, and the limit is {MAX_COST:,}; {hint}"
     return cost, CompileError(ErrorKind.COST, reason, culprit.at)
 
@@ -155,7 +155,7 @@ class _Estimator:
         after = outside | {node.accumulator: initial}
         per_item, step = 0, initial
         if node.variables:
-            self._locals = after | _loop_variables(node, range_)
+            self._locals = after | self._variables(node, range_)
             condition, step = self.visit(node.condition), self.visit(node.step)
             per_item = condition.cost + step.cost
         self._locals = after
@@ -171,6 +171,17 @@ class _Estimator:
         if isinstance(node.initial, List | Map):
             return Estimate(node, cost, range_.bounds, NO_PATH, step.entries if per_item else None)
         return _at_path(node, cost, NO_PATH)
+
+    def _variables(self, loop: Loop, range_: Estimate) -> dict[str, Estimate]:
+        entries = range_.entries
+        is_list = entries.is_list if entries else loop.range.type.name == "list"
+        key = ("@index" if is_list else KEYS, entries.keys if entries else None)
+        value = (VALUES, entries.values if entries else None)
+        roles = [value] if is_list and len(loop.variables) == 1 else [key, value]
+        return {
+            name: Estimate(loop, 0, size, range_.path.then(step))
+            for name, (step, size) in zip(loop.variables, roles, strict=False)
+        }
 
     def _outside_binding(self, body: Estimate) -> Estimate:
         """cel-go looks up the size of a binding's body after the variable has left the scope."""
@@ -209,6 +220,88 @@ class _UntrackedEstimator(_Estimator):
         return Estimate(node, min(cost, MAX_SIZE), range_.bounds)  # Whatever the loop gives.
 
 
+class _RevisedEstimator(_Estimator):
+    """With REVISED_ESTIMATE."""
+
+    def __init__(self, rules: dict[str, CostRule]) -> None:
+        super().__init__(rules)
+        self._bounds: dict[int, Size] = {}
+
+    def visit(self, node: Node) -> Estimate:
+        found = super().visit(node)
+        inner = node.type.params[0] if node.type.name == "optional" else node.type
+        if inner.name == "type":
+            found.size = found.size or ONE
+        elif inner.name == "optional" and not _is_sized_otherwise(found):
+            found.size = None
+        self._bounds[id(node)] = found.bounds
+        return found
+
+    def _name(self, node: Name) -> Estimate:
+        found, local = super()._name(node), self._locals.get(node.name)
+        if local and local.size and not local.path.shape.size:
+            found.size = local.size
+        return found
+
+    def _select(self, node: Select) -> Estimate:
+        found, owner = super()._select(node), node.operand.type
+        if node.form == "has":
+            found.cost += _has_computed_branch(node.operand)
+        elif node.form != ".?" and owner is not DEVICE and owner.name != "map":
+            found.cost += 1
+        return found
+
+    def _list(self, node: List) -> Estimate:
+        items = [self.visit(item) for item in node.values]
+        sizes = [
+            self._bounds[id(item.args[0])]
+            if index in node.optional and _is_call(item, "optional.of", "optional.ofNonZeroValue")
+            else items[index].bounds
+            for index, item in enumerate(node.values)
+            if index not in node.optional or not _is_call(item, "optional.none")
+        ]
+        size = Size(len(items) - len(node.optional), len(sizes))
+        entries = Entries(True, ONE, reduce(Size.union, sizes) if sizes else None)
+        return Estimate(node, _LIST_COST + _total(items), size, NO_PATH, entries)
+
+    def _map(self, node: Map) -> Estimate:
+        found = super()._map(node)
+        found.size = Size(len(node.keys) - len(node.optional), len(node.keys))
+        found.entries = found.entries if node.keys else Entries(False, None, None)
+        return found
+
+    def _variables(self, loop: Loop, range_: Estimate) -> dict[str, Estimate]:
+        found = super()._variables(loop, range_)
+        is_list_as_dyn = (
+            loop.range.type.name != "list" and range_.entries and range_.entries.is_list
+        )
+        if is_list_as_dyn and len(loop.variables) == 2:
+            found[loop.variables[0]].size = None
+        return found
+
+    def _outside_binding(self, body: Estimate) -> Estimate:
+        return body
+
+
+def _is_call(node: Node, *functions: str) -> TypeGuard[Call]:
+    return type(node) is Call and node.function in functions
+
+
+def _has_computed_branch(node: Node) -> bool:
+    """Whether the chain starts at a `?:` with a branch that is no chain itself."""
+    while (type(node) is Select and node.form != "has") or _is_call(node, "[]", "[?]"):
+        node = node.operand if isinstance(node, Select) else node.args[0]
+    return _is_call(node, "?:") and any(
+        _has_computed_branch(branch) or not _is_chain(branch) for branch in node.args[1:]
+    )
+
+
+def _is_chain(node: Node) -> bool:
+    if type(node) is Select:
+        return node.form != "has"
+    return type(node) is Name or _is_call(node, "[]", "[?]", "?:")
+
+
 def _is_sized_otherwise(found: Estimate) -> bool:
     """Whether the size comes from more than the node's type."""
     node = found.node
@@ -226,15 +319,3 @@ def _cost_of_call(call: Call, cost_of: CostRule, cost: int, args: list[Estimate]
             size = size.union(own_size) if size else own_size
     entries = unite(args[0].entries, args[1].entries) if size and call.function == "+" else None
     return Estimate(call, cost + highest, size or size_of_type(call.type), NO_PATH, entries)
-
-
-def _loop_variables(loop: Loop, range_: Estimate) -> dict[str, Estimate]:
-    entries = range_.entries
-    is_list = entries.is_list if entries else loop.range.type.name == "list"
-    key = ("@index" if is_list else KEYS, entries.keys if entries else None)
-    value = (VALUES, entries.values if entries else None)
-    roles = [value] if is_list and len(loop.variables) == 1 else [key, value]
-    return {
-        name: Estimate(loop, 0, size, range_.path.then(step))
-        for name, (step, size) in zip(loop.variables, roles, strict=False)
-    }

@@ -21,6 +21,7 @@ from kubeverdict.cel.types import BYTES, CIDR, FORMAT, IP, QUANTITY, SEMVER, STR
 from kubeverdict.releases.cel import (
     GLOBAL_MATCHES_COST,
     INCLUDES_ANY_LENGTH,
+    REVISED_ESTIMATE,
     SEMVER_COST_BY_LENGTH,
     Feature,
 )
@@ -244,6 +245,10 @@ _BY_FEATURE: dict[Feature, dict[str, CostRule]] = {
     SEMVER_COST_BY_LENGTH: {"semver isSemver": _traverse_first},
     GLOBAL_MATCHES_COST: {"matches": _match},
     INCLUDES_ANY_LENGTH: {".includes": _includes},
+    REVISED_ESTIMATE: {
+        ".getScheme .getHost .getHostname .getPort .getQuery": lambda _, args: (1, args[0].bounds),
+        ".getEscapedPath": lambda _, args: (1, args[0].bounds.times(Size(1, 3))),
+    },
 }
 
 

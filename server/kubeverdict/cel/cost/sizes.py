@@ -50,14 +50,18 @@ class Entries(NamedTuple):
     """The sizes of what a list or map holds."""
 
     is_list: bool
-    keys: Size
-    values: Size
+    keys: Size | None
+    values: Size | None
 
 
 def unite(a: Entries | None, b: Entries | None) -> Entries | None:
     if a is None or b is None:
         return None
-    return Entries(a.is_list, a.keys.union(b.keys), a.values.union(b.values))
+    return Entries(a.is_list, _either(a.keys, b.keys), _either(a.values, b.values))
+
+
+def _either(a: Size | None, b: Size | None) -> Size | None:
+    return a.union(b) if a and b else a or b
 
 
 # The steps of a path that are not field names.

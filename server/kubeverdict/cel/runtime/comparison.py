@@ -16,8 +16,8 @@ from kubeverdict.cel.runtime.values import (
 )
 from kubeverdict.values.times import Time
 
-_NUMBERS = (int, Uint, float)
-ORDERED = (*_NUMBERS, bool, str, bytes, Duration, Time)
+NUMBERS = (int, Uint, float)
+ORDERED = (*NUMBERS, bool, str, bytes, Duration, Time)
 
 
 def equal(meter: Meter, a: Value, b: Value) -> bool | None:
@@ -27,10 +27,10 @@ def equal(meter: Meter, a: Value, b: Value) -> bool | None:
         if len(a) > 1000:
             meter.work(len(a) // 1000)
         return kind is type(b) and a == b
-    if kind in _NUMBERS:
+    if kind in NUMBERS:
         if float in (kind, type(b)):
-            return type(b) in _NUMBERS and float(a) == float(b)
-        return type(b) in _NUMBERS and a == b
+            return type(b) in NUMBERS and float(a) == float(b)
+        return type(b) in NUMBERS and a == b
     if a is None or b is None:
         return a is b
     if isinstance(a, LibraryValue):
@@ -83,7 +83,7 @@ def index_of(meter: Meter, items: list[Value], wanted: Value) -> int:
 def compare(meter: Meter, a: Value, b: Value) -> int:
     """-1, 0 or 1."""
     kind = type(a)
-    if kind in _NUMBERS and type(b) in _NUMBERS:
+    if kind in NUMBERS and type(b) in NUMBERS:
         if float in (kind, type(b)):
             a, b = float(a), float(b)
             if math.isnan(a) or math.isnan(b):

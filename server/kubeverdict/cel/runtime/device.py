@@ -1,7 +1,5 @@
 """A device as selectors see it. Its values are read on first use, and kept."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
@@ -22,14 +20,11 @@ _CONVERSIONS: dict[int, Callable[[Any], Value]] = {
 
 
 class Device:
+    """The message must stay as it is while the device is in use."""
+
     def __init__(self, driver: str, message: slice_pb2.Device) -> None:
         self.driver, self._message = driver, message
         self._values: dict[Reference, Value] = {}
-
-    @classmethod
-    def of(cls, driver: str, message: slice_pb2.Device) -> Device:
-        """The message must stay as it is while the device is in use."""
-        return cls(driver, message)
 
     def references(self) -> list[Reference]:
         """All the attributes and capacities that it has, in order."""

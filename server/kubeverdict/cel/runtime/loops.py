@@ -73,14 +73,14 @@ def binding(variable: int, body: Evaluator) -> Evaluator:
     return evaluate
 
 
-def bound_value(variable: int, value: Evaluator) -> Evaluator:
+def bound_value(variable: int, value: Evaluator, *, grows: bool) -> Evaluator:
     """Reads the variable of a binding, whose value is worked out on first use."""
 
     def evaluate(frame: Frame) -> Value:
         found = frame.variables[variable]
         if found is ABSENT:
             try:
-                found = _as_accumulator(value(frame))
+                found = _as_accumulator(value(frame)) if grows else value(frame)
             except EvaluationError as error:
                 found = error
             frame.variables[variable] = found
@@ -92,7 +92,7 @@ def bound_value(variable: int, value: Evaluator) -> Evaluator:
 
 
 def _as_accumulator(value: Value) -> Value:
-    """cel-go swaps an empty list or map for one that grows in place, in `cel.bind` too."""
+    """cel-go swaps an empty list or map for one that grows in place."""
     if isinstance(value, list) and not value:
         return Accumulator()
     return {} if type(value) is dict and not value else value

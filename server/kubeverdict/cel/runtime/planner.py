@@ -28,7 +28,12 @@ from kubeverdict.cel.tree import (
 )
 from kubeverdict.cel.types import UINT, is_dynamic
 from kubeverdict.k8s.resource.v1 import slice_pb2
-from kubeverdict.releases.cel import OPTIONALS_REWRAPPED, STRICT_OPTIONAL_FALLBACK, Feature
+from kubeverdict.releases.cel import (
+    BOUND_LISTS_GROW,
+    OPTIONALS_REWRAPPED,
+    STRICT_OPTIONAL_FALLBACK,
+    Feature,
+)
 
 _NO_DEVICE = Device("", slice_pb2.Device())
 _CHAINED = ("[]", "[?]", "?:")
@@ -201,7 +206,7 @@ class Planner:
 
     def _binding(self, node: Loop) -> Evaluator:
         outside, number, value = self._scope, next(self._numbers), self.plan(node.initial)
-        variable = loops.bound_value(number, value)
+        variable = loops.bound_value(number, value, grows=BOUND_LISTS_GROW in self._features)
         if value in self._paths:
             self._paths[variable] = self._paths[value]
         self._scope = outside | {node.accumulator: variable}

@@ -133,13 +133,9 @@ def _quoted(text: str) -> str:
 
 
 def _escape(code: int) -> str:
-    return (
-        f"\\x{code:02x}"
-        if code < 0x80
-        else f"\\u{code:04x}"
-        if code < 0x10000
-        else f"\\U{code:08x}"
-    )
+    if code < 0x80:
+        return f"\\x{code:02x}"
+    return f"\\u{code:04x}" if code < 0x10000 else f"\\U{code:08x}"
 
 
 IMPLEMENTATIONS: Table = every_overload(".format", partial(_format, _TIMES))

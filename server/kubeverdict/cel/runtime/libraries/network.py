@@ -97,6 +97,7 @@ IMPLEMENTATIONS: Table = {
     "string(CIDR)": plain(lambda cidr: f"{cidr.address}/{cidr.prefix_length}"),
     "CIDR.ip()": plain(lambda cidr: IP(cidr.address)),
     "CIDR.masked()": plain(CIDR.masked),
+    "CIDR.isMask()": plain(lambda cidr: cidr == cidr.masked()),
     "CIDR.prefixLength()": plain(lambda cidr: cidr.prefix_length),
     "CIDR.containsIP(IP)": plain(lambda cidr, ip: cidr.contains(ip.address)),
     "CIDR.containsIP(string)": lambda meter, cidr, text: cidr.contains(_ip(meter, text).address),

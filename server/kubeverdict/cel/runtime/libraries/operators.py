@@ -4,12 +4,13 @@ import math
 import operator
 from collections.abc import Callable
 
-from kubeverdict.cel.runtime.comparison import compare, index_of
+from kubeverdict.cel.runtime.comparison import NUMBERS, compare, index_of
 from kubeverdict.cel.runtime.errors import EvaluationError
 from kubeverdict.cel.runtime.libraries.wrappers import Implementation, Table, every_overload, plain
 from kubeverdict.cel.runtime.maps import ABSENT, entries, find, key_of
 from kubeverdict.cel.runtime.meter import Meter
 from kubeverdict.cel.runtime.values import Accumulator, Uint, Value
+from kubeverdict.releases.cel import NAN_ORDER_FALSE, Feature
 
 
 def checked_int(number: int) -> int:
@@ -78,9 +79,22 @@ def _ordering(holds: Callable[[int, int], bool]) -> Implementation:
     return lambda meter, a, b: holds(compare(meter, a, b), 0)
 
 
+def _false_of_nan(ordering: Implementation) -> Implementation:
+    def implementation(meter: Meter, a: Value, b: Value) -> Value:
+        are_numbers = type(a) in NUMBERS and type(b) in NUMBERS
+        return not (are_numbers and (math.isnan(a) or math.isnan(b))) and ordering(meter, a, b)
+
+    return implementation
+
+
 _WHOLE = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": divide}
 _DOUBLE = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": _divide_doubles}
-_ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_ORDERINGS = {
+    **every_overload("<", _ordering(operator.lt)),
+    **every_overload("<=", _ordering(operator.le)),
+    **every_overload(">", _ordering(operator.gt)),
+    **every_overload(">=", _ordering(operator.ge)),
+}
 
 IMPLEMENTATIONS: Table = {
     **{f"{name}(int, int)": _whole(checked_int, each) for name, each in _WHOLE.items()},
@@ -99,6 +113,8 @@ IMPLEMENTATIONS: Table = {
     "@insert(map(dyn, dyn), dyn, dyn)": _insert,
     "@insert(map(dyn, dyn), map(dyn, dyn))": _insert_all,
     **every_overload("size .size", plain(len)),
+    **_ORDERINGS,
 }
-for _name, _holds in _ORDER.items():
-    IMPLEMENTATIONS |= every_overload(_name, _ordering(_holds))
+BY_FEATURE: dict[Feature, Table] = {
+    NAN_ORDER_FALSE: {id_: _false_of_nan(ordering) for id_, ordering in _ORDERINGS.items()}
+}

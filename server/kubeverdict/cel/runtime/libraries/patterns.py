@@ -8,14 +8,16 @@ from functools import cache, lru_cache, partial
 from itertools import groupby, islice
 from typing import Any
 
+import re2
+
 from kubeverdict.cel import regex_syntax
 from kubeverdict.cel.errors import quote
 from kubeverdict.cel.limits import MAX_LENGTH
 from kubeverdict.cel.runtime.errors import EvaluationError, TooComplexError
 from kubeverdict.cel.runtime.libraries.wrappers import Table, every_overload
 from kubeverdict.cel.runtime.meter import Meter
-from kubeverdict.cel.unicode_classes import unicode_class
-from kubeverdict.releases.cel import LOOSE_UNICODE_NAMES, Feature
+from kubeverdict.cel.unicode_classes import Spelling, unicode_class
+from kubeverdict.releases.cel import LOOSE_SCRIPT_NAMES, LOOSE_UNICODE_NAMES, Feature
 
 # For each pattern. The module keeps the last 128, so this bounds its memory.
 _MAX_MEMORY = 2 * 2**20
@@ -45,7 +47,7 @@ def _respell(token: re.Match[str], *, in_set: bool) -> str:
     """Gives a Unicode class the spelling that RE2 knows."""
     if not in_set and token["set"]:
         return _IN_SET.sub(partial(_respell, in_set=True), token[0])
-    name = token["letter"] and unicode_class(token["name"] or token["short"], loose=True)
+    name = token["letter"] and unicode_class(token["name"] or token["short"], Spelling.LOOSE)
     if not name:
         return token[0]
     negated = (token["letter"] == "P") != bool(token["caret"])
@@ -55,10 +57,8 @@ def _respell(token: re.Match[str], *, in_set: bool) -> str:
 
 
 @lru_cache(maxsize=64)
-def _compile(pattern: str, loose_names: bool) -> Any:
-    import re2  # Most selectors have no pattern, and should not pay for loading it.
-
-    regex_syntax.check(pattern, loose_names=loose_names)
+def _compile(pattern: str, spelling: Spelling) -> Any:
+    regex_syntax.check(pattern, spelling)
     options = re2.Options()
     options.log_errors, options.never_capture, options.max_mem = False, True, _MAX_MEMORY
     try:
@@ -69,13 +69,13 @@ def _compile(pattern: str, loose_names: bool) -> Any:
         raise TooComplexError from None
 
 
-def _matches_in(meter: Meter, text: str, pattern: str, loose_names: bool) -> Iterator[str]:
+def _matches_in(meter: Meter, text: str, pattern: str, spelling: Spelling) -> Iterator[str]:
     """In Go's way: an empty match right after another match does not count."""
     if len(pattern) > MAX_LENGTH:
         raise TooComplexError
     meter.work(len(pattern))
     try:
-        compiled = _compile(pattern, loose_names)
+        compiled = _compile(pattern, spelling)
     except ValueError as error:
         raise EvaluationError(
             f"{quote(pattern)} is not an RE2 regular expression: {error}"
@@ -94,12 +94,12 @@ def _matches_in(meter: Meter, text: str, pattern: str, loose_names: bool) -> Ite
         position, previous_end = end + (end == start), end
 
 
-def _table(loose_names: bool) -> Table:
+def _table(spelling: Spelling) -> Table:
     def first(meter: Meter, text: str, pattern: str) -> str | None:
-        return next(_matches_in(meter, text, pattern, loose_names), None)
+        return next(_matches_in(meter, text, pattern, spelling), None)
 
     def find_all(meter: Meter, text: str, pattern: str, limit: int = -1) -> list[str]:
-        matches = _matches_in(meter, text, pattern, loose_names)
+        matches = _matches_in(meter, text, pattern, spelling)
         if limit < 0:
             return list(matches)
         return list(islice(matches, max(limit, 1)))[:limit]  # A bad pattern fails even for 0.
@@ -111,5 +111,8 @@ def _table(loose_names: bool) -> Table:
     }
 
 
-IMPLEMENTATIONS = _table(loose_names=False)
-BY_FEATURE: dict[Feature, Table] = {LOOSE_UNICODE_NAMES: _table(loose_names=True)}
+IMPLEMENTATIONS = _table(Spelling.EXACT)
+BY_FEATURE: dict[Feature, Table] = {
+    LOOSE_UNICODE_NAMES: _table(Spelling.LOOSE_SINGLE_WORDS),
+    LOOSE_SCRIPT_NAMES: _table(Spelling.LOOSE),
+}

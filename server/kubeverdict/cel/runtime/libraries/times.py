@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 from kubeverdict.cel.conversions import in_range, local_time
 from kubeverdict.cel.errors import quote
@@ -67,8 +68,6 @@ def _offset(meter: Meter, time: Time, zone: str) -> int:
 
 
 def _named_offset(meter: Meter, time: Time, name: str) -> timedelta | None:
-    from zoneinfo import ZoneInfo  # It loads much that nothing else needs.
-
     meter.work(_STEPS_TO_LOAD_A_ZONE)
     try:
         zone = ZoneInfo(name)
