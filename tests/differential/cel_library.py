@@ -54,7 +54,7 @@ class Setting(NamedTuple):
             "DRAListTypeAttributes": self.list_gate,
             "DRAConsumableCapacity": self.capacity_gate,
         }
-        release = Release(version, frozenset(Gate(name) for name in gates if gates[name]))
+        release = Release(version, frozenset(Gate(name, version) for name in gates if gates[name]))
         return release.cel_environment(stored=self.stored, derived_attribute=self.derived_attribute)
 
 
