@@ -9,8 +9,7 @@ from kubeverdict.decoding.document import Document
 from kubeverdict.decoding.mirror import read_mirror
 from kubeverdict.decoding.plan import Plan
 from kubeverdict.decoding.problems import Problems
-from kubeverdict.engine.kinds import FRAGMENTS, OBJECTS
-from kubeverdict.k8s.core.v1.node_pb2 import Node
+from kubeverdict.engine.kinds import FRAGMENTS, NAMESPACE, NODE, OBJECTS
 from kubeverdict.k8s.runtime.v1.envelope_pb2 import Envelope
 from kubeverdict.v1 import service_pb2 as api
 from tests.support import kube_object
@@ -40,13 +39,13 @@ def as_struct(value, fragment=None):
 
 def as_typed(value, fragment=None):
     """None for a value that has no typed spelling, since it does not decode."""
-    if value.get("kind") == "Node":
-        form, mirror = "node", Node
+    if value.get("kind") in ("Node", "Namespace"):
+        kind = NODE if value["kind"] == "Node" else NAMESPACE
     else:
         kind = FRAGMENTS[fragment] if fragment else OBJECTS[value["apiVersion"], value["kind"]]
-        form, mirror = kind.form, kind.mirror
+    form, mirror = kind.form, kind.mirror
     plan = Plan("1.34", whole=True)
-    problems = Problems(mirror, plan.version, 1, ignore_unknown=False)
+    problems = Problems(mirror, plan.version, 1, ignore_unknown=not kind.strategy)
     decoded = read_mirror(Document(value, 0), mirror, plan, problems, has_header=not fragment)
     is_sound = not (decoded.faults or decoded.unknown_fields)
     return api.KubeObject(**{form: decoded.message}) if is_sound else None

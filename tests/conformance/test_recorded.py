@@ -7,6 +7,7 @@ from google.protobuf.json_format import MessageToDict
 
 from kubeverdict.engine import Engine
 from kubeverdict.v1 import service_pb2 as api
+from tests.conformance.fits import check_fit
 from tests.conformance.forms import FORMS
 from tests.support import ALPHA_GATES, CASES, judge, recorded
 
@@ -68,6 +69,12 @@ def replay(case, form):
         request = api.RankNodesRequest(object=new, nodes=map(form, case["nodes"]))
         reply = Engine().rank_nodes(request)
         check_ranking(case, reply)
+        verdict = reply.verdict
+    elif case["op"] == "fit":
+        options = api.Options(feature_gates=ALPHA_GATES if case["profile"] == "1.34-gates" else {})
+        cluster = map(form, case["cluster"])
+        reply = Engine().fit(api.FitRequest(object=new, cluster=cluster, options=options))
+        check_fit(case, reply)
         verdict = reply.verdict
     else:
         verdict = judge(

@@ -43,6 +43,9 @@ def test_defaults_are_loopback_and_the_limits_of_the_engine():
         found.max_batch_items,
         found.max_nodes,
         found.max_findings,
+        found.max_snapshot_objects,
+        found.max_replicas,
+        found.max_search_steps,
     )
 
 

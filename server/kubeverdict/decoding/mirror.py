@@ -48,7 +48,7 @@ def read_mirror(
 def _object_reader(descriptor: Descriptor, plan: Plan, ignored: tuple[str, ...] = ()) -> Reader:
     if descriptor.name == "PersistentVolumeClaim":  # A claim template may have a header.
         ignored = _HEADER
-    subset = subset_of(descriptor, whole=plan.whole)
+    subset = subset_of(descriptor, plan)
     readers = {
         key: (field.name, _subset_reader(key, field, subset, plan))
         for key, field in fields_of(descriptor, plan.version).items()

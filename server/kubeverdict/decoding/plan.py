@@ -7,11 +7,13 @@ from kubeverdict.decoding.schema import EMBEDDED, Descriptor, Field, object_in
 from kubeverdict.findings.paths import Place
 from kubeverdict.releases.fields import availability_of
 from kubeverdict.releases.scheduling_fields import SUBSETS, Subset
+from kubeverdict.releases.snapshot_fields import SNAPSHOT_FIELDS
 
 
 class Plan(NamedTuple):
     version: str
     whole: bool
+    in_snapshot: bool = False
 
 
 @cache
@@ -26,8 +28,10 @@ def fields_of(descriptor: Descriptor, version: str) -> dict[str, Field]:
     return fields
 
 
-def subset_of(descriptor: Descriptor, *, whole: bool) -> Subset:
-    if not whole and descriptor.name in SUBSETS:
+def subset_of(descriptor: Descriptor, plan: Plan) -> Subset:
+    if plan.in_snapshot and descriptor.name in SNAPSHOT_FIELDS:
+        return Subset(SNAPSHOT_FIELDS[descriptor.name])
+    if not plan.whole and descriptor.name in SUBSETS:
         return SUBSETS[descriptor.name]
     return Subset(" ".join(field.json_name for field in descriptor.fields))
 

@@ -8,6 +8,7 @@ from kubeverdict.decoding.rules import Unreadable
 from kubeverdict.decoding.text import read_stream
 from kubeverdict.engine.catalogue import all_rules
 from kubeverdict.engine.errors import Abandoned, RequestError
+from kubeverdict.engine.fitting import FIT_KIND_NAMES
 from kubeverdict.engine.kinds import FRAGMENT_NAMES, KIND_NAMES, is_judged, is_namespaced
 from kubeverdict.engine.limits import MAX_DEPTH, Limits
 from kubeverdict.engine.nodes import read_node
@@ -20,6 +21,7 @@ from kubeverdict.releases.apis import depends_on_version
 from kubeverdict.validators.placement.schema import placement_schema
 
 __all__ = [
+    "FIT_KIND_NAMES",
     "FRAGMENT_NAMES",
     "KIND_NAMES",
     "MAX_DEPTH",

@@ -91,12 +91,13 @@ KINDS = (
 )
 
 NODE = Kind("v1", "Node", None)
+NAMESPACE = Kind("v1", "Namespace", None)
 
 KIND_NAMES = tuple(dict.fromkeys(kind.name for kind in KINDS))
 OBJECTS = {(kind.api_version, kind.name): kind for kind in KINDS if kind.api_version}
 FRAGMENTS = {kind.name: kind for kind in KINDS if not kind.api_version}
 FRAGMENT_NAMES = tuple(FRAGMENTS)
-FORMS = {kind.form: kind for kind in (*KINDS, NODE)}
+FORMS = {kind.form: kind for kind in (*KINDS, NODE, NAMESPACE)}
 _BY_GROUP = {(version.rpartition("/")[0], name): kind for (version, name), kind in OBJECTS.items()}
 
 

@@ -15,3 +15,8 @@ class Limits:
     nodes: int = 10_000
     findings: int = 1000
     """In one verdict."""
+    snapshot_objects: int = 500_000
+    replicas: int = 150_000
+    """As many Pods as Kubernetes supports in one cluster."""
+    search_steps: int = 5_000_000
+    """For the devices of one Fit. A step is about a microsecond."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from kubeverdict import scheduling
 from kubeverdict.budget import Budget, Checkpoint, never_cancel
+from kubeverdict.engine import fitting
 from kubeverdict.engine.errors import Abandoned, RequestError
 from kubeverdict.engine.kinds import KINDS
 from kubeverdict.engine.lifecycle import Judgement, Lifecycle
@@ -12,14 +13,16 @@ from kubeverdict.engine.nodes import read_nodes
 from kubeverdict.engine.reading import Reading, read
 from kubeverdict.engine.report import Describer, report
 from kubeverdict.engine.settings import Settings
+from kubeverdict.engine.snapshots import read_snapshot
 from kubeverdict.engine.sources import Source
 from kubeverdict.engine.updates import read_old
 from kubeverdict.findings.wording import either
 from kubeverdict.k8s.core.v1.node_pb2 import Node
+from kubeverdict.scheduling import Snapshot
 from kubeverdict.v1 import service_pb2 as api
 from kubeverdict.validators.common.context import Context
 
-OPERATIONS = ("create", "update", "status", "rank")
+OPERATIONS = ("create", "update", "status", "rank", "fit")
 
 # A small batch can earn gigabytes of findings. Past this many bytes, its verdicts are kept short.
 _LONG_VERDICT_BYTES = 8 * 1024 * 1024
@@ -36,14 +39,16 @@ class Engine:
         limits: Limits | None = None,
         *,
         on_verdict: Callable[[str, str, api.Verdict], None] | None = None,
+        on_fit: Callable[[str, api.FitResponse], None] | None = None,
         on_bug: Callable[[Exception], None] | None = None,
     ) -> None:
         """`on_verdict` gets a kind's name or "unknown", one of OPERATIONS, and the verdict.
 
+        `on_fit` gets a kind's name and the answer, where the object was valid.
         `on_bug` gets what an item of a batch raised; without it, that ends the batch.
         """
         self._limits = limits or Limits()
-        self._on_verdict, self._on_bug = on_verdict, on_bug
+        self._on_verdict, self._on_fit, self._on_bug = on_verdict, on_fit, on_bug
 
     def validate(
         self, request: api.ValidateRequest, checkpoint: Checkpoint = never_cancel
@@ -89,6 +94,13 @@ class Engine:
         nodes = read_nodes(request.nodes, self._limits, budget)
         return self.rank(request.object, nodes, settings, budget)
 
+    def fit(
+        self, request: api.FitRequest, checkpoint: Checkpoint = never_cancel
+    ) -> api.FitResponse:
+        settings, budget = Settings.of(request.options), Budget(checkpoint)
+        snapshot = read_snapshot(request.cluster, settings, self._limits, budget)
+        return self.fit_onto(request.object, snapshot, request.replicas, settings, budget)
+
     def judge(
         self,
         verdict: api.Verdict,
@@ -130,6 +142,26 @@ class Engine:
             else:
                 response.feasible.add(name=name, score=score, matched_terms=matched_terms)
         response.feasible.sort(key=lambda node: -node.score)
+        return response
+
+    def fit_onto(
+        self,
+        source: Source,
+        snapshot: Snapshot,
+        replicas: int,
+        settings: Settings,
+        budget: Budget | None = None,
+    ) -> api.FitResponse:
+        budget, response, limits = budget or Budget(), api.FitResponse(), self._limits
+        reading, whole = fitting.read_subject(source, settings, limits, budget)
+        # A Pod from a cluster has been created already, and could not always be created again.
+        old = read(source, "object", settings, limits, budget) if fitting.is_stored(whole) else None
+        self._conclude(response.verdict, reading, old, "fit", settings, budget)
+        if response.verdict.outcome == api.OUTCOME_VALID:
+            fitting.answer(response, reading, whole, snapshot, replicas, settings, limits, budget)
+        fitting.set_condition(response)
+        if self._on_fit and reading.kind and response.outcome:
+            self._on_fit(reading.kind.name, response)
         return response
 
     def _conclude(

@@ -1,6 +1,6 @@
 """Requirements on labels, and the label selectors that are made of them."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from kubeverdict.k8s.meta.v1.meta_pb2 import LabelSelector
@@ -45,6 +45,23 @@ def requirements_of(selector: LabelSelector) -> Iterator[Requirement]:
 
 def unmet(selector: LabelSelector, labels: Mapping[str, str]) -> list[Requirement]:
     return [each for each in requirements_of(selector) if not each.admits(labels.get(each.key))]
+
+
+class Selector:
+    """A label selector, read once to be tried on many objects. None selects nothing."""
+
+    def __init__(self, selector: LabelSelector | None, also: Iterable[Requirement] = ()) -> None:
+        self._is_missing = selector is None
+        self.requirements = [] if selector is None else [*requirements_of(selector), *also]
+
+    def matches(self, labels: Mapping[str, str]) -> bool:
+        for each in self.requirements:
+            if not each.admits(labels.get(each.key)):
+                return False
+        return not self._is_missing
+
+    def __str__(self) -> str:
+        return ", ".join(map(str, self.requirements))
 
 
 def is_empty(selector: LabelSelector) -> bool:

@@ -2,9 +2,9 @@
 
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import INVALID
-from kubeverdict.k8s.core.v1.node_pb2 import Node
 from kubeverdict.matching.node_terms import NodeRequirement, node_requirements, unparsable_values
 from kubeverdict.scheduling.demands import Demands
+from kubeverdict.scheduling.snapshot import NodeInfo
 from kubeverdict.validators.pods.affinity import SOFT
 
 PREFERENCE_UNPARSABLE = Rule(
@@ -29,11 +29,10 @@ class Preferences:
             elif requirements := node_requirements(term.preference):
                 self._terms.append((index, term.weight, requirements))
 
-    def matched_by(self, node: Node) -> dict[int, int]:
+    def matched_by(self, node: NodeInfo) -> dict[int, int]:
         """The weight of each matching term, by its index."""
-        name, labels = node.metadata.name, node.metadata.labels
         return {
             index: weight
             for index, weight, requirements in self._terms
-            if all(each.holds_on(name, labels) for each in requirements)
+            if all(each.holds_on(node.name, node.labels) for each in requirements)
         }

@@ -1,7 +1,7 @@
 """The nodes that a pod could run on, as far as the nodes alone tell, and its scores for them."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from google.protobuf.message import Message
 
@@ -9,11 +9,12 @@ from kubeverdict.budget import Budget
 from kubeverdict.findings import Violation
 from kubeverdict.k8s.core.v1.node_pb2 import Node
 from kubeverdict.scheduling.demands import demands_of
-from kubeverdict.scheduling.filters import Filter
+from kubeverdict.scheduling.filters import CheapFilter
 from kubeverdict.scheduling.filters.node_affinity import NodeSelector, RequiredTerms
 from kubeverdict.scheduling.filters.taints import Taints
 from kubeverdict.scheduling.filters.unschedulable import Unschedulable
 from kubeverdict.scheduling.preferences import Preferences
+from kubeverdict.scheduling.snapshot import NodeInfo
 
 _STEPS_FOR_A_NODE = 20
 _BYTES_IN_A_STEP = 20
@@ -30,16 +31,16 @@ class RankedNode(NamedTuple):
 def rank(obj: Message, nodes: Iterable[Node], budget: Budget) -> list[RankedNode]:
     """In the order of their names. `obj` is a valid pod, workload, or fragment of one."""
     demands = demands_of(obj)
-    filters: list[Filter] = [
+    filters: list[CheapFilter[Any]] = [
         make(demands) for make in (NodeSelector, Unschedulable, Taints, RequiredTerms)
     ]
     preferences, ranked = Preferences(demands), []
     steps = _STEPS_FOR_A_NODE + demands.affinity.ByteSize() // _BYTES_IN_A_STEP
-    for node in sorted(nodes, key=lambda node: node.metadata.name):
+    for node in sorted(map(NodeInfo, nodes), key=lambda node: node.name):
         budget.spend(steps)
-        reasons = [reason for each in filters for reason in each.refusals(node)]
+        reasons = [each.explain(cause, [node]) for each in filters for cause in each.causes(node)]
         matched = {} if reasons else preferences.matched_by(node)
-        ranked.append(RankedNode(node.metadata.name, sum(matched.values()), list(matched), reasons))
+        ranked.append(RankedNode(node.name, sum(matched.values()), list(matched), reasons))
     if preferences.unparsable and sum(not node.reasons for node in ranked) > 1:
         failure = preferences.unparsable[:1]
         return [RankedNode(node.name, 0, [], node.reasons or failure) for node in ranked]

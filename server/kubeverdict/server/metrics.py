@@ -9,7 +9,7 @@ import prometheus_client
 from grpc import StatusCode
 from prometheus_client import CollectorRegistry, Counter, Histogram, Info, ProcessCollector
 
-from kubeverdict.engine import KIND_NAMES, OPERATIONS
+from kubeverdict.engine import FIT_KIND_NAMES, KIND_NAMES, OPERATIONS
 from kubeverdict.v1 import service_pb2 as api
 
 _BUCKETS = (
@@ -29,6 +29,12 @@ _OUTCOMES = {
     api.OUTCOME_VALID: "valid",
     api.OUTCOME_INVALID: "invalid",
     api.OUTCOME_UNSUPPORTED: "unsupported",
+}
+_FIT_OUTCOMES = {
+    api.FIT_OUTCOME_FITS: "fits",
+    api.FIT_OUTCOME_DOES_NOT_FIT: "does_not_fit",
+    api.FIT_OUTCOME_ERROR: "error",
+    api.FIT_OUTCOME_UNDECIDED: "undecided",
 }
 _METHOD = ("grpc_type", "grpc_service", "grpc_method")
 
@@ -81,6 +87,14 @@ class Metrics:
             *("kind", "rule", "reason"),
         )
         self._warnings = counter("kubeverdict_warnings", "Verdicts with a warning.", "kind", "rule")
+        fits = counter("kubeverdict_fits", "Valid objects fitted to a cluster.", "kind", "outcome")
+        self._fits = {
+            labels: fits.labels(*labels)
+            for labels in product(FIT_KIND_NAMES, _FIT_OUTCOMES.values())
+        }
+        self._fit_causes = counter(
+            "kubeverdict_fit_causes", "Fits in which a rule kept a Pod from its nodes.", "rule"
+        )
         ProcessCollector(registry=registry)
         Info("kubeverdict_build", "The versions that are running.", registry=registry).info(
             {"version": version("kubeverdict"), "python_version": platform.python_version()}
@@ -104,3 +118,9 @@ class Metrics:
                 self._rejections.labels(kind, rule, reason).inc()
         for rule in {found.rule for found in verdict.warnings}:
             self._warnings.labels(kind, rule).inc()
+
+    def count_fit(self, kind: str, fit: api.FitResponse) -> None:
+        self._fits[kind, _FIT_OUTCOMES[fit.outcome]].inc()
+        if fit.outcome != api.FIT_OUTCOME_FITS:
+            for rule in {cause.reason.rule for cause in fit.blockers or fit.exclusions}:
+                self._fit_causes.labels(rule).inc()

@@ -20,7 +20,12 @@ class Server:
     def __init__(self, settings: Settings) -> None:
         metrics = Metrics()
         log_bug = partial(logs.bug, method="ValidateBatch")  # Other methods raise their bugs.
-        engine = Engine(_limits(settings), on_verdict=metrics.count_verdict, on_bug=log_bug)
+        engine = Engine(
+            _limits(settings),
+            on_verdict=metrics.count_verdict,
+            on_fit=metrics.count_fit,
+            on_bug=log_bug,
+        )
         self._grpc = GrpcServer(settings)
         ValidationService(engine, metrics, settings).add_to(self._grpc)
         self.health = health.Health([SERVICE_NAME])
@@ -62,4 +67,7 @@ def _limits(settings: Settings) -> Limits:
         batch_items=settings.max_batch_items,
         nodes=settings.max_nodes,
         findings=settings.max_findings,
+        snapshot_objects=settings.max_snapshot_objects,
+        replicas=settings.max_replicas,
+        search_steps=settings.max_search_steps,
     )

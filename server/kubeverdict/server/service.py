@@ -40,6 +40,7 @@ class ValidationService:
         self._add(server, "ValidateUpdate", api.ValidateUpdateRequest, engine.validate_update)
         self._add(server, "ValidateBatch", api.ValidateBatchRequest, engine.validate_batch)
         self._add(server, "RankNodes", api.RankNodesRequest, engine.rank_nodes)
+        self._add(server, "Fit", api.FitRequest, engine.fit)
 
     def _add(
         self,

@@ -45,12 +45,15 @@ class Settings:
     tls_client_ca: Annotated[Path | None, _file("demand a caller's certificate, from these CAs")]
 
     max_message_bytes: Annotated[int, _size("16MiB", "the largest request")]
-    # These five repeat the defaults of engine.Limits, whose import would slow every --help.
+    # These repeat the defaults of engine.Limits, whose import would slow every --help.
     max_object_bytes: Annotated[int, _size("3MiB", "the largest object as text, aliases expanded")]
     max_depth: Annotated[int, _count("128", "the deepest nesting in an object")]
     max_batch_items: Annotated[int, _count("1000", "the most items in a batch")]
     max_nodes: Annotated[int, _count("10000", "the most nodes to rank")]
     max_findings: Annotated[int, _count("1000", "the most findings in a verdict")]
+    max_snapshot_objects: Annotated[int, _count("500000", "the most objects in a snapshot")]
+    max_replicas: Annotated[int, _count("150000", "the most Pods to place")]
+    max_search_steps: Annotated[int, _count("5000000", "the most work in a search for devices")]
 
     threads: Annotated[int, _count("16", "threads that serve calls")]
     max_threads: Annotated[int, _count("40", "the most threads, with stand-ins for held ones")]

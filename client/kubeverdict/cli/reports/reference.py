@@ -11,10 +11,11 @@ from kubeverdict.findings.rule import WarningRule
 
 _WARNINGS, _RANKING, _OTHERS = "Warnings", "Why a node is excluded", "Other rules"
 # By the first word of a rule's id.
+_FITTING = "Fitting Pods onto a cluster"
 _FAMILIES = {
     "Reading the input": "decode",
     "Every object": "annotation label metadata update",
-    "Mistakes that many fields share": "choice field name number path value",
+    "Mistakes that many fields share": "amount choice field name number path value",
     "Pods": "affinity container downward label_keys label_selector peer pod resources security "
     "spread volume",
     "Workloads": "cron_job job rollout stateful_set workload",
@@ -27,12 +28,13 @@ _FAMILIES = {
     "slice",
     "resource.k8s.io/v1alpha1": "classic",
     _RANKING: "rank",
+    _FITTING: "fit",
 }
 _TOPICS = {family: topic for topic, families in _FAMILIES.items() for family in families.split()}
 _MEANINGS = {
     "violation": ("Requires", "Kubernetes refuses an object that breaks it"),
     "warning": ("Fires when", "the object is accepted, but will not do what its author meant"),
-    "exclusion": ("Requires", "`rank` excludes a node that breaks it"),
+    "exclusion": ("Requires", "a node that breaks it cannot take the Pod"),
 }
 _PREFACE = """\
 # Rules
@@ -102,7 +104,8 @@ def _topic_of(rule: Rule) -> str:
 
 
 def _type_of(rule: Rule) -> str:
-    return {_WARNINGS: "warning", _RANKING: "exclusion"}.get(_topic_of(rule), "violation")
+    types = {_WARNINGS: "warning", _RANKING: "exclusion", _FITTING: "exclusion"}
+    return types.get(_topic_of(rule), "violation")
 
 
 def _message(rule: Rule) -> str:

@@ -1,13 +1,12 @@
 """NodeAffinity: the pod's nodeName, its nodeSelector and its required node terms."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import Path, key
 from kubeverdict.findings.reasons import FORBIDDEN, INVALID
 from kubeverdict.findings.wording import quote
-from kubeverdict.k8s.core.v1.node_pb2 import Node
 from kubeverdict.matching.node_terms import (
     BY_NAME,
     NodeRequirement,
@@ -15,7 +14,9 @@ from kubeverdict.matching.node_terms import (
     unparsable_values,
 )
 from kubeverdict.scheduling.demands import Demands
-from kubeverdict.scheduling.filters import MAX_REASONS
+from kubeverdict.scheduling.filters import MAX_REASONS, CheapFilter
+from kubeverdict.scheduling.phrases import some_of, these
+from kubeverdict.scheduling.snapshot import NodeInfo
 from kubeverdict.validators.pods.affinity import HARD
 
 NODE_NAME = Rule(
@@ -27,19 +28,19 @@ NODE_NAME = Rule(
 NODE_SELECTOR = Rule(
     "rank.node_selector",
     FORBIDDEN,
-    "needs the label {key!r} to be {wanted!r}, but on this node it is {actual}",
+    "needs the label {key!r} to be {wanted!r}, but on {nodes} it is {actual}",
     "A node has every label in the pod's nodeSelector.",
 )
 EXPRESSION = Rule(
     "rank.node_affinity.label",
     FORBIDDEN,
-    "needs {requirement!r}, but on this node the label is {actual}",
+    "needs {requirement!r}, but on {nodes} the label is {actual}",
     "A node's labels meet all the expressions of some required term.",
 )
 FIELD = Rule(
     "rank.node_affinity.name",
     FORBIDDEN,
-    "needs {requirement!r}, but this node's name is {actual}",
+    "needs {requirement!r}, but {whose} name is {actual}",
     "A node's name meets all the matchFields of some required term.",
 )
 TERM_EMPTY = Rule(
@@ -56,55 +57,77 @@ TERM_UNPARSABLE = Rule(
 )
 
 
-class NodeSelector:
+class NodeSelector(CheapFilter[str | None]):
+    """A cause is a label's key, or None for the nodeName."""
+
     def __init__(self, demands: Demands) -> None:
         self._path, self._node_name = demands.path, demands.spec.node_name
-        self._wanted = sorted(demands.spec.node_selector.items())
+        self._wanted = dict(sorted(demands.spec.node_selector.items()))
+        self.steps = 1 + len(self._wanted)
 
-    def refusals(self, node: Node) -> Iterator[Violation]:
-        if self._node_name and self._node_name != node.metadata.name:
-            yield NODE_NAME.at(*self._path, "nodeName", wanted=self._node_name)
-        labels = node.metadata.labels
-        missing = ((label, value) for label, value in self._wanted if labels.get(label) != value)
-        for label, wanted in islice(missing, MAX_REASONS):
-            facts = {"key": label, "wanted": wanted, "actual": _shown(labels.get(label))}
-            yield NODE_SELECTOR.at(*self._path, "nodeSelector", key(label), **facts)
+    def causes(self, node: NodeInfo) -> Iterator[str | None]:
+        if self._node_name and self._node_name != node.name:
+            yield None
+        if wanted := self._wanted.items():
+            missing = (label for label, value in wanted if node.labels.get(label) != value)
+            yield from islice(missing, MAX_REASONS)
+
+    def explain(self, label: str | None, nodes: Sequence[NodeInfo]) -> Violation:
+        if label is None:
+            return NODE_NAME.at(*self._path, "nodeName", wanted=self._node_name)
+        return NODE_SELECTOR.at(
+            *(*self._path, "nodeSelector", key(label)),
+            key=label,
+            wanted=self._wanted[label],
+            nodes=these(nodes),
+            actual=_shown(node.labels.get(label) for node in nodes),
+        )
 
 
-class RequiredTerms:
+class RequiredTerms(CheapFilter[tuple[int, int | None]]):
+    """A cause is a term and its first requirement that fails, or None if no node could meet it."""
+
     def __init__(self, demands: Demands) -> None:
-        self._terms: list[tuple[Path, list[NodeRequirement]]] = []
-        self._never_met: list[Violation] = []
+        self._path: Path = (*demands.affinity_path, HARD, "nodeSelectorTerms")
+        self._terms: dict[int, list[NodeRequirement]] = {}
+        self._never_met: dict[int, Violation] = {}
         required = demands.affinity.required_during_scheduling_ignored_during_execution
         for index, term in enumerate(required.node_selector_terms):
-            path = (*demands.affinity_path, HARD, "nodeSelectorTerms", index)
             if bad := unparsable_values(term):
-                self._never_met.append(TERM_UNPARSABLE.at(*path, *bad[0].path, value=bad[0].value))
+                self._never_met[index] = TERM_UNPARSABLE.at(*bad[0].path, value=bad[0].value)
             elif requirements := node_requirements(term):
-                self._terms.append((path, requirements))
+                self._terms[index] = requirements
             else:
-                self._never_met.append(TERM_EMPTY.at(*path))
+                self._never_met[index] = TERM_EMPTY.at()
+        self.steps = 1 + sum(map(len, self._terms.values()))
 
-    def refusals(self, node: Node) -> list[Violation]:
+    def causes(self, node: NodeInfo) -> list[tuple[int, int | None]]:
         """Empty if some term matches; otherwise where each of the first terms fails."""
-        name, labels, failures = node.metadata.name, node.metadata.labels, []
-        for path, requirements in self._terms:
-            failed = next((each for each in requirements if not each.holds_on(name, labels)), None)
-            if not failed:
+        failures: list[tuple[int, int | None]] = []
+        for index, requirements in self._terms.items():
+            for position, each in enumerate(requirements):
+                if not each.holds_on(node.name, node.labels):
+                    failures.append((index, position))
+                    break
+            else:
                 return []
-            failures.append((path, failed))
-        reasons = [
-            (FIELD if failed.field == BY_NAME else EXPRESSION).at(
-                *path,
-                failed.field,
-                failed.position,
-                requirement=failed.requirement,
-                actual=_shown(failed.value_on(name, labels)),
-            )
-            for path, failed in failures[:MAX_REASONS]
-        ]
-        return reasons + self._never_met[: MAX_REASONS - len(reasons)]
+        failures += [(index, None) for index in islice(self._never_met, MAX_REASONS)]
+        return failures[:MAX_REASONS]
+
+    def explain(self, cause: tuple[int, int | None], nodes: Sequence[NodeInfo]) -> Violation:
+        index, position = cause
+        if position is None:
+            return self._never_met[index].under(*self._path, index)
+        failed = self._terms[index][position]
+        return (FIELD if failed.field == BY_NAME else EXPRESSION).at(
+            *(*self._path, index, failed.field, failed.position),
+            requirement=failed.requirement,
+            nodes=these(nodes),
+            whose=these(nodes, possessive=True),
+            actual=_shown(failed.value_on(node.name, node.labels) for node in nodes),
+        )
 
 
-def _shown(value: str | None) -> str:
-    return "not set" if value is None else quote(value)
+def _shown(values: Iterable[str | None]) -> str:
+    shown = {"not set" if value is None else quote(value) for value in set(values)}
+    return some_of(sorted(shown), "or")

@@ -1,0 +1,21 @@
+"""What is read of the objects in a snapshot of a cluster."""
+
+SNAPSHOT_FIELDS = {
+    "ObjectMeta": "deletionTimestamp labels name namespace ownerReferences uid",
+    "OwnerReference": "controller kind name uid",
+    "PodSpec": "affinity containers hostNetwork initContainers nodeName overhead resources",
+    "Container": "name ports resources restartPolicy",
+    "ContainerPort": "containerPort hostIP hostPort protocol",
+    "Affinity": "podAntiAffinity",
+    "PodAntiAffinity": "requiredDuringSchedulingIgnoredDuringExecution",
+    "PodStatus": "conditions containerStatuses extendedResourceClaimStatus initContainerStatuses "
+    "phase resourceClaimStatuses",
+    "PodCondition": "reason type",
+    "ContainerStatus": "allocatedResources name resources",
+    "Taint": "effect key value",
+    "DeviceClaim": "constraints requests",
+    "DeviceClassSpec": "extendedResourceName extendedResourceRequest selectors",
+    "DeviceAllocationResult": "results",
+    "ResourceClaimStatus": "allocation reservedFor",
+}
+"""JSON names, by the name of the mirror. A mirror that is not here is read in full."""

@@ -1,0 +1,106 @@
+"""What could change the answer and was not looked at. Each is named only where it applies."""
+
+from collections.abc import Iterator
+
+from kubeverdict.findings.wording import escape, quote, shorten
+from kubeverdict.k8s.apps.v1.apps_pb2 import StatefulSet
+from kubeverdict.k8s.core.v1.pod_pb2 import Pod
+from kubeverdict.scheduling.filters import Problem
+from kubeverdict.scheduling.phrases import counted, some_of
+from kubeverdict.scheduling.snapshot import FINISHED
+from kubeverdict.scheduling.workload import Workload, is_stored
+from kubeverdict.v1.placement_pb2 import Placement
+
+CHOICES = (
+    "The scheduler's choices: where one replica goes limits the next in more than one way, so "
+    "another order could place more or fewer."
+)
+_OF_ONE_REPLICA = ("statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index")
+
+
+def of(problem: Problem, *, fits: bool) -> Iterator[str]:
+    yield from _of_the_snapshot(problem, fits)
+    yield from _of_the_pod(problem.workload, fits)
+    yield from _of_the_owner(problem)
+
+
+def _of_the_snapshot(problem: Problem, fits: bool) -> Iterator[str]:
+    snapshot, workload = problem.snapshot, problem.workload
+    if not snapshot.nodes:
+        yield "Nodes: the snapshot has none."
+    elif not snapshot.pods:
+        yield "Other Pods: the snapshot has none, so every node counts as empty."
+    if snapshot.unread:
+        yield f"Objects in an apiVersion that is not read: {some_of(sorted(snapshot.unread))}."
+    problem.budget.spend(len(snapshot.pods))
+    on_nodes = sum(len(node.pods) for node in problem.nodes)
+    if fits and on_nodes < len(snapshot.pods):
+        others = (pod for key, pod in snapshot.pods.items() if key not in workload.replaced)
+        if waiting := sum(map(_is_waiting, others)):
+            yield f"Pending Pods: {waiting:,} in the snapshot, with no node yet, could go first."
+    if not fits:
+        pods = (pod.pod.metadata for node in problem.nodes for pod in node.pods)
+        if leaving := sum(meta.HasField("deletion_timestamp") for meta in pods):
+            yield f"Terminating Pods: {leaving:,} still hold their room, and will give it up."
+    affinity = workload.pod.spec.affinity
+    by_labels = any(
+        term.namespace_selector.ByteSize()
+        for side in (affinity.pod_affinity, affinity.pod_anti_affinity)
+        for term in side.required_during_scheduling_ignored_during_execution
+    )
+    used = {namespace for namespace, _ in snapshot.pods} if by_labels else ()
+    if missing := sorted(name for name in used if ("", name) not in snapshot.namespaces):
+        yield f"The labels of the namespaces that the snapshot lacks: {_names(missing)}."
+
+
+def _of_the_pod(workload: Workload, fits: bool) -> Iterator[str]:
+    spec = workload.pod.spec
+    claimed = [
+        volume.name
+        for volume in spec.volumes
+        if volume.volume_source.HasField("persistent_volume_claim")
+        or volume.volume_source.HasField("ephemeral")
+    ]
+    if claimed:
+        yield f"Volume claims: {_names(claimed)} must be bound, and can tie a Pod to some nodes."
+    if spec.node_name:
+        yield "The nodeName: such a Pod skips the scheduler, and only its kubelet can refuse it."
+    elif spec.scheduler_name not in ("", "default-scheduler"):
+        yield f"The schedulerName {quote(spec.scheduler_name)}: this is the default one's answer."
+    if gates := [gate.name for gate in spec.scheduling_gates]:
+        yield f"The schedulingGates: the Pod waits until they are removed: {_names(gates)}."
+    if spec.runtime_class_name and not is_stored(workload.source):
+        name = quote(spec.runtime_class_name)
+        yield f"The RuntimeClass {name}, which may add overhead, a nodeSelector and tolerations."
+    has_priority = spec.priority > 0 if spec.HasField("priority") else spec.priority_class_name
+    if not fits and has_priority and spec.preemption_policy != "Never":
+        yield "Preemption: with its priority, the Pod might evict others to make room."
+    if workload.is_stand_in and spec.tolerations:
+        keys = _names([each.key for each in spec.tolerations])
+        yield f"The taints of nodes, which a real Pod would have to tolerate: {keys}."
+
+
+def _of_the_owner(problem: Problem) -> Iterator[str]:
+    workload = problem.workload
+    source, spec = workload.source, workload.pod.spec
+    if workload.replaced and not isinstance(source, Pod):
+        own = counted(len(workload.replaced), "Pod")
+        yield f"The rollout: its own {own} in the snapshot made way, but old and new may overlap."
+    if isinstance(source, StatefulSet):
+        rules = [spec.affinity, *spec.topology_spread_constraints]
+        text = b"".join(each.SerializeToString() for each in rules)
+        if named := [key for key in _OF_ONE_REPLICA if key.encode() in text]:
+            yield f"The labels that differ from one replica to the next: {_names(named)}."
+    if isinstance(source, Placement):
+        if any(rule.when_unsatisfiable != "DoNotSchedule" for rule in source.spread):
+            yield "The ScheduleAnyway rules, which never keep a Pod from a node."
+        if source.spread and problem.snapshot.pods:
+            yield "Pods that run already: a Placement has no selector, so only new ones are spread."
+
+
+def _is_waiting(pod: Pod) -> bool:
+    return not pod.spec.node_name and pod.status.phase not in FINISHED
+
+
+def _names(names: list[str]) -> str:
+    return some_of([escape(shorten(name, 80)) for name in names])

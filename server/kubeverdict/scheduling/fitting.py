@@ -1,0 +1,169 @@
+"""Runs the filters over a snapshot: which nodes take the first replica, and how many find one."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple
+
+from kubeverdict.budget import Budget
+from kubeverdict.releases import Release
+from kubeverdict.scheduling import caveats
+from kubeverdict.scheduling.demands import demands_in
+from kubeverdict.scheduling.filters import AbortError, Device, Exclusion, Filter, Halt, Problem
+from kubeverdict.scheduling.filters.node_affinity import NodeSelector, RequiredTerms
+from kubeverdict.scheduling.filters.pod_affinity import Affinity, AntiAffinity, OthersAntiAffinity
+from kubeverdict.scheduling.filters.ports import NodePorts
+from kubeverdict.scheduling.filters.resources import NodeResources
+from kubeverdict.scheduling.filters.spread import TopologySpread
+from kubeverdict.scheduling.filters.taints import Taints
+from kubeverdict.scheduling.filters.unschedulable import Unschedulable
+from kubeverdict.scheduling.preferences import Preferences
+from kubeverdict.scheduling.replicas import choose_nodes
+from kubeverdict.scheduling.snapshot import NodeInfo, Snapshot
+from kubeverdict.scheduling.workload import Workload
+
+_BYTES_IN_A_STEP = 20
+
+
+class Feasible(NamedTuple):
+    name: str
+    score: int
+    devices: Sequence[Device]
+
+
+@dataclass
+class Fit:
+    replicas: int
+    feasible: list[Feasible] = field(default_factory=list)
+    exclusions: list[Exclusion] = field(default_factory=list)
+    placement: Counter[str] = field(default_factory=Counter)
+    blockers: list[Exclusion] = field(default_factory=list)
+    not_considered: list[str] = field(default_factory=list)
+    halt: Halt | None = None
+    """Its cause is the first of the exclusions or, once a replica was placed, of the blockers."""
+
+
+def fit(
+    workload: Workload, snapshot: Snapshot, release: Release, budget: Budget, max_search_steps: int
+) -> Fit:
+    nodes = snapshot.index(workload.replaced, budget)
+    return _Attempt(Problem(workload, snapshot, nodes, release, budget, max_search_steps)).run()
+
+
+class _Attempt:
+    def __init__(self, problem: Problem) -> None:
+        self._problem, self._budget = problem, problem.budget
+        self._demands = demands = demands_in(problem.workload.pod.spec, problem.workload.path)
+        self._spread, self._affinity = TopologySpread(problem, demands), Affinity(problem)
+        self._anti_affinity = AntiAffinity(problem)
+        self._fixed: list[Filter] = [
+            make(demands) for make in (Unschedulable, Taints, NodeSelector, RequiredTerms)
+        ]
+        """No replica changes what these say."""
+        self._cheap: list[Filter] = [
+            NodePorts(problem),
+            NodeResources(problem),
+            self._spread,
+            self._affinity,
+            self._anti_affinity,
+            OthersAntiAffinity(problem),
+        ]
+        self._costly: list[Filter] = []
+        """Asked only about the nodes that pass the rest, as kube-scheduler does."""
+        self._changing = self._cheap + self._costly
+        self._steps = sum(each.steps for each in self._changing)
+
+    def run(self) -> Fit:
+        problem = self._problem
+        result = Fit(problem.workload.replicas)
+        selected = self._passing(self._fixed, problem.nodes, [])
+        if problem.workload.one_for_each_node:
+            result.replicas = len(selected)
+        try:
+            feasible = self._feasible(problem.nodes, result.exclusions)
+            scores = self._scores(selected, feasible)
+            result.feasible = [
+                Feasible(node.name, scores[node], self._devices(node))
+                for node in sorted(feasible, key=lambda node: -scores[node])
+            ]
+            if feasible:
+                self._place(scores, result)
+        except Halt as halt:
+            result.halt, result.feasible = halt.with_traceback(None), []
+            (result.blockers if result.placement else result.exclusions).insert(0, halt.exclusion)
+        fits = result.placement.total() == result.replicas
+        result.not_considered += caveats.of(problem, fits=fits)
+        if result.replicas > 1 and result.placement and self._choices_matter():
+            result.not_considered.append(caveats.CHOICES)
+        for each in self._changing:
+            result.not_considered += each.not_considered()
+        return result
+
+    def _feasible(self, nodes: Sequence[NodeInfo], causes: list[Exclusion]) -> list[NodeInfo]:
+        """Adds why the others will not do to `causes`, with the nearest misses first."""
+        cheap: list[Exclusion] = []
+        passing = self._passing(self._fixed + self._cheap, nodes, cheap)
+        causes += cheap
+        costly: list[Exclusion] = []
+        passing = self._passing(self._costly, passing, costly)
+        causes[:0] = costly
+        return passing
+
+    def _passing(
+        self, filters: list[Filter], nodes: Sequence[NodeInfo], causes: list[Exclusion]
+    ) -> list[NodeInfo]:
+        out: set[NodeInfo] = set()
+        for each in filters:
+            refused = []
+            for node in nodes:
+                self._budget.spend(each.steps)
+                if not each.admits(node):
+                    refused.append(node)
+            if refused:
+                causes += each.exclusions(refused)
+            out.update(refused)
+        return [node for node in nodes if node not in out]
+
+    def _scores(self, nodes: list[NodeInfo], feasible: list[NodeInfo]) -> dict[NodeInfo, int]:
+        preferences, scores = Preferences(self._demands), {}
+        if preferences.unparsable and len(feasible) > 1:
+            raise AbortError(preferences.unparsable[0], [node.name for node in feasible])
+        steps = 1 + self._demands.affinity.ByteSize() // _BYTES_IN_A_STEP
+        for node in nodes:
+            self._budget.spend(steps)
+            scores[node] = sum(preferences.matched_by(node).values())
+        return scores
+
+    def _devices(self, node: NodeInfo) -> list[Device]:
+        return [device for each in self._costly for device in each.devices(node)]
+
+    def _place(self, scores: dict[NodeInfo, int], result: Fit) -> None:
+        one_each = self._problem.workload.one_for_each_node
+        chosen: Iterator[NodeInfo]
+        if one_each:
+            chosen = (node for node in scores if not self._refuser(node))
+        else:
+            chosen = choose_nodes(scores, sorted(self._spread.keys_between_replicas), self._refuser)
+        for node in islice(chosen, result.replicas):
+            result.placement[node.name] += 1
+            for each in self._changing:
+                each.place(node)
+        if result.placement.total() < result.replicas:
+            without = [node for node in scores if node.name not in result.placement]
+            self._feasible(without if one_each else self._problem.nodes, result.blockers)
+
+    def _refuser(self, node: NodeInfo) -> Filter | None:
+        self._budget.spend(self._steps)
+        return next((each for each in self._changing if not each.admits(node)), None)
+
+    def _choices_matter(self) -> bool:
+        """Whether another order of placing could end with another count."""
+        nodes = self._problem.nodes
+        keys = self._spread.keys_between_replicas
+        for key in self._anti_affinity.keys_between_replicas:
+            self._budget.spend(len(nodes))
+            domains = [node.labels[key] for node in nodes if key in node.labels]
+            if len(set(domains)) < len(domains):  # Otherwise it is one more limit on each node.
+                keys.add(key)
+        return self._affinity.starts_a_group or len(keys) > 1

@@ -1,0 +1,51 @@
+"""Which Pods of a snapshot belong to the object that is being fitted."""
+
+from typing import Any
+
+from kubeverdict.budget import Budget
+from kubeverdict.k8s.apps.v1.apps_pb2 import DaemonSet, Deployment, ReplicaSet, StatefulSet
+from kubeverdict.k8s.batch.v1.batch_pb2 import CronJob, Job
+from kubeverdict.k8s.core.v1.pod_pb2 import Pod
+from kubeverdict.k8s.core.v1.replication_controller_pb2 import ReplicationController
+from kubeverdict.k8s.meta.v1.meta_pb2 import LabelSelector, OwnerReference
+from kubeverdict.matching.labels import Selector
+from kubeverdict.scheduling.snapshot import FINISHED, Key, Snapshot
+
+# These two make Pods through a third object, which they name after themselves, with a suffix.
+_THROUGH = {Deployment: "ReplicaSet", CronJob: "Job"}
+
+
+def own_pods(obj: Any, namespace: str, snapshot: Snapshot, budget: Budget) -> dict[Key, Pod]:
+    """Those that it controls, and those with no controller that it selects."""
+    if isinstance(obj, Pod):
+        key = namespace, obj.metadata.name
+        return {key: snapshot.pods[key]} if key in snapshot.pods else {}
+    if not (selector := _selector_of(obj)):
+        return {}
+    own = {}
+    for key, pod in snapshot.pods.items():
+        budget.spend(2 + len(selector.requirements))
+        if key[0] == namespace and selector.matches((meta := pod.metadata).labels):
+            owner = next((each for each in meta.owner_references if each.controller), None)
+            is_own = _names(owner, obj) if owner else bool(selector.requirements)
+            if is_own and pod.status.phase not in FINISHED:
+                own[key] = pod
+    return own
+
+
+def _selector_of(obj: Any) -> Selector | None:
+    if isinstance(obj, Deployment | ReplicaSet | StatefulSet | DaemonSet):
+        return Selector(obj.spec.selector)
+    if isinstance(obj, ReplicationController):
+        labels = obj.spec.selector or obj.spec.template.metadata.labels
+        return Selector(LabelSelector(match_labels=labels))
+    if isinstance(obj, Job):
+        by_name = LabelSelector(match_labels={"job-name": obj.metadata.name})
+        return Selector(obj.spec.selector if obj.spec.manual_selector else by_name)
+    return Selector(LabelSelector()) if isinstance(obj, CronJob) else None
+
+
+def _names(owner: OwnerReference, obj: Any) -> bool:
+    if through := _THROUGH.get(type(obj)):
+        return (owner.kind, owner.name.rpartition("-")[0]) == (through, obj.metadata.name)
+    return (owner.kind, owner.name) == (obj.DESCRIPTOR.name, obj.metadata.name)

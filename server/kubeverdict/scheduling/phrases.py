@@ -1,0 +1,27 @@
+"""Parts of an explanation that speak of many nodes or Pods, in a bounded space."""
+
+from collections.abc import Sequence, Sized
+
+REPLICA = "an earlier replica"
+_MOST_LISTED = 5
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def pod_name(key: tuple[str, str]) -> str:
+    return "Pod {}/{}".format(*key)
+
+
+def these(nodes: Sized, *, possessive: bool = False) -> str:
+    if len(nodes) == 1:
+        return "this node's" if possessive else "this node"
+    return "each node's" if possessive else "these nodes"
+
+
+def some_of(words: Sequence[str], joint: str = "and", most: int = _MOST_LISTED) -> str:
+    """As in "a, b and c", or "a, b and 7 more"."""
+    if len(words) > most:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    return f"{', '.join(words[:-1])} {joint} {words[-1]}" if len(words) > 1 else "".join(words)

@@ -1,0 +1,123 @@
+"""How much of each resource a Pod takes from its node, as kube-scheduler counts it."""
+
+from collections.abc import Iterator, Mapping
+from decimal import ROUND_UP, Decimal
+from functools import cache
+from math import ceil
+from typing import Any
+
+from kubeverdict.findings.paths import Path
+from kubeverdict.k8s.core.v1.pod_pb2 import Container, ContainerStatus, Pod, PodSpec
+from kubeverdict.releases.gates import IN_PLACE_RESIZE, POD_LEVEL_RESOURCES
+from kubeverdict.validators.common.context import Context
+from kubeverdict.validators.pods.claims import each_container
+from kubeverdict.validators.pods.defaults import default_as_pod
+from kubeverdict.validators.pods.resource_totals import Amounts, is_pod_level, is_sidecar, peak_of
+from kubeverdict.values.quantities import amount_of
+
+Units = Mapping[str, int]
+"""Millicores of cpu, and whole units of the rest."""
+
+_LARGEST = Decimal(2**63 - 1)
+_LONGEST_READABLE = len("1536Mi")
+_MILLI = Decimal("0.001")
+_BINARY_UNITS = {"Ti": 2**40, "Gi": 2**30, "Mi": 2**20, "Ki": 2**10}
+_DECIMAL_UNITS = {"T": 10**12, "G": 10**9, "M": 10**6}
+
+
+class Requests:
+    """For one call. The Pods of a cluster come in few sizes, so each is worked out once."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._amount = cache(_amount)
+        self._by_size: dict[tuple[bytes, ...], Units] = {}
+
+    def of(self, pod: Pod) -> Units:
+        spec, status = pod.spec, pod.status
+        size = [each.resources.SerializeToString() for each in spec.containers]
+        self._context.budget.spend(3 + 2 * len(size))
+        is_plain = not (spec.init_containers or spec.overhead or spec.HasField("resources"))
+        if not is_plain or status.container_statuses:
+            return self._work_out(pod)
+        if (units := self._by_size.get(key := tuple(size))) is None:
+            units = self._by_size[key] = self._work_out(pod)
+        return units
+
+    def in_units(self, quantities: Any) -> Units:
+        return _rounded(self._amounts(quantities))
+
+    def _work_out(self, pod: Pod) -> Units:
+        spec, gates = pod.spec, self._context.release.gates
+        reports = (*pod.status.container_statuses, *pod.status.init_container_statuses)
+        statuses = {each.name: each for each in reports if each.HasField("resources")}
+        if IN_PLACE_RESIZE not in gates:
+            statuses = {}
+        for container in spec.init_containers:
+            if not is_sidecar(container):
+                statuses.pop(container.name, None)
+        is_stuck = bool(statuses) and _cannot_be_resized(pod)
+        amounts = peak_of(spec, lambda each: self._of(each, statuses.get(each.name), is_stuck))
+        if spec.HasField("resources") and POD_LEVEL_RESOURCES in gates:
+            stored = Pod(spec=spec).spec
+            default_as_pod(stored, self._context)
+            for name, amount in self._amounts(stored.resources.requests).items():
+                if is_pod_level(name):
+                    amounts[name] = amount
+        for name, amount in self._amounts(spec.overhead).items():
+            amounts[name] = amounts.get(name, 0) + amount
+        return _rounded(amounts)
+
+    def _of(self, container: Container, status: ContainerStatus | None, is_stuck: bool) -> Amounts:
+        """While it is being resized, a container takes the greatest of its sizes."""
+        resources = container.resources
+        amounts = self._amounts(resources.limits) | self._amounts(resources.requests)
+        if status is None:
+            return amounts
+        amounts = {} if is_stuck else amounts
+        for quantities in (status.resources.requests, status.allocated_resources):
+            for name, amount in self._amounts(quantities).items():
+                amounts[name] = max(amount, amounts.get(name, amount))
+        return amounts
+
+    def _amounts(self, quantities: Any) -> Amounts:
+        self._context.budget.spend(2 + 2 * len(quantities))
+        return {name: self._amount(quantities[name].value) for name in quantities}
+
+
+def quantities_in(spec: PodSpec) -> Iterator[tuple[Path, Any]]:
+    """Each map of resources, with requests ahead of their limits."""
+    holders: list[tuple[Path, Container | PodSpec]] = [((), spec), *each_container(spec)]
+    for path, holder in holders:
+        yield (*path, "resources", "requests"), holder.resources.requests
+        yield (*path, "resources", "limits"), holder.resources.limits
+    yield ("overhead",), spec.overhead
+
+
+def spelt(name: str, units: int) -> str:
+    """As a manifest would have it, and exact. A long number gets a rounded one beside it."""
+    if name == "cpu":
+        return f"{units}m" if units % 1000 else str(units // 1000)
+    if units and (name in ("memory", "ephemeral-storage") or name.startswith("hugepages-")):
+        sizes = (_BINARY_UNITS | _DECIMAL_UNITS).items()
+        exact = [f"{units // size}{unit}" for unit, size in sizes if units % size == 0]
+        text = min(exact, key=len, default=str(units))
+        unit = next((unit for unit, size in _BINARY_UNITS.items() if size <= units), "")
+        is_long = unit and len(text) > _LONGEST_READABLE
+        return f"{text} ({units / _BINARY_UNITS[unit]:.1f}{unit})" if is_long else text
+    return str(units)
+
+
+def _amount(text: str) -> Decimal:
+    return max(min(amount_of(text), _LARGEST), Decimal(0)).quantize(_MILLI, ROUND_UP)
+
+
+def _rounded(amounts: Amounts) -> Units:
+    return {
+        name: ceil(amount * 1000 if name == "cpu" else amount) for name, amount in amounts.items()
+    }
+
+
+def _cannot_be_resized(pod: Pod) -> bool:
+    pending = (each for each in pod.status.conditions if each.type == "PodResizePending")
+    return next((each.reason == "Infeasible" for each in pending), False)

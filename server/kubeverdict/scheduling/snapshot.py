@@ -1,0 +1,89 @@
+"""The objects of a cluster that scheduling reads, and each node with its Pods."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple
+
+from kubeverdict.budget import Budget
+from kubeverdict.k8s.core.v1.namespace_pb2 import Namespace
+from kubeverdict.k8s.core.v1.node_pb2 import Node
+from kubeverdict.k8s.core.v1.pod_pb2 import Pod, PodSpec
+from kubeverdict.k8s.resource.v1.claim_pb2 import DeviceClass, ResourceClaim, ResourceClaimTemplate
+from kubeverdict.k8s.resource.v1.slice_pb2 import ResourceSlice
+from kubeverdict.k8s.resource.v1.taint_rule_pb2 import DeviceTaintRule
+
+Key = tuple[str, str]
+"""A namespace, which is empty for a cluster-scoped kind, and a name."""
+
+FINISHED = ("Succeeded", "Failed")
+_NAMESPACED = ("Pod", "ResourceClaim", "ResourceClaimTemplate")
+_STEPS_FOR_A_POD = 3
+
+
+class PodInfo(NamedTuple):
+    """A Pod on a node, with what the filters read most."""
+
+    key: Key
+    pod: Pod
+    spec: PodSpec
+    labels: Mapping[str, str]
+
+
+class NodeInfo:
+    __slots__ = ("labels", "name", "node", "pods")
+
+    def __init__(self, node: Node) -> None:
+        self.node, self.name = node, node.metadata.name
+        self.labels: Mapping[str, str] = node.metadata.labels
+        self.pods: list[PodInfo] = []
+
+
+@dataclass
+class Snapshot:
+    """Fitting does not change it. Its DRA objects are v1 and defaulted, with their gated fields."""
+
+    KINDS: ClassVar[Mapping[str, str]] = {
+        "Node": "nodes",
+        "Pod": "pods",
+        "Namespace": "namespaces",
+        "DeviceClass": "device_classes",
+        "ResourceSlice": "slices",
+        "ResourceClaim": "claims",
+        "ResourceClaimTemplate": "claim_templates",
+        "DeviceTaintRule": "taint_rules",
+    }
+
+    default_namespace: str
+    nodes: dict[Key, Node] = field(default_factory=dict)
+    pods: dict[Key, Pod] = field(default_factory=dict)
+    namespaces: dict[Key, Namespace] = field(default_factory=dict)
+    device_classes: dict[Key, DeviceClass] = field(default_factory=dict)
+    slices: dict[Key, ResourceSlice] = field(default_factory=dict)
+    claims: dict[Key, ResourceClaim] = field(default_factory=dict)
+    claim_templates: dict[Key, ResourceClaimTemplate] = field(default_factory=dict)
+    taint_rules: dict[Key, DeviceTaintRule] = field(default_factory=dict)
+    unread: set[str] = field(default_factory=set)
+    """The kinds that would count, but came in an apiVersion that is not read."""
+
+    def add(self, kind: str, obj: Any) -> None:
+        """It takes the place of an earlier object of its name."""
+        meta, known = obj.metadata, getattr(self, self.KINDS[kind])
+        namespace = meta.namespace or self.default_namespace if kind in _NAMESPACED else ""
+        known[namespace, meta.name or f"(nameless {len(known)})"] = obj
+
+    def labels_of(self, namespace: str) -> Mapping[str, str]:
+        known = self.namespaces.get(("", namespace))
+        return {
+            **(known.metadata.labels if known else {}),
+            "kubernetes.io/metadata.name": namespace,
+        }
+
+    def index(self, left_out: Collection[Key], budget: Budget) -> list[NodeInfo]:
+        """The nodes by name, each with the Pods that take room on it."""
+        nodes = {key[1]: NodeInfo(self.nodes[key]) for key in sorted(self.nodes)}
+        for key, pod in self.pods.items():
+            budget.spend(_STEPS_FOR_A_POD)
+            node = nodes.get((spec := pod.spec).node_name)
+            if node and pod.status.phase not in FINISHED and key not in left_out:
+                node.pods.append(PodInfo(key, pod, spec, pod.metadata.labels))
+        return list(nodes.values())
