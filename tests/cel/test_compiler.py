@@ -41,7 +41,7 @@ def test_overload_ids_are_unique():
 def test_compiling_is_charged_alike_from_the_cache(tail):
     source = "optional.of(1)" + ".optMap(x, x)" * 6 + tail
     checkpoints = []
-    context = Context(RELEASES["1.34"], Budget(lambda: checkpoints.append(None)))
+    context = Context(RELEASES["1.34"], Budget(checkpoints.append))
     cel.compile.cache_clear()
     assert compile_selector(source, context) is compile_selector(source, context)
     assert len(checkpoints) == 2

@@ -109,7 +109,7 @@ def test_a_batch_of_long_verdicts_is_kept_short(monkeypatch, value, listing):
 def test_a_checkpoint_ends_a_batch():
     seen = []
 
-    def checkpoint():
+    def checkpoint(steps):
         if seen:
             raise Abandoned
 
@@ -123,7 +123,7 @@ def test_a_checkpoint_ends_the_work_on_one_objects_selectors():
     selectors = [{"cel": {"expression": f"{n} > 0 // {'long ' * 50}"}} for n in range(10)]
     item, visits = {"object": kube_object(CLASS | {"spec": {"selectors": selectors}})}, []
 
-    def checkpoint():
+    def checkpoint(steps):
         visits.append(1)
         if len(visits) == 5:
             raise Abandoned

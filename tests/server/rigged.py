@@ -23,7 +23,7 @@ def validate(engine, request, checkpoint):
             while not Path(rest.strip()).exists():
                 time.sleep(0.005)
                 if order == "spin":
-                    checkpoint()
+                    checkpoint(1000)
         finally:
             os.write(1, b"work ended\n")
     return real_validate(engine, request, checkpoint)

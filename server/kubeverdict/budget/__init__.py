@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-Checkpoint = Callable[[], None]
-"""Called now and then in long work. It may wait, or raise to end that work."""
+Checkpoint = Callable[[int], None]
+"""Called now and then with the steps since last time. It may wait, or raise to end the work."""
 
 _STEPS_BETWEEN_CHECKPOINTS = 1000
 
 
-def never_cancel() -> None:
+def never_cancel(steps: int) -> None:
     pass
 
 
@@ -25,5 +25,6 @@ class Budget:
         """Here a long call gives way to others, or learns that its caller has gone."""
         self._until_checkpoint -= steps
         if self._until_checkpoint <= 0:
+            spent = _STEPS_BETWEEN_CHECKPOINTS - self._until_checkpoint
             self._until_checkpoint = _STEPS_BETWEEN_CHECKPOINTS
-            self._checkpoint()
+            self._checkpoint(spent)

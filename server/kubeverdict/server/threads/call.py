@@ -71,7 +71,7 @@ class Call:
     def deadline_passed(self) -> bool:
         return self.context.time_remaining() < _DEADLINE_SLACK_SECONDS
 
-    def checkpoint(self) -> None:
+    def checkpoint(self, steps: int) -> None:
         """For long work to call often. Gives way to other calls, and raises Abandoned."""
         if not self._turn_ends:
             self._turn_ends = monotonic() + _FREE_SECONDS
