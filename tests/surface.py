@@ -21,6 +21,7 @@ import grpc
 
 from kubeverdict import client, findings, validators
 from kubeverdict.v1.placement_pb2 import Placement
+from tests.scheduling.clusters import node, workload
 from tests.server.calls import claim
 from tests.server.running import PATIENCE, RunningServer, environment
 
@@ -41,6 +42,8 @@ FILES = {
         "colour": "red",
     },
     "invalid_pod.json": {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "-"}},
+    "job.json": workload("Job", needs={"cpu": "3"}, own={"parallelism": 2}),
+    "cluster.json": {"kind": "List", "items": [node("a"), node("b", has={"cpu": "1"})]},
     "nodes.json": {
         "apiVersion": "v1",
         "kind": "List",
@@ -116,6 +119,9 @@ def exit_codes(folder, dead_port):
         "check, an unknown flag": "check valid.json --no-such-flag",
         "check, an unreadable path beside an invalid object": "check invalid.json missing.json",
         "check, no answer from the server": f"check valid.json --server {dead_port} --timeout 0.1",
+        "fit, everything fits": "fit job.json --cluster cluster.json --replicas 1",
+        "fit, something does not": "fit job.json --cluster cluster.json",
+        "fit, a fault in --cluster": "fit job.json --cluster valid.json",
         "rank, a valid object": "rank pod.json --nodes nodes.json --field-validation ignore",
         "rank, an invalid object": "rank invalid_pod.json --nodes nodes.json",
         "rank, a fault in --nodes": "rank pod.json --nodes valid.json",
@@ -155,6 +161,7 @@ def _exit_code_when_interrupted():
 def json_keys(folder):
     for words in (
         "check . missing.json --field-validation warn",
+        "fit job.json invalid_pod.json --cluster cluster.json",
         "rank pod.json --nodes nodes.json --field-validation warn",
         "rank invalid_pod.json --nodes nodes.json",
         "rules",

@@ -24,8 +24,8 @@ from tests.cli.manifests import DEPLOYMENT, EXAMPLES, SERVICE, as_json, as_list,
         (
             ".",
             1,
-            "5 valid (1 on scheduling fields only; add --whole for all), "
-            "1 invalid, 4 skipped, 1 warning",
+            "7 valid (3 on scheduling fields only; add --whole for all), "
+            "1 invalid, 7 skipped, 1 warning",
         ),
     ],
 )

@@ -14,6 +14,7 @@ from grpc import StatusCode
 from kubeverdict.client import TLS, CallError, Client, Update, fragment
 from kubeverdict.k8s.resource.v1.claim_pb2 import ResourceClaim
 from kubeverdict.v1 import service_pb2 as api
+from tests.scheduling import clusters
 from tests.server.calls import claim
 from tests.server.certificates import Authority
 from tests.server.running import PATIENCE
@@ -168,6 +169,14 @@ def test_ranking(client, as_list):
     ranking = client.rank_nodes(fragment("PodSpec", {"nodeSelector": {"zone": "b"}}), given)
     assert [node.name for node in ranking.feasible] == ["b"]
     assert [node.name for node in ranking.excluded] == ["a"]
+
+
+@pytest.mark.parametrize("as_list", [True, False])
+def test_fit(client, as_list):
+    cluster = [clusters.node("a"), clusters.pod("old", "a", needs={"cpu": "2"})]
+    given = {"apiVersion": "v1", "kind": "List", "items": cluster} if as_list else iter(cluster)
+    fit = client.fit(clusters.pod(needs={"cpu": "1"}), given, replicas=3)
+    assert (fit.outcome, fit.placement) == (api.FIT_OUTCOME_DOES_NOT_FIT, {"a": 2})
 
 
 def test_threads_share_a_client(client):

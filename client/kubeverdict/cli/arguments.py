@@ -9,7 +9,9 @@ from kubeverdict.cli import exits
 from kubeverdict.findings.wording import escape, quote
 from kubeverdict.server import command as serve
 from kubeverdict.server import flag_values
+from kubeverdict.server.settings import FLAGS, flag_name
 
+FIT_LIMITS = ("max_snapshot_objects", "max_replicas", "max_search_steps")
 _EXIT_CODES = (
     "Exits 0 if nothing is invalid, 1 if something is, 2 for wrong usage or a path that cannot "
     "be read, and 3 for a fault of the server or of kubeverdict."
@@ -39,7 +41,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     arguments, rest = parser.parse_known_args(words or ["--help"])
     # argparse takes no more paths once a flag has followed the first ones.
     flags = [word for word in rest if word.startswith("-") and word != "-"]
-    if arguments.command == "check" and not flags:
+    if arguments.command in ("check", "fit") and not flags:
         arguments.paths += rest
     elif rest:
         parser.prog += f" {arguments.command}"
@@ -65,6 +67,7 @@ def _build_parser() -> argparse.ArgumentParser:
         return command
 
     _check(add("check", "PATH... [options]", "say whether Kubernetes would accept the manifests"))
+    _fit(add("fit", "PATH... --cluster PATH [options]", "say whether Pods would find room"))
     _rank(add("rank", "PATH --nodes PATH [options]", "rank nodes for a Pod or a workload"))
     _rules(add("rules", "[RULE] [options]", "list the rules and warnings, or explain one"))
     schema = add("schema", "placement", "print a fragment's schema as YAML, ready for a CRD")
@@ -77,11 +80,7 @@ def _check(parser: argparse.ArgumentParser) -> None:
     parser.epilog = _EXIT_CODES
     add = parser.add_argument
     add("paths", metavar="PATH", nargs="+", help="a file, a folder, or - for standard input")
-    add(
-        "--whole",
-        action="store_true",
-        help="judge every field of Pods and workloads, and not only their scheduling fields",
-    )
+    _whole(parser)
     _output(parser, "text", "json", "sarif")
     add("--fail-on-warnings", action="store_true", help="exit 1 for a warning too")
     add(
@@ -117,6 +116,38 @@ def _check(parser: argparse.ArgumentParser) -> None:
     _server(parser)
 
 
+def _fit(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _EXIT_CODES.replace(
+        "nothing is invalid, 1 if something is", "everything fits, 1 if not"
+    )
+    add = parser.add_argument
+    add("paths", metavar="PATH", nargs="+", help="a file, a folder, or - for standard input")
+    add(
+        "--cluster",
+        metavar="PATH",
+        action="append",
+        required=True,
+        help="a snapshot: what 'kubectl get -A -o json' prints of nodes, pods, namespaces, "
+        "deviceclasses, resourceslices, resourceclaims and resourceclaimtemplates; may be repeated",
+    )
+    add(
+        "--replicas",
+        metavar="N",
+        type=_count,
+        default=0,
+        help="how many Pods to place (default: as many as each object asks for)",
+    )
+    _whole(parser)
+    _output(parser, "text", "json")
+    _judging(parser)
+    limits = parser.add_argument_group("limits, where there is no --server to set its own")
+    for name in FIT_LIMITS:
+        flag = FLAGS[name]
+        text = f"{flag.help} (default: {flag.default})"
+        limits.add_argument(flag_name(name), metavar="N", type=_count, help=text)
+    _server(parser)
+
+
 def _rank(parser: argparse.ArgumentParser) -> None:
     parser.epilog = _EXIT_CODES
     add = parser.add_argument
@@ -133,6 +164,14 @@ def _rules(parser: argparse.ArgumentParser) -> None:
         "rule", metavar="RULE", nargs="?", help="an id, or the start of some, such as decode"
     )
     _output(parser, "text", "json", "markdown")
+
+
+def _whole(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--whole",
+        action="store_true",
+        help="judge every field of Pods and workloads, and not only their scheduling fields",
+    )
 
 
 def _output(parser: argparse.ArgumentParser, *forms: str) -> None:
@@ -207,6 +246,12 @@ def _gates(text: str) -> list[tuple[str, bool]]:
             raise argparse.ArgumentTypeError(f"write NAME=true or NAME=false, not {quote(setting)}")
         gates.append((name, value.lower() == "true"))
     return gates
+
+
+def _count(text: str) -> int:
+    if not (text.isascii() and text.isdecimal() and len(text) <= 10 and 0 < int(text) < 2**31):
+        raise argparse.ArgumentTypeError(f"must be from 1 to {2**31 - 1}, not {quote(text)}")
+    return int(text)
 
 
 def _seconds(text: str) -> float:

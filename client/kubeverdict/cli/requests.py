@@ -28,3 +28,9 @@ class Result:
 class Ranking:
     manifest: Manifest
     response: api.RankNodesResponse
+
+
+@dataclass(slots=True)
+class Fitting:
+    manifest: Manifest
+    response: api.FitResponse

@@ -1,4 +1,4 @@
-"""The four calls of ValidationService."""
+"""The calls of ValidationService."""
 
 from collections.abc import Iterable, Mapping
 from typing import Self, Unpack
@@ -79,14 +79,38 @@ class Client:
         self, object: Object, nodes: Object | Iterable[Object], **keywords: Unpack[Keywords]
     ) -> api.RankNodesResponse:
         """Which nodes may run it, best first? `nodes` holds Nodes, or is itself a NodeList."""
-        each = [nodes] if isinstance(nodes, str | bytes | Mapping | Message) else nodes
         request = api.RankNodesRequest(
-            object=kube_object(object), nodes=map(kube_object, each), options=options(keywords)
+            object=kube_object(object), nodes=_each(nodes), options=options(keywords)
         )
         return self._channel.call(self._stub.RankNodes, request, self._seconds(keywords))
 
+    def fit(
+        self,
+        object: Object,
+        cluster: Object | Iterable[Object],
+        *,
+        replicas: int = 0,
+        **keywords: Unpack[Keywords],
+    ) -> api.FitResponse:
+        """Would its Pods find room? `cluster` holds the objects of a snapshot, or is a List.
+
+        With `replicas` 0, as many Pods are placed as the object asks for.
+        """
+        request = api.FitRequest(
+            object=kube_object(object),
+            cluster=_each(cluster),
+            replicas=replicas,
+            options=options(keywords),
+        )
+        return self._channel.call(self._stub.Fit, request, self._seconds(keywords))
+
     def _seconds(self, keywords: Keywords) -> float:
         return keywords.get("timeout", self._timeout)
+
+
+def _each(objects: Object | Iterable[Object]) -> Iterable[api.KubeObject]:
+    each = [objects] if isinstance(objects, str | bytes | Mapping | Message) else objects
+    return map(kube_object, each)
 
 
 def _item(item: Object | Update) -> api.ValidateBatchRequest.Item:

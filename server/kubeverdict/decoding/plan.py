@@ -9,6 +9,9 @@ from kubeverdict.releases.fields import availability_of
 from kubeverdict.releases.scheduling_fields import SUBSETS, Subset
 from kubeverdict.releases.snapshot_fields import SNAPSHOT_FIELDS
 
+ANY_VERSION = ""
+"""A snapshot may come from any version, so the fields of all are read."""
+
 
 class Plan(NamedTuple):
     version: str
@@ -23,7 +26,10 @@ def fields_of(descriptor: Descriptor, version: str) -> dict[str, Field]:
     for field in descriptor.fields:
         if field.name in EMBEDDED:
             fields |= fields_of(field.message_type, version)
-        elif version in availability_of(descriptor.full_name, field.json_name).versions:
+        elif (
+            version == ANY_VERSION
+            or version in availability_of(descriptor.full_name, field.json_name).versions
+        ):
             fields[field.json_name] = field
     return fields
 

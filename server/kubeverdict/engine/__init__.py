@@ -15,9 +15,11 @@ from kubeverdict.engine.nodes import read_node
 from kubeverdict.engine.report import as_sentence
 from kubeverdict.engine.service import OPERATIONS, Engine
 from kubeverdict.engine.settings import Settings
+from kubeverdict.engine.snapshots import SnapshotReader
 from kubeverdict.engine.sources import Parsed
 from kubeverdict.engine.unknown_kinds import check_header
 from kubeverdict.releases.apis import depends_on_version
+from kubeverdict.scheduling import Snapshot
 from kubeverdict.validators.placement.schema import placement_schema
 
 __all__ = [
@@ -34,6 +36,8 @@ __all__ = [
     "Position",
     "RequestError",
     "Settings",
+    "Snapshot",
+    "SnapshotReader",
     "Unreadable",
     "all_rules",
     "as_sentence",

@@ -98,7 +98,7 @@ class Engine:
         self, request: api.FitRequest, checkpoint: Checkpoint = never_cancel
     ) -> api.FitResponse:
         settings, budget = Settings.of(request.options), Budget(checkpoint)
-        snapshot = read_snapshot(request.cluster, settings, self._limits, budget)
+        snapshot = read_snapshot(request.cluster, settings.namespace, self._limits, budget)
         return self.fit_onto(request.object, snapshot, request.replicas, settings, budget)
 
     def judge(

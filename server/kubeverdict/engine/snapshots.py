@@ -12,17 +12,18 @@ from kubeverdict.decoding import binary
 from kubeverdict.decoding.binary import Binary
 from kubeverdict.decoding.document import Document
 from kubeverdict.decoding.mirror import read_mirror
-from kubeverdict.decoding.plan import Plan
+from kubeverdict.decoding.plan import ANY_VERSION, Plan
 from kubeverdict.decoding.problems import Problems
 from kubeverdict.decoding.quantity_scan import has_bad_quantity
 from kubeverdict.decoding.rules import Unreadable
 from kubeverdict.engine.errors import RequestError
 from kubeverdict.engine.kinds import FORMS, Kind
 from kubeverdict.engine.limits import Limits
-from kubeverdict.engine.settings import Settings
 from kubeverdict.engine.sources import parse
 from kubeverdict.findings import Violation
+from kubeverdict.findings.paths import place_of
 from kubeverdict.findings.wording import escape, shorten
+from kubeverdict.releases import RELEASES
 from kubeverdict.releases.apis import ALPHA, STABLE
 from kubeverdict.releases.versions import VERSIONS
 from kubeverdict.scheduling import Snapshot
@@ -35,6 +36,8 @@ _BY_FORM = {
     if kind.name in Snapshot.KINDS and kind.api_version != ALPHA
 }
 _BY_HEADER = {(kind.api_version, kind.name): kind for kind in _BY_FORM.values()}
+_NEWEST = VERSIONS[-1]
+_PLAN = Plan(ANY_VERSION, whole=True, in_snapshot=True)
 _UNTYPED = (None, "manifest", "json", "kubernetes_protobuf", "fragment")
 _NO_OBJECT = "must be an object with an apiVersion and a kind, or a list of them"
 _STEPS_FOR_AN_OBJECT = 5
@@ -43,10 +46,10 @@ _SCANNED_TOGETHER = 500
 
 
 def read_snapshot(
-    sources: Sequence[api.KubeObject], settings: Settings, limits: Limits, budget: Budget
+    sources: Sequence[api.KubeObject], namespace: str, limits: Limits, budget: Budget
 ) -> Snapshot:
     """Raises RequestError."""
-    reader = SnapshotReader(settings, limits, budget)
+    reader = SnapshotReader(namespace, limits, budget)
     reader.check_count(len(sources))
     for index, source in enumerate(sources):
         field, form = f"cluster[{index}]", source.WhichOneof("form")
@@ -68,13 +71,11 @@ def read_snapshot(
 class SnapshotReader:
     """Reads only what the filters need. Each method raises RequestError."""
 
-    def __init__(self, settings: Settings, limits: Limits, budget: Budget | None = None) -> None:
-        release = settings.release_among(VERSIONS)
-        assert release
+    def __init__(self, namespace: str, limits: Limits, budget: Budget | None = None) -> None:
+        """`namespace` is for the objects that name none."""
         self._budget, self._limit = budget or Budget(), limits.snapshot_objects
-        self._context = Context(release, self._budget)
-        self._plan = Plan(release.version, whole=True, in_snapshot=True)
-        self._snapshot, self._count = Snapshot(settings.namespace), 0
+        self._context = Context(RELEASES[_NEWEST], self._budget)
+        self._snapshot, self._count = Snapshot(namespace), 0
         self._unscanned: dict[type, list[tuple[Message, str]]] = defaultdict(list)
 
     def add(self, sent: Document | Binary | Unreadable, field: str) -> None:
@@ -85,7 +86,7 @@ class SnapshotReader:
             for item, item_field in self._objects_in(sent, field):
                 self._add_object(item, item_field)
         except Unreadable as fault:
-            where = f" (line {fault.line}, column {fault.column})" if fault.line else ""
+            where = _at(fault.line, fault.column)
             raise RequestError(field, fault.violation.message + where) from None
 
     def add_typed(self, kind: Kind | None, message: Any, field: str) -> None:
@@ -126,10 +127,11 @@ class SnapshotReader:
             self.add_typed(kind, binary.parse(kind.mirror, sent.data), field)
         else:
             self._budget.spend(sent.size // _BYTES_IN_A_STEP)
-            problems = Problems(kind.mirror, self._plan.version, 0, ignore_unknown=True)
-            decoded = read_mirror(sent, kind.mirror, self._plan, problems, has_header=True)
+            problems = Problems(kind.mirror, _NEWEST, 0, ignore_unknown=True)
+            decoded = read_mirror(sent, kind.mirror, _PLAN, problems, has_header=True)
             for fault in decoded.faults:
-                raise _unreadable(field, kind.name, sent.value.get("metadata"), fault)
+                problem = _unreadable(kind.name, sent.value.get("metadata"), fault)
+                raise RequestError(field, problem + _at(*sent.position(place_of(fault.path))))
             self._keep(kind, decoded.message, field)
 
     def _kind_of(self, sent: Document | Binary, field: str) -> Kind | None:
@@ -142,7 +144,7 @@ class SnapshotReader:
             raise RequestError(field, _NO_OBJECT)
         kind = _BY_HEADER.get((api_version, name))
         if not kind and name in Snapshot.KINDS and api_version.startswith(STABLE):
-            self._snapshot.unread.add(escape(shorten(f"{api_version} {name}", 80)))
+            self._snapshot.unread.add((api_version, name))
         return kind
 
     def _keep(self, kind: Kind | None, message: Any, field: str) -> None:
@@ -162,17 +164,22 @@ class SnapshotReader:
 
     def _scan(self, waiting: list[tuple[Message, str]]) -> None:
         """A quantity is a string on the wire, so it alone can parse and still be unreadable."""
-        if waiting and has_bad_quantity([message for message, _ in waiting], self._plan):
+        if waiting and has_bad_quantity([message for message, _ in waiting], _PLAN):
             bad: Any
-            bad, field = next(each for each in waiting if has_bad_quantity(each[:1], self._plan))
+            bad, field = next(each for each in waiting if has_bad_quantity(each[:1], _PLAN))
             name = {"name": bad.metadata.name, "namespace": bad.metadata.namespace}
-            for fault in binary.fit_to_version(bad, self._plan.version, 0).faults:
-                raise _unreadable(field, bad.DESCRIPTOR.name, name, fault)
+            for fault in binary.fit_to_version(bad, _NEWEST, 0).faults:
+                raise RequestError(field, _unreadable(bad.DESCRIPTOR.name, name, fault))
+            raise RequestError(field, "has a quantity that cannot be read")
         waiting.clear()
 
 
-def _unreadable(field: str, kind: str, metadata: object, fault: Violation) -> RequestError:
+def _unreadable(kind: str, metadata: object, fault: Violation) -> str:
     names = [metadata.get(key) for key in ("namespace", "name")] if type(metadata) is dict else []
     title = f"{kind} {'/'.join(name for name in names if name and type(name) is str)}".strip()
     place = escape(f"{shorten(title, 300)}: {shorten(fault.field, 300)}")
-    return RequestError(field, f"{place} {fault.message}")
+    return f"{place} {fault.message}"
+
+
+def _at(line: int, column: int) -> str:
+    return f" (line {line}, column {column})" if line else ""

@@ -31,7 +31,8 @@ def _of_the_snapshot(problem: Problem, fits: bool) -> Iterator[str]:
     elif not snapshot.pods:
         yield "Other Pods: the snapshot has none, so every node counts as empty."
     if snapshot.unread:
-        yield f"Objects in an apiVersion that is not read: {some_of(sorted(snapshot.unread))}."
+        kinds = sorted(map(" ".join, snapshot.unread))
+        yield f"Objects in an apiVersion that is not read: {_names(kinds)}."
     problem.budget.spend(len(snapshot.pods))
     on_nodes = sum(len(node.pods) for node in problem.nodes)
     if fits and on_nodes < len(snapshot.pods):

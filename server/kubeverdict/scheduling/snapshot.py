@@ -1,6 +1,6 @@
 """The objects of a cluster that scheduling reads, and each node with its Pods."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
@@ -62,14 +62,18 @@ class Snapshot:
     claims: dict[Key, ResourceClaim] = field(default_factory=dict)
     claim_templates: dict[Key, ResourceClaimTemplate] = field(default_factory=dict)
     taint_rules: dict[Key, DeviceTaintRule] = field(default_factory=dict)
-    unread: set[str] = field(default_factory=set)
-    """The kinds that would count, but came in an apiVersion that is not read."""
+    unread: set[tuple[str, str]] = field(default_factory=set)
+    """The apiVersion and kind of objects that would count, were that version read."""
 
     def add(self, kind: str, obj: Any) -> None:
         """It takes the place of an earlier object of its name."""
         meta, known = obj.metadata, getattr(self, self.KINDS[kind])
         namespace = meta.namespace or self.default_namespace if kind in _NAMESPACED else ""
         known[namespace, meta.name or f"(nameless {len(known)})"] = obj
+
+    def objects(self) -> Iterator[Any]:
+        for name in self.KINDS.values():
+            yield from getattr(self, name).values()
 
     def labels_of(self, namespace: str) -> Mapping[str, str]:
         known = self.namespaces.get(("", namespace))

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
+from kubeverdict.cli.exits import UsageError
 from kubeverdict.cli.files import Problem
 from kubeverdict.cli.manifests import LIMITS, Manifest
 from kubeverdict.cli.requests import Request, Result
-from kubeverdict.engine import Engine, Parsed, RequestError, Settings
+from kubeverdict.engine import Engine, Limits, Parsed, RequestError, Settings, Snapshot
 from kubeverdict.k8s.core.v1.node_pb2 import Node
 from kubeverdict.v1 import service_pb2 as api
 
@@ -35,6 +36,14 @@ class LocalBackend:
 
     def rank(self, manifest: Manifest, nodes: Sequence[Node]) -> api.RankNodesResponse:
         return self._engine.rank(_parsed(manifest), nodes, self._settings)
+
+    def fit(
+        self, manifest: Manifest, snapshot: Snapshot, replicas: int, limits: Limits
+    ) -> api.FitResponse:
+        try:
+            return Engine(limits).fit_onto(_parsed(manifest), snapshot, replicas, self._settings)
+        except RequestError as error:
+            raise UsageError(str(manifest.problem(f"{manifest.title} {error.problem}"))) from None
 
 
 def _parsed(manifest: Manifest) -> Parsed:

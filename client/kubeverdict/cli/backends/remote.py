@@ -12,7 +12,7 @@ from kubeverdict.cli.files import Problem
 from kubeverdict.cli.manifests import LIMITS, Manifest
 from kubeverdict.cli.requests import Request, Result
 from kubeverdict.client import CallError, Client, Update, fragment
-from kubeverdict.engine import Document, depends_on_version, is_judged
+from kubeverdict.engine import Document, Limits, Snapshot, depends_on_version, is_judged
 from kubeverdict.findings.paths import Place
 from kubeverdict.k8s.core.v1.node_pb2 import Node
 from kubeverdict.k8s.meta.v1.meta_pb2 import ObjectMeta
@@ -67,6 +67,26 @@ class RemoteBackend:
         if ranking.verdict.outcome != api.OUTCOME_VALID:
             return api.RankNodesResponse(verdict=ranking.verdict)
         return ranking
+
+    def fit(
+        self, manifest: Manifest, snapshot: Snapshot, replicas: int, limits: Limits
+    ) -> api.FitResponse:
+        if not (sent := _as_json(manifest)):
+            return self._local.fit(manifest, snapshot, replicas, limits)
+        unread = [{"apiVersion": version, "kind": kind} for version, kind in snapshot.unread]
+        cluster = [*snapshot.objects(), *unread]
+        try:
+            fit = self._client.fit(sent, cluster, replicas=replicas, options=self._options)
+        except CallError as error:
+            if error.code is StatusCode.INVALID_ARGUMENT:
+                raise UsageError(str(manifest.problem(f"{manifest.title}: {error}"))) from None
+            raise
+        reasons = [cause.reason for cause in (*fit.exclusions, *fit.blockers)]
+        _locate([*fit.verdict.violations, *fit.verdict.warnings, *reasons], manifest)
+        verdict = self._with_repeats(fit.verdict, manifest)
+        if verdict.outcome != fit.verdict.outcome:
+            return self._local.fit(manifest, snapshot, replicas, limits)
+        return fit
 
     def _with_repeats(self, verdict: api.Verdict, manifest: Manifest) -> api.Verdict:
         """The JSON that the server got has lost the repeated keys."""

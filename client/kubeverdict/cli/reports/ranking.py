@@ -12,11 +12,16 @@ from kubeverdict.findings.wording import escape, shorten
 from kubeverdict.v1 import service_pb2 as api
 
 _LONGEST_NAME = 253
+_LEFT_OUT = (
+    "Resources, ports, spread, pod affinity and claims are left out; "
+    "`kubeverdict fit` looks at those too."
+)
 _STEP = re.compile(r"(?:[^.\[]|\[[^\]]*\])+")
 
 
 def as_text(rankings: list[Ranking]) -> str:
-    paint, blocks = Painter(), []
+    paint = Painter()
+    blocks = [paint(_LEFT_OUT, Style.DIM) + "\n"]
     for ranking in rankings:
         if findings := findings_as_text(ranking.manifest, ranking.response.verdict, paint):
             blocks.append(findings)
@@ -26,7 +31,7 @@ def as_text(rankings: list[Ranking]) -> str:
 
 
 def as_json(rankings: list[Ranking]) -> str:
-    return to_json({"objects": [_entry(ranking) for ranking in rankings]})
+    return to_json({"objects": list(map(_entry, rankings)), "notConsidered": [_LEFT_OUT]})
 
 
 def _table(ranking: Ranking, paint: Painter) -> Iterator[str]:

@@ -11,7 +11,13 @@ from kubeverdict.engine import KIND_NAMES, Position, as_sentence
 from kubeverdict.findings.wording import escape, shorten
 from kubeverdict.v1 import service_pb2 as api
 
-_STYLES = {"error": Style.RED, "warning": Style.YELLOW, "skipped": Style.CYAN, "note": Style.CYAN}
+_STYLES = {
+    "error": Style.RED,
+    "warning": Style.YELLOW,
+    "skipped": Style.CYAN,
+    "note": Style.CYAN,
+    "cause": Style.RED,
+}
 _OWN_GROUPS = ("", "apps", "batch", "extensions")
 _MOST_LISTED = 5
 _LONGEST_KIND = 63
@@ -77,11 +83,7 @@ def _findings(manifest: Manifest, verdict: api.Verdict, paint: Painter) -> Itera
     findings = [("error", violation) for violation in verdict.violations]
     findings += [("warning", warning) for warning in verdict.warnings]
     for level, finding in sorted(findings, key=lambda pair: (pair[1].line, pair[1].column)):
-        headline = _headline(
-            manifest, (finding.line, finding.column), level, as_sentence(finding), paint
-        )
-        yield f"{headline} {paint(f'[{escape(finding.rule)}]', Style.DIM)}"
-        yield from _source(manifest, finding, _STYLES[level], paint)
+        yield from finding_lines(manifest, finding, level, paint)
         yield ""
     if [violation.rule for violation in verdict.violations] == ["decode.kind.missing"] * 2:
         advice = "if it is a piece of an object, such as a Placement, add --fragment Placement"
@@ -89,6 +91,15 @@ def _findings(manifest: Manifest, verdict: api.Verdict, paint: Painter) -> Itera
     if verdict.truncated:
         more = f"{manifest.title} has more findings than these; mend them and check again"
         yield _headline(manifest, manifest.start, "note", more, paint) + "\n"
+
+
+def finding_lines(
+    manifest: Manifest, finding: api.Violation, level: str, paint: Painter
+) -> Iterator[str]:
+    at = finding.line, finding.column
+    headline = _headline(manifest, at, level, as_sentence(finding), paint)
+    yield f"{headline} {paint(f'[{escape(finding.rule)}]', Style.DIM)}"
+    yield from _source(manifest, finding, _STYLES[level], paint)
 
 
 def _headline(manifest: Manifest, at: Position, level: str, text: str, paint: Painter) -> str:

@@ -1,0 +1,135 @@
+"""`kubeverdict fit`: would its Pods find room on this cluster, and if not, why?"""
+
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import Any, TypeGuard
+
+from kubeverdict.cli import exits
+from kubeverdict.cli.arguments import FIT_LIMITS
+from kubeverdict.cli.backends import open_backend
+from kubeverdict.cli.files import Problem, name_of, read_files, refuse_stdin_twice
+from kubeverdict.cli.manifests import LIMITS, Manifest, read_manifests
+from kubeverdict.cli.reports import fitting
+from kubeverdict.cli.requests import Fitting, Request, Result
+from kubeverdict.cli.terminal import Progress
+from kubeverdict.engine import (
+    Document,
+    Limits,
+    RequestError,
+    Snapshot,
+    SnapshotReader,
+    Unreadable,
+    is_judged,
+)
+from kubeverdict.findings.wording import escape
+from kubeverdict.v1 import service_pb2 as api
+
+SNAPSHOT_COMMAND = (
+    "kubectl get -A -o json "
+    "nodes,pods,namespaces,deviceclasses,resourceslices,resourceclaims,resourceclaimtemplates"
+)
+_CLAIM_KINDS = {
+    "resourceClaimName": "ResourceClaim",
+    "resourceClaimTemplateName": "ResourceClaimTemplate",
+}
+"""By the field that names one."""
+
+
+def run(arguments: Namespace) -> int:
+    refuse_stdin_twice(*arguments.paths, *arguments.cluster)
+    limits, namespace = _limits(arguments), escape(arguments.namespace)
+    with open_backend(arguments) as backend:
+        manifests = list(_manifests_in(arguments.paths, arguments.fragment))
+        joining = [each for each in manifests if _joins(each)]
+        checked = backend.check_all(map(Request, joining))
+        invalid = {id(each.request.new): each.verdict for each in checked if _is_invalid(each)}
+        valid = [each for each in joining if id(each) not in invalid]
+        snapshot = _snapshot(arguments.cluster, valid, namespace, limits)
+        used = {claim for each in manifests for claim in _claims_of(each, namespace)}
+        fittings = []
+        for each in manifests:
+            is_unused = (each.kind, each.namespace or namespace, each.name) not in used
+            if id(each) in invalid:
+                fittings.append(Fitting(each, api.FitResponse(verdict=invalid[id(each)])))
+            elif not _joins(each) or (each.kind in _CLAIM_KINDS.values() and is_unused):
+                fittings.append(
+                    Fitting(each, backend.fit(each, snapshot, arguments.replicas, limits))
+                )
+    answers = [each.response for each in fittings]
+    answers = [each for each in answers if each.verdict.outcome != api.OUTCOME_UNSUPPORTED]
+    if not answers:
+        wanted = "a Pod, a workload, a claim or a claim template"
+        raise exits.UsageError(
+            f"{name_of(arguments.paths[0])}: found nothing to fit, such as {wanted}"
+        )
+    print(fitting.as_json(fittings) if arguments.output == "json" else fitting.as_text(fittings))
+    fits = all(each.outcome == api.FIT_OUTCOME_FITS for each in answers)
+    return exits.OK if fits else exits.INVALID
+
+
+def _limits(arguments: Namespace) -> Limits:
+    given = {name: value for name in FIT_LIMITS if (value := getattr(arguments, name))}
+    if given and arguments.server is not None:
+        flag = "--" + min(given).replace("_", "-")
+        raise exits.UsageError(f"{flag} does not go with --server; start the server with it")
+    return replace(LIMITS, **{name.removeprefix("max_"): value for name, value in given.items()})
+
+
+def _manifests_in(paths: Sequence[str], fragment: str | None = None) -> Iterator[Manifest]:
+    for item in read_manifests(read_files(paths), fragment):
+        if isinstance(item, Problem):
+            raise exits.UsageError(str(item))
+        if isinstance(item, Manifest):
+            yield item
+
+
+def _joins(manifest: Manifest) -> bool:
+    """Whether it becomes part of the cluster, rather than asking for room there."""
+    is_known = manifest.api_version == "v1" or is_judged(manifest.api_version, manifest.kind)
+    return is_known and manifest.kind != "Pod" and manifest.kind in Snapshot.KINDS
+
+
+def _is_invalid(result: object) -> TypeGuard[Result]:
+    return isinstance(result, Result) and result.verdict.outcome == api.OUTCOME_INVALID
+
+
+def _snapshot(
+    paths: list[str], joining: list[Manifest], namespace: str, limits: Limits
+) -> Snapshot:
+    # Of two objects with one name the later counts, and a stored claim keeps its allocation.
+    claims = [each for each in joining if each.kind == "ResourceClaim"]
+    others = [each for each in joining if each.kind != "ResourceClaim"]
+    reader = SnapshotReader(namespace, limits)
+    with Progress("Objects read") as progress:
+        for manifest in chain(claims, _manifests_in(paths), others):
+            if isinstance(manifest.document, Unreadable):
+                fault = f"the snapshot {manifest.document.violation.message}"
+                raise exits.UsageError(str(manifest.problem(fault)))
+            try:
+                reader.add(manifest.document, "")
+            except RequestError as error:
+                raise exits.UsageError(str(manifest.problem(str(error)))) from None
+            progress.advance()
+    snapshot = reader.finish()
+    if not snapshot.nodes:
+        advice = f"take a snapshot with: {SNAPSHOT_COMMAND}"
+        raise exits.UsageError(f"{name_of(paths[0])}: found no Node; {advice}")
+    return snapshot
+
+
+def _claims_of(manifest: Manifest, namespace: str) -> Iterator[tuple[str, str, str]]:
+    """The kind, namespace and name of each claim or template that its Pods use."""
+    is_ours = manifest.fragment or is_judged(manifest.api_version, manifest.kind)
+    pending: list[Any] = []
+    if is_ours and isinstance(manifest.document, Document):
+        pending.append(manifest.document.value)
+    while pending:
+        value = pending.pop()
+        if isinstance(value, dict):
+            for field, kind in _CLAIM_KINDS.items():
+                if isinstance(name := value.get(field), str):
+                    yield kind, manifest.namespace or namespace, name
+        if isinstance(value, dict | list):
+            pending += value.values() if isinstance(value, dict) else value

@@ -1,0 +1,113 @@
+"""Where Pods fit and why they do not, as text or as JSON."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from kubeverdict.cli.reports.json import finding_entry, object_entry, to_json
+from kubeverdict.cli.reports.text import finding_lines, findings_as_text
+from kubeverdict.cli.requests import Fitting
+from kubeverdict.cli.terminal import Painter, Style, counted
+from kubeverdict.findings.wording import escape, shorten
+from kubeverdict.v1 import service_pb2 as api
+
+_OUTCOMES = {
+    api.FIT_OUTCOME_UNSPECIFIED: ("not_tried", "is invalid, so it was not tried", Style.RED),
+    api.FIT_OUTCOME_FITS: ("fits", "fits", Style.GREEN),
+    api.FIT_OUTCOME_DOES_NOT_FIT: ("does_not_fit", "does not fit", Style.RED),
+    api.FIT_OUTCOME_ERROR: ("error", "would make the scheduler fail", Style.RED),
+    api.FIT_OUTCOME_UNDECIDED: ("undecided", "may or may not fit", Style.YELLOW),
+}
+"""In JSON, and in text."""
+_EACH_ALONE = "Each object was fitted alone; together they may need more room than there is."
+_MOST_CAUSES = 20
+_MOST_LISTED = 8
+_LONGEST_NAME = 253
+
+
+def as_text(fittings: list[Fitting]) -> str:
+    paint, blocks = Painter(), []
+    for fitting in fittings:
+        if findings := findings_as_text(fitting.manifest, fitting.response.verdict, paint):
+            blocks.append(findings)
+        if fitting.response.verdict.outcome != api.OUTCOME_UNSUPPORTED:
+            blocks.append("\n".join([*_causes(fitting, paint), *_conclusion(fitting, paint), ""]))
+    blocks += [paint(note, Style.DIM) for note in _notes(fittings)]
+    return "\n".join(blocks).removesuffix("\n")
+
+
+def as_json(fittings: list[Fitting]) -> str:
+    return to_json({"objects": list(map(_entry, fittings)), "notConsidered": _notes(fittings)})
+
+
+def _notes(fittings: list[Fitting]) -> list[str]:
+    return [_EACH_ALONE] if sum(bool(each.response.placed) for each in fittings) > 1 else []
+
+
+def _causes(fitting: Fitting, paint: Painter) -> Iterator[str]:
+    """Of the first Pod that has no node."""
+    response = fitting.response
+    causes = (
+        [] if response.outcome == api.FIT_OUTCOME_FITS else response.blockers or response.exclusions
+    )
+    for cause in causes[:_MOST_CAUSES]:
+        yield from finding_lines(fitting.manifest, cause.reason, "cause", paint)
+        if cause.nodes:
+            nodes = f"{counted(len(cause.nodes), 'node')}: {_some_of(cause.nodes)}"
+            yield f"{paint('      =', Style.DIM)} {nodes}"
+        yield ""
+    if (more := len(causes) - _MOST_CAUSES) > 0:
+        yield f"And {counted(more, 'more cause')}, which --output json lists\n"
+
+
+def _conclusion(fitting: Fitting, paint: Painter) -> Iterator[str]:
+    response = fitting.response
+    _, words, style = _OUTCOMES[response.outcome]
+    opening = f"{fitting.manifest.title or 'The input'} {paint(words, style)}"
+    if not response.outcome:
+        yield opening
+        return
+    yield f"{opening}: found a node for {response.placed:,} of {counted(response.replicas, 'Pod')}"
+    if response.replicas > 1 and response.placed:
+        placement = sorted(response.placement.items(), key=lambda each: (-each[1], each[0]))
+        yield f"  placed on: {_some_of([f'{name} ({count:,})' for name, count in placement])}"
+    elif response.feasible:
+        yield f"  can run on: {_some_of([node.name for node in response.feasible])}"
+    if response.feasible and (best := response.feasible[0]).devices:
+        devices = [f"{each.device} for {each.request}" for each in best.devices]
+        yield f"  devices on {escape(best.name)}: {_some_of(devices)}"
+    for note in response.not_considered:
+        yield paint(f"  not considered: {escape(note)}", Style.DIM)
+
+
+def _some_of(names: Sequence[str]) -> str:
+    shown = ", ".join(escape(shorten(name, _LONGEST_NAME)) for name in names[:_MOST_LISTED])
+    return shown + (f" and {more:,} more" if (more := len(names) - _MOST_LISTED) > 0 else "")
+
+
+def _entry(fitting: Fitting) -> dict[str, Any]:
+    response = fitting.response
+    return object_entry(fitting.manifest, response.verdict) | {
+        "fit": _OUTCOMES[response.outcome][0],
+        "replicas": response.replicas,
+        "placed": response.placed,
+        "placement": [
+            {"name": escape(name), "count": count}
+            for name, count in sorted(response.placement.items())
+        ],
+        "feasible": [
+            {"name": escape(node.name), "score": node.score, "devices": _devices(node.devices)}
+            for node in response.feasible
+        ],
+        "exclusions": list(map(_cause_entry, response.exclusions)),
+        "blockers": list(map(_cause_entry, response.blockers)),
+        "notConsidered": list(map(escape, response.not_considered)),
+    }
+
+
+def _devices(devices: Iterable[api.FitResponse.Device]) -> list[dict[str, str]]:
+    keys = ("claim", "request", "driver", "pool", "device")
+    return [{key: escape(getattr(device, key)) for key in keys} for device in devices]
+
+
+def _cause_entry(cause: api.FitResponse.Exclusion) -> dict[str, Any]:
+    return {"reason": finding_entry(cause.reason), "nodes": list(map(escape, cause.nodes))}

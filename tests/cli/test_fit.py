@@ -1,0 +1,135 @@
+"""`fit`, in process and with a server."""
+
+import json
+
+import pytest
+import yaml
+
+from tests.cli.manifests import EXAMPLES, SERVICE, stream
+from tests.cli.test_server import assert_alike
+from tests.scheduling.clusters import node, pod, workload
+
+CLUSTER = (EXAMPLES / "cluster.yaml").read_text()
+TRAINING = (EXAMPLES / "training.yaml").read_text()
+SMALL = TRAINING.replace("parallelism: 3", "parallelism: 2")
+WORDS = ("fit", "a.yaml", "--cluster", "cluster.yaml")
+
+
+def listed(*objects):
+    return json.dumps({"apiVersion": "v1", "kind": "List", "items": objects})
+
+
+@pytest.fixture
+def fit(cli):
+    def run(text, *flags, cluster=CLUSTER, **files):
+        return cli(*WORDS, *flags, files={"a.yaml": text, "cluster.yaml": cluster, **files})
+
+    return run
+
+
+def test_a_cause_has_its_line_and_its_nodes(fit):
+    run = fit(TRAINING)
+    assert run.code == 1
+    assert run.out.splitlines()[5:] == [
+        "a.yaml:16:15: cause: spec.template.spec.containers[0].resources.limits[example.com/gpu]: "
+        "needs 2 example.com/gpu; the most that is free is 1, on gpu-1, which has 4 "
+        "[fit.resource.short]",
+        "   16 |               example.com/gpu: 2",
+        "      |               ^^^^^^^^^^^^^^^ in Job training",
+        "      = 2 nodes: gpu-1, gpu-2",
+        "",
+        "Job training does not fit: found a node for 2 of 3 Pods",
+        "  placed on: gpu-2 (2)",
+    ]
+
+
+def test_json(fit):
+    [entry] = fit(TRAINING, "-o", "json").json["objects"]
+    assert (entry["outcome"], entry["fit"]) == ("valid", "does_not_fit")
+    assert (entry["replicas"], entry["placed"]) == (3, 2)
+    assert entry["placement"] == [{"name": "gpu-2", "count": 2}]
+    assert entry["feasible"] == [{"name": "gpu-2", "score": 0, "devices": []}]
+    assert [(each["reason"]["line"], each["nodes"]) for each in entry["blockers"]] == [
+        (16, ["cpu-1"]),
+        (16, ["gpu-1", "gpu-2"]),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "code"),
+    [
+        (SMALL, [], 0),
+        (stream(SMALL, SERVICE), [], 0),
+        (TRAINING, ["--replicas", "2"], 0),
+        (SMALL, ["--replicas", "3"], 1),
+        (stream(SMALL, TRAINING), [], 1),
+        (stream(SMALL, "a: [\n"), [], 1),
+        (SMALL.replace("name: training", "name: Training"), [], 1),
+        ("spread: [{topologyKey: kubernetes.io/hostname}]", ["--fragment", "Placement"], 0),
+    ],
+)
+def test_it_exits_0_only_if_everything_fits(fit, text, flags, code):
+    assert fit(text, *flags).code == code
+
+
+def test_it_says_that_objects_are_fitted_alone(fit):
+    assert fit(stream(SMALL, SMALL)).last_line.startswith("Each object was fitted alone")
+    assert fit(stream(SMALL, SMALL), "-o", "json").json["notConsidered"]
+    assert not fit(SMALL, "-o", "json").json["notConsidered"]
+
+
+def test_a_snapshot_in_several_files(fit):
+    more = json.dumps(node("gpu-3", has={"example.com/gpu": "2"}))
+    assert fit(TRAINING, "--cluster", "more", more=more).code == 0
+
+
+def test_a_node_among_the_manifests_joins_the_snapshot(fit):
+    assert fit(stream(TRAINING, yaml.dump(node("gpu-3", has={"example.com/gpu": "2"})))).code == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "cluster", "flags", "complaint"),
+    [
+        (SERVICE, CLUSTER, [], "a.yaml: found nothing to fit"),
+        (SMALL, SERVICE, [], "cluster.yaml: found no Node; take a snapshot with: kubectl get"),
+        (SMALL, '{"items": [', [], "cluster.yaml:1:12: the snapshot is not valid JSON"),
+        (SMALL, "NAME   STATUS\ngpu-1  Ready\n", [], "must be an object with an apiVersion"),
+        (SMALL, CLUSTER.replace("32Gi", "32GB"), [], "Node cpu-1: status.allocatable.memory"),
+        (SMALL, CLUSTER, ["--cluster", "absent"], "absent: cannot be read"),
+        (SMALL, CLUSTER, ["--replicas", "0"], "must be from 1 to"),
+        (SMALL, CLUSTER, ["--max-replicas", "1"], "asks for 2 Pods, over the limit of 1"),
+        (SMALL, CLUSTER, ["--max-snapshot-objects", "3"], "4 objects, over the limit of 3"),
+        (SMALL, CLUSTER, ["--max-replicas", "1", "--server", "127.0.0.1:1"], "does not go with"),
+    ],
+)
+def test_wrong_input(fit, text, cluster, flags, complaint):
+    run = fit(text, *flags, cluster=cluster)
+    assert (run.code, run.out) == (2, "")
+    assert complaint in run.err
+
+
+@pytest.mark.parametrize("form", ["text", "json"])
+def test_a_server_gives_the_same_output(cli, server, form):
+    files = {"a.yaml": stream(TRAINING, SERVICE, "a: [\n", SMALL + "kind: Job\n")}
+    assert assert_alike(
+        cli, server, *WORDS, "-o", form, files=files | {"cluster.yaml": CLUSTER}
+    ).out
+
+
+def test_a_server_gets_only_what_the_filters_read(cli, start_server):
+    ballast = "x" * 10_000
+    running = pod("old", "a", needs={"cpu": "3"}, meta={"annotations": {"a": ballast}})
+    running["spec"]["containers"][0]["env"] = [{"name": "PASSWORD", "value": ballast}]
+    secret = {"apiVersion": "v1", "kind": "Secret", "stringData": {"a": ballast}}
+    files = {
+        "a.yaml": json.dumps(workload(replicas=2, needs={"cpu": "1"})),
+        "cluster.yaml": listed(node("a"), running, secret),
+    }
+    server = start_server("--max-message-bytes", "2KiB")
+    assert "1 of 2 Pods" in assert_alike(cli, server, *WORDS, files=files).out
+
+
+def test_rank_points_to_fit(cli):
+    words = ["rank", EXAMPLES / "training.yaml", "--nodes", EXAMPLES / "nodes.yaml"]
+    assert "`kubeverdict fit`" in cli(*words).out
+    assert "`kubeverdict fit`" in cli(*words, "-o", "json").json["notConsidered"][0]
