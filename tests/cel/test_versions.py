@@ -80,6 +80,7 @@ def test_from_1_32_on(expression, setting, expected):
         ("cidr('::/0').isMask()", NEW, "TYPE TYPE"),
         ("cidr('::/0').isMask()", STORED, "TYPE 2"),
         (f"{A}.b == null", NEW, "5 6"),
+        ("[1].flatten(-1) == []", NEW, "31 COST"),
         ("int == string", NEW, "COST 3"),
         ("isIP(url('/a').getHost())", NEW, "COST 3"),
         ("quantity({}['a']).isInteger()", NEW, "32 COST"),

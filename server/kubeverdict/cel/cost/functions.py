@@ -202,6 +202,11 @@ def _flatten(_: Overload, args: Arguments) -> CostAndSize:
     return _new_list(args[0].bounds, float(_count(args[1], MAX_SIZE)) if len(args) == 2 else 1.0)
 
 
+def _flatten_any_if_negative(overload: Overload, args: Arguments) -> CostAndSize:
+    is_negative = len(args) == 2 and (_literal_int(args[1]) or 0) < 0
+    return _new_list(args[0].bounds, float(MAX_SIZE)) if is_negative else _flatten(overload, args)
+
+
 def _pairwise(overload: Overload, args: Arguments) -> CostAndSize:
     size = args[-1].bounds
     return _new_list(size.times(size), 2.1 if overload.params[-1].params[0] in _TEXT else 2.0)
@@ -248,6 +253,7 @@ _BY_FEATURE: dict[Feature, dict[str, CostRule]] = {
     REVISED_ESTIMATE: {
         ".getScheme .getHost .getHostname .getPort .getQuery": lambda _, args: (1, args[0].bounds),
         ".getEscapedPath": lambda _, args: (1, args[0].bounds.times(Size(1, 3))),
+        ".flatten": _flatten_any_if_negative,
     },
 }
 
