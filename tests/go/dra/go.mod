@@ -1,4 +1,4 @@
-module example.com/celcheck
+module example.com/dra
 
 go 1.27.0
 

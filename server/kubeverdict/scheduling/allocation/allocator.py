@@ -1,0 +1,93 @@
+"""Tries claims on nodes, and holds the devices of those that are placed."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from kubeverdict.cel.limits import with_deep_stack
+from kubeverdict.k8s.resource.v1.slice_pb2 import ResourceSlice
+from kubeverdict.k8s.resource.v1.taint_rule_pb2 import DeviceTaintRule
+from kubeverdict.releases.gates import CONSUMABLE_CAPACITY, DEVICE_TAINTS
+from kubeverdict.scheduling.allocation.candidates import Candidates, Trap
+from kubeverdict.scheduling.allocation.counting import MAX_DEVICES
+from kubeverdict.scheduling.allocation.devices import TaintRules
+from kubeverdict.scheduling.allocation.holdings import Holder, Holdings
+from kubeverdict.scheduling.allocation.pools import Pool, Pools
+from kubeverdict.scheduling.allocation.reach import Node
+from kubeverdict.scheduling.allocation.requests import Claim, Constraint
+from kubeverdict.scheduling.allocation.search import Pick, Request, Search
+from kubeverdict.scheduling.allocation.setting import LimitError, Setting
+
+_STEPS_FOR_A_NODE = 15
+
+
+class Attempt(NamedTuple):
+    node: Node
+    pools: list[Pool]
+    requests: list[Request]
+    picks: list[Pick] | None
+    """None if the claims cannot be met there."""
+    unsound_for_all: Trap | None = None
+
+
+class Allocator:
+    def __init__(
+        self,
+        slices: Iterable[ResourceSlice],
+        taint_rules: Collection[DeviceTaintRule],
+        holdings: Holdings,
+        setting: Setting,
+    ) -> None:
+        self.holdings, self.setting = holdings, setting
+        self.pools = Pools(slices, holdings, setting)
+        if taint_rules and DEVICE_TAINTS not in setting.release.gates:
+            setting.ignored.setdefault(DEVICE_TAINTS, {})["taint"] = "each DeviceTaintRule"
+            taint_rules = ()
+        self.candidates = Candidates(holdings, TaintRules(taint_rules), setting)
+
+    def attempt(self, claims: Sequence[Claim], node: Node) -> Attempt:
+        """Raises Trap where kube-scheduler would give up, and LimitError."""
+        self.setting.budget.spend(_STEPS_FOR_A_NODE)
+        pools = self.pools.seen_by(node)
+        try:
+            requests = [each for claim in claims for each in self._requests(claim, pools, node)]
+        except Trap as trap:
+            if trap.pool and not self.setting.behaviours.all_aborts_on_unsound_pool:
+                return Attempt(node, pools, [], None, trap)
+            raise
+        return Attempt(node, pools, requests, self.search(requests))
+
+    def search(
+        self, requests: Sequence[Request], waived: Collection[Constraint] = ()
+    ) -> list[Pick] | None:
+        try:
+            return with_deep_stack(
+                lambda: Search(requests, self.holdings, self.setting, waived).run()
+            )
+        except RecursionError:
+            raise LimitError from None
+
+    def hold(self, picks: Iterable[Pick]) -> None:
+        holder = Holder("", None)
+        for option, device, draws in picks:
+            if option.is_admin:
+                continue
+            for stock, amount in draws:
+                stock.left -= amount
+            if device.is_shared:
+                self.holdings.sharers.setdefault(device.id, []).append(holder)
+            else:
+                self.holdings.whole[device.id] = holder
+
+    def _requests(self, claim: Claim, pools: list[Pool], node: Node) -> list[Request]:
+        requests: list[Request] = []
+        size = 0
+        for options in claim.requests:
+            requests.append([self.candidates.choice(each, pools, node) for each in options])
+            smallest = min(requests[-1], key=lambda choice: choice.needed)
+            size += smallest.needed
+            if size > MAX_DEVICES:
+                raise Trap(smallest.option, size=size)
+        if CONSUMABLE_CAPACITY not in self.setting.release.gates and claim.requests:
+            for constraint in (each for each in claim.constraints if not each.is_match):
+                raise Trap(claim.requests[0][0], constraint=constraint)
+        return requests

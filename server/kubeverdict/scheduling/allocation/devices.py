@@ -1,0 +1,100 @@
+"""Slices and their devices, read on first use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from kubeverdict.k8s.resource.v1 import slice_pb2
+from kubeverdict.k8s.resource.v1.taint_rule_pb2 import DeviceTaintRule
+from kubeverdict.scheduling.allocation.amounts import Draw, Stock, billionths
+from kubeverdict.scheduling.allocation.holdings import Counters, Holdings
+from kubeverdict.scheduling.allocation.reach import Reach, reach_of
+
+if TYPE_CHECKING:
+    from kubeverdict.cel import runtime
+
+
+class Taint(NamedTuple):
+    key: str
+    value: str
+    effect: str
+    rule: str = ""
+    """The DeviceTaintRule that adds it, unless it is the driver's own."""
+
+
+class TaintRules:
+    def __init__(self, rules: Iterable[DeviceTaintRule]) -> None:
+        self._by_selector: dict[tuple[str | None, ...], list[Taint]] = {}
+        for rule in rules:
+            if rule.spec.HasField("device_selector"):
+                selector, taint = rule.spec.device_selector, rule.spec.taint
+                key = tuple(
+                    getattr(selector, name) or None for name in ("driver", "pool", "device")
+                )
+                added = Taint(taint.key, taint.value, taint.effect, rule.metadata.name)
+                self._by_selector.setdefault(key, []).append(added)
+
+    def taints_of(self, device: Device) -> list[Taint]:
+        """Its own too."""
+        taints = [Taint(each.key, each.value, each.effect) for each in device.mirror.taints]
+        if self._by_selector:
+            driver, pool, name = device.id
+            keys = ((d, p, n) for d in (driver, None) for p in (pool, None) for n in (name, None))
+            taints += (taint for key in keys for taint in self._by_selector.get(key, ()))
+        return taints
+
+
+class Slice:
+    def __init__(self, name: str, spec: slice_pb2.ResourceSliceSpec, counters: Counters) -> None:
+        self.name, self.spec, self.counters = name, spec, counters
+        self.pool = (spec.driver, spec.pool.name)
+        self.generation = spec.pool.generation
+        self.reach = None if spec.per_device_node_selection else reach_of(spec)
+        """None if each device has its own."""
+
+    @cached_property
+    def devices(self) -> list[Device]:
+        return [Device(self, mirror) for mirror in self.spec.devices]
+
+
+class Device:
+    cel_value: runtime.Device | None = None
+
+    def __init__(self, slice_: Slice, mirror: slice_pb2.Device) -> None:
+        self.slice, self.mirror = slice_, mirror
+        self.id = (*slice_.pool, mirror.name)
+        self.is_shared = mirror.allow_multiple_allocations
+        self.reach: Reach = slice_.reach or reach_of(mirror)
+        self._capacities: dict[str, Stock] | None = None
+
+    @property
+    def driver(self) -> str:
+        return self.id[0]
+
+    @property
+    def name(self) -> str:
+        return self.id[2]
+
+    def spellings(self, name: str) -> tuple[str, ...]:
+        """A name without a domain is in that of the driver."""
+        domain, slash, bare = name.partition("/")
+        if not slash:
+            return name, f"{self.driver}/{name}"
+        return (name, bare) if domain == self.driver else (name,)
+
+    def attribute(self, name: str) -> slice_pb2.DeviceAttribute | None:
+        attributes = self.mirror.attributes
+        return next((attributes[key] for key in self.spellings(name) if key in attributes), None)
+
+    def capacities(self, holdings: Holdings) -> dict[str, Stock]:
+        if self._capacities is None:
+            self._capacities, consumed = {}, holdings.consumed.get(self.id, {})
+            for name, capacity in sorted(self.mirror.capacity.items()):
+                stock = self._capacities[name] = Stock(name, billionths(capacity.value.value))
+                stock.left -= consumed.get(name, 0)
+        return self._capacities
+
+    def counter_draws(self) -> tuple[Draw, ...]:
+        return self.slice.counters.draws(self.mirror) if self.mirror.consumes_counters else ()

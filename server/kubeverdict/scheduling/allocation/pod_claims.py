@@ -1,0 +1,133 @@
+"""Looks up the claims of a Pod."""
+
+from dataclasses import dataclass
+
+from kubeverdict.findings import Violation
+from kubeverdict.findings.paths import Path
+from kubeverdict.findings.wording import quote
+from kubeverdict.k8s.core.v1.pod_pb2 import PodResourceClaim
+from kubeverdict.k8s.resource.v1.claim_pb2 import (
+    ResourceClaim,
+    ResourceClaimSpec,
+    ResourceClaimTemplate,
+)
+from kubeverdict.scheduling.allocation import phrases, rules
+from kubeverdict.scheduling.allocation.reach import Reach
+from kubeverdict.scheduling.allocation.requests import Claim, Classes, MissingClassError
+from kubeverdict.scheduling.filters import Device
+from kubeverdict.scheduling.snapshot import Key, Snapshot
+from kubeverdict.scheduling.workload import Workload
+
+_STEPS_FOR_A_HINT = 5000
+
+
+@dataclass
+class Allocated:
+    """A claim that has its devices, and so only limits the nodes."""
+
+    claim: Claim
+    devices: list[Device]
+    reaches: list[Reach]
+    consumers: int
+    """Without the next replica."""
+    by_replica: bool = False
+
+
+def is_released(key: Key, claim: ResourceClaim, workload: Workload) -> bool:
+    """Whether only Pods that the workload replaces use it, so that it loses its devices."""
+    users = claim.status.reserved_for
+    return bool(users) and all(
+        each.resource == "pods" and (key[0], each.name) in workload.replaced for each in users
+    )
+
+
+class PodClaims:
+    def __init__(self, workload: Workload, snapshot: Snapshot, classes: Classes) -> None:
+        self._workload, self._snapshot, self._classes = workload, snapshot, classes
+        self._namespace = workload.pod.metadata.namespace
+        self.pending: list[Claim] = []
+        self.allocated: list[Allocated] = []
+        self.obstacles: list[Violation] = []
+        """Each keeps the Pod from every node."""
+        if workload.claim:
+            self._add_alone(workload.claim)
+        made = {each.name: each for each in workload.pod.status.resource_claim_statuses}
+        for index, entry in enumerate(workload.pod.spec.resource_claims):
+            path = (*workload.path, "resourceClaims", index)
+            if entry.resource_claim_name:
+                self._add_named(entry, entry.resource_claim_name, (*path, "resourceClaimName"))
+            elif entry.name not in made:
+                self._add_template(entry, (*path, "resourceClaimTemplateName"))
+            elif name := made[entry.name].resource_claim_name:
+                self._add_named(entry, name, (*path, "resourceClaimTemplateName"))
+
+    def _add_alone(self, obj: ResourceClaim | ResourceClaimTemplate) -> None:
+        name, path = obj.metadata.name, self._workload.path
+        if isinstance(obj, ResourceClaimTemplate):
+            self._read(Claim(name, "the claim", path, is_the_object=True), obj.spec.spec)
+            return
+        claim = Claim(name, "the claim", path, is_the_object=True, is_common=True)
+        stored = self._snapshot.claims.get((self._namespace, name))
+        self._add(claim, stored if stored and stored.status.HasField("allocation") else obj)
+
+    def _add_named(self, entry: PodResourceClaim, name: str, path: Path) -> None:
+        mirror, title = self._snapshot.claims.get((self._namespace, name)), quote(name)
+        is_common = bool(entry.resource_claim_name)
+        claim = Claim(entry.name, f"ResourceClaim {title}", path, is_common=is_common)
+        if mirror is None:
+            self._miss("ResourceClaim", name, path)
+        elif mirror.metadata.HasField("deletion_timestamp"):
+            self.obstacles.append(rules.DELETED.at(*path, claim=claim.title))
+        else:
+            self._add(claim, mirror)
+
+    def _add_template(self, entry: PodResourceClaim, path: Path) -> None:
+        name = entry.resource_claim_template_name
+        if template := self._snapshot.claim_templates.get((self._namespace, name)):
+            claim = Claim(entry.name, f"ResourceClaimTemplate {quote(name)}", path)
+            self._read(claim, template.spec.spec)
+        else:
+            self._miss("ResourceClaimTemplate", name, path)
+
+    def _add(self, claim: Claim, mirror: ResourceClaim) -> None:
+        status, key = mirror.status, (self._namespace, mirror.metadata.name)
+        if not status.HasField("allocation") or is_released(key, mirror, self._workload):
+            self._read(claim, mirror.spec)
+            return
+        allocation = status.allocation
+        devices = [
+            Device(claim.entry, each.request, each.driver, each.pool, each.device)
+            for each in allocation.devices.results
+        ]
+        selector = allocation.node_selector if allocation.HasField("node_selector") else None
+        others = sum(
+            (key[0], each.name) not in self._workload.replaced for each in status.reserved_for
+        )
+        self.allocated.append(Allocated(claim, devices, [Reach(selector=selector)], others))
+
+    def _read(self, claim: Claim, spec: ResourceClaimSpec) -> None:
+        try:
+            self.pending.append(self._classes.read(claim, spec))
+        except MissingClassError as error:
+            otherwise = "; the snapshot has no DeviceClass at all, so install the driver"
+            hint = phrases.alternatives(error.name, self._classes.mirrors, otherwise=otherwise)
+            facts = {"subject": error.subject, "name": error.name, "hint": hint}
+            self.obstacles.append(rules.CLASS_MISSING.at(*error.path, **facts))
+
+    def _miss(self, kind: str, name: str, path: Path) -> None:
+        same, other = list(self._snapshot.claims), list(self._snapshot.claim_templates)
+        other_kind = "ResourceClaimTemplate"
+        if kind == other_kind:
+            same, other, other_kind = other, same, "ResourceClaim"
+        self._classes.setting.budget.whole.spend(
+            _STEPS_FOR_A_HINT + len(same) // 4 + len(other) // 4
+        )
+        if (self._namespace, name) in other:
+            hint = f", but a {other_kind} of that name; use r{other_kind[1:]}Name"
+        elif elsewhere := [quote(namespace) for namespace, each in same if each == name]:
+            hint = f"; there is one in {phrases.listed(elsewhere)}, but a Pod uses only its own"
+        else:
+            known = [each for namespace, each in same if namespace == self._namespace]
+            hint = phrases.alternatives(name, known, otherwise=", nor any other; create it")
+        facts = {"kind": kind, "name": name, "namespace": self._namespace, "hint": hint}
+        self.obstacles.append(rules.MISSING.at(*path, **facts))

@@ -1,0 +1,44 @@
+"""The nodes that can use a slice, a device or an allocated claim."""
+
+from collections.abc import Mapping
+from typing import Protocol
+
+from kubeverdict.k8s.core.v1.scheduling_pb2 import NodeSelector
+from kubeverdict.k8s.resource.v1.slice_pb2 import Device, ResourceSliceSpec
+from kubeverdict.matching.node_terms import node_requirements, unparsable_values
+
+
+class Node(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def labels(self) -> Mapping[str, str]: ...
+
+
+class Reach:
+    """One node by name, those that a selector matches, or all."""
+
+    __slots__ = ("name", "steps", "terms")
+
+    def __init__(self, name: str = "", selector: NodeSelector | None = None) -> None:
+        self.name, self.terms, self.steps = name, None, 1
+        if selector is not None:
+            terms = (term for term in selector.node_selector_terms if not unparsable_values(term))
+            self.terms = [tests for term in terms if (tests := node_requirements(term))]
+            self.steps += sum(map(len, self.terms))
+
+    def covers(self, node: Node) -> bool:
+        if self.terms is None:
+            return self.name in ("", node.name)
+        return any(all(each.holds_on(node.name, node.labels) for each in t) for t in self.terms)
+
+
+_EVERYWHERE, _NOWHERE = Reach(), Reach(selector=NodeSelector())
+
+
+def reach_of(mirror: ResourceSliceSpec | Device) -> Reach:
+    if mirror.node_name:
+        return Reach(mirror.node_name)
+    if mirror.all_nodes:
+        return _EVERYWHERE
+    return Reach(selector=mirror.node_selector) if mirror.HasField("node_selector") else _NOWHERE

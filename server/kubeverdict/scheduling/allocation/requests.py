@@ -1,0 +1,178 @@
+"""What a claim asks for, with its classes looked up."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from kubeverdict.findings.paths import Path
+from kubeverdict.findings.wording import quote
+from kubeverdict.k8s.resource.v1 import claim_pb2
+from kubeverdict.scheduling.allocation.amounts import billionths
+from kubeverdict.scheduling.allocation.devices import Device, Taint
+from kubeverdict.scheduling.allocation.selectors import Selection
+from kubeverdict.scheduling.allocation.setting import Setting
+
+_DRIVER = re.compile(r"""device\.driver\s*==\s*["']([-.\w]+)""")
+
+Values = frozenset[tuple[str, object]]
+"""An attribute's value with its type; several if it is a list, and none if it is missing."""
+
+
+@dataclass(eq=False)
+class Claim:
+    entry: str
+    """Its name in the Pod's `resourceClaims`."""
+    title: str
+    path: Path
+    """To that entry or, if the claim is itself the object that is fitted, to its spec."""
+    is_the_object: bool = False
+    is_common: bool = False
+    """All the replicas use this one claim."""
+    requests: list[list[Option]] = field(default_factory=list)
+    """The options of each, the best first."""
+    constraints: list[Constraint] = field(default_factory=list)
+
+    def path_to(self, *steps: str | int) -> Path:
+        return (*self.path, "devices", *steps) if self.is_the_object else self.path
+
+
+class Constraint:
+    def __init__(
+        self, claim: Claim, index: int, mirror: claim_pb2.DeviceConstraint, setting: Setting
+    ) -> None:
+        self.claim, self.requests = claim, set(mirror.requests)
+        self.is_match = mirror.HasField("match_attribute")
+        self.field = "matchAttribute" if self.is_match else "distinctAttribute"
+        self.attribute = mirror.match_attribute or mirror.distinct_attribute
+        self.path = claim.path_to("constraints", index, self.field)
+        self._drops_build = setting.behaviours.versions_match_without_build
+        self._values: dict[Device, Values] = {}
+
+    def covers(self, name: str) -> bool:
+        return not self.requests or not self.requests.isdisjoint((name, name.partition("/")[0]))
+
+    def values_of(self, device: Device) -> Values:
+        if device not in self._values:
+            attribute, values = device.attribute(self.attribute), []
+            for each, value in attribute.ListFields() if attribute else ():
+                kind, items = each.name.removesuffix("s"), value if each.is_repeated else [value]
+                if kind == "version" and self._drops_build:
+                    items = [item.partition("+")[0] for item in items]
+                values += [(kind, item) for item in items]
+            self._values[device] = frozenset(values)
+        return self._values[device]
+
+    def after(self, so_far: Values, device: Device) -> Values:
+        """The values in common, or those used up, once the device joins. None are if it cannot."""
+        values = self.values_of(device)
+        if self.is_match:
+            return values & so_far if so_far else values
+        return values | so_far if values and values.isdisjoint(so_far) else frozenset()
+
+
+@dataclass(eq=False)
+class Option:
+    """One way to meet a request: the request itself, or one of its alternatives."""
+
+    claim: Claim
+    name: str
+    """`request`, or `request/alternative`."""
+    subject: str
+    """How a message calls it."""
+    path: Path
+    mirror: claim_pb2.ExactDeviceRequest | claim_pb2.DeviceSubRequest
+    selection: Selection
+    class_selectors: int
+    """How many of the selection's first selectors are the class's."""
+    driver: str
+    """The one that the class seems to name, if any. For messages only."""
+
+    def __post_init__(self) -> None:
+        mirror = self.mirror
+        self.takes_all = mirror.allocation_mode == "All"
+        self.count = mirror.count
+        self.is_admin: bool = getattr(mirror, "admin_access", False)
+        self.constraints = [each for each in self.claim.constraints if each.covers(self.name)]
+        asked = sorted(mirror.capacity.requests.items())
+        self.capacity = {name: billionths(amount.value) for name, amount in asked}
+
+    def path_to(self, *steps: str | int) -> Path:
+        return (*self.path, *steps) if self.claim.is_the_object else self.path
+
+    def path_to_selector(self, index: int) -> Path:
+        """`index` counts the class's selectors too."""
+        if index < self.class_selectors:
+            return self.path_to("deviceClassName")
+        return self.path_to("selectors", index - self.class_selectors, "cel", "expression")
+
+    def tolerates(self, taint: Taint) -> bool:
+        return taint.effect not in ("NoSchedule", "NoExecute") or any(
+            each.effect in ("", taint.effect)
+            and each.key in ("", taint.key)
+            and (each.operator == "Exists" or each.value == taint.value)
+            for each in self.mirror.tolerations
+        )
+
+
+class MissingClassError(Exception):
+    def __init__(self, name: str, subject: str, path: Path) -> None:
+        self.name, self.subject, self.path = name, subject, path
+
+
+class Classes:
+    """Makes options. Those with the same selectors share their results."""
+
+    def __init__(self, mirrors: Mapping[str, claim_pb2.DeviceClass], setting: Setting) -> None:
+        self.mirrors, self.setting = mirrors, setting
+        self._selections: dict[tuple[str, ...], Selection] = {}
+
+    def read(self, claim: Claim, spec: claim_pb2.ResourceClaimSpec) -> Claim:
+        """Fills in the claim. Raises MissingClassError."""
+        devices = self.setting.without_gated_fields(spec, claim.title).devices
+        claim.constraints += (
+            Constraint(claim, index, each, self.setting)
+            for index, each in enumerate(devices.constraints)
+        )
+        for index, request in enumerate(devices.requests):
+            place = ("requests", index)
+            options = [
+                self._named(
+                    claim, f"{request.name}/{sub.name}", (*place, "firstAvailable", at), sub
+                )
+                for at, sub in enumerate(request.first_available)
+            ]
+            claim.requests.append(
+                options or [self._named(claim, request.name, (*place, "exactly"), request.exactly)]
+            )
+        return claim
+
+    def _named(
+        self,
+        claim: Claim,
+        name: str,
+        place: tuple[str | int, ...],
+        mirror: claim_pb2.ExactDeviceRequest | claim_pb2.DeviceSubRequest,
+    ) -> Option:
+        subject = f"request {quote(name)}" + ("" if claim.is_the_object else f" of {claim.title}")
+        if mirror.device_class_name not in self.mirrors:
+            path = claim.path_to(*place, "deviceClassName")
+            raise MissingClassError(mirror.device_class_name, subject, path)
+        return self.option(claim, name, subject, claim.path_to(*place), mirror)
+
+    def option(
+        self,
+        claim: Claim,
+        name: str,
+        subject: str,
+        path: Path,
+        mirror: claim_pb2.ExactDeviceRequest | claim_pb2.DeviceSubRequest,
+    ) -> Option:
+        of_class = self.mirrors[mirror.device_class_name].spec.selectors
+        expressions = tuple(each.cel.expression for each in (*of_class, *mirror.selectors))
+        if expressions not in self._selections:
+            self._selections[expressions] = Selection(expressions, self.setting)
+        named = _DRIVER.search(" ".join(expressions[: len(of_class)]))
+        selection, driver = self._selections[expressions], named[1] if named else ""
+        return Option(claim, name, subject, path, mirror, selection, len(of_class), driver)

@@ -1,0 +1,248 @@
+"""Finds the allocation that kube-scheduler would find first.
+
+It goes depth first in the scheduler's order, and so meets the same traps. But it tries sets of
+devices, and not their orders. After a dead end it counts before it goes on, and skips devices that
+are just like one that failed.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from kubeverdict.scheduling.allocation.amounts import Draw, Stock
+from kubeverdict.scheduling.allocation.candidates import Candidate, Choice, Trap
+from kubeverdict.scheduling.allocation.counting import (
+    MAX_DEVICES,
+    Demand,
+    could_be_met,
+    most_by_constraint,
+    most_by_stocks,
+)
+from kubeverdict.scheduling.allocation.devices import Device
+from kubeverdict.scheduling.allocation.holdings import Holdings
+from kubeverdict.scheduling.allocation.requests import Constraint, Option, Values
+from kubeverdict.scheduling.allocation.setting import Setting
+
+Request = Sequence[Choice]
+"""Its choices, the best first."""
+
+_NONE: Values = frozenset()
+_STEPS_FOR_A_PICK = 5
+
+
+class Pick(NamedTuple):
+    option: Option
+    device: Device
+    draws: tuple[Draw, ...]
+
+
+class Search:
+    def __init__(
+        self,
+        requests: Sequence[Request],
+        holdings: Holdings,
+        setting: Setting,
+        waived: Collection[Constraint] = (),
+    ) -> None:
+        self._requests, self._holdings, self._waived = requests, holdings, waived
+        self._budget, self._behaviours = setting.budget, setting.behaviours
+        self._picks: list[Pick] = []
+        self._users: dict[Device, tuple[Option, ...]] = {}
+        self._drawn: dict[Stock, int] = {}
+        self._bound: dict[Constraint, Values] = {}
+        self._dead_ends: set[Hashable] = set()
+        self._roles: dict[Device, list[Hashable]] = {}
+
+    def run(self) -> list[Pick] | None:
+        """Raises Trap and LimitError."""
+        return self._picks if self._meet(0, 0) else None
+
+    def _meet(self, index: int, size: int) -> bool:
+        """Meets the requests from `index` on. The claim of the one before has `size` devices."""
+        if index == len(self._requests):
+            return True
+        request = self._requests[index]
+        if index and request[0].option.claim is not self._requests[index - 1][0].option.claim:
+            size = 0
+        if self._dead_ends and self._state(index, size) in self._dead_ends:
+            return False
+        for choice in request:
+            is_sound = choice.needed > 0 or self._behaviours.all_may_be_none
+            if is_sound and size + choice.needed <= MAX_DEVICES:
+                if self._pick(index, choice, 0, choice.needed, size + choice.needed):
+                    return True
+                if choice is not request[-1] and self._is_hopeless(index, request):
+                    break
+        if index:
+            self._dead_ends.add(self._state(index, size))
+        return False
+
+    def _pick(self, index: int, choice: Choice, start: int, needed: int, size: int) -> bool:
+        """Takes `needed` more of the candidates from `start` on, and then meets the rest."""
+        if not needed:
+            return self._meet(index + 1, size)
+        option, candidates = choice.option, choice.candidates
+        failed: set[Hashable] = set()
+        self._budget.spend(_STEPS_FOR_A_PICK + (len(candidates) - start) // 4)
+        for position in range(start, start + 1 if option.takes_all else len(candidates)):
+            candidate = candidates[position]
+            if isinstance(candidate, Trap):
+                if not (candidate.device and self._is_in_use(option, candidate.device)):
+                    raise candidate
+                continue
+            if not self._is_available(option, candidate):
+                continue
+            if broken := self._broken_constraint(option, candidate.device):
+                if option.takes_all:
+                    raise Trap(option, candidate.device, constraint=broken)
+                continue
+            if failed and self._kind(candidate.device) in failed:
+                continue
+            bound = self._take(option, candidate)
+            following = position + (not (self._repeats(option) and candidate.device.is_shared))
+            if self._pick(index, choice, following, needed - 1, size):
+                return True
+            self._give_back(bound)
+            rest = choice._replace(needed=needed, candidates=candidates[position + 1 :])
+            if option.takes_all or self._is_hopeless(index, [rest]):
+                break
+            failed.add(self._kind(candidate.device))
+        return False
+
+    def _repeats(self, option: Option) -> bool:
+        return self._behaviours.device_twice_in_request and not option.takes_all
+
+    def _is_in_use(self, option: Option, device: Device) -> bool:
+        if not option.is_admin and device.id in self._holdings.whole:
+            return True
+        if device.is_shared or device not in self._users:
+            return False
+        closes = self._behaviours.admin_access_closes_device
+        return any(
+            user.claim is option.claim or (not option.is_admin and (closes or not user.is_admin))
+            for user in self._users[device]
+        )
+
+    def _draws(self, candidate: Candidate) -> tuple[Draw, ...]:
+        device, shares, counters, _ = candidate
+        if counters and device.is_shared and self._behaviours.shares_draw_counters_once:
+            users = self._users.get(device, ())
+            is_admin_free = self._behaviours.admin_access_draws_nothing
+            if device.id in self._holdings.sharers or any(
+                not (user.is_admin and is_admin_free) for user in users
+            ):
+                counters = ()
+        return (*shares, *counters) if shares else counters
+
+    def _is_available(self, option: Option, candidate: Candidate) -> bool:
+        if candidate.taint or self._is_in_use(option, candidate.device):
+            return False
+        draws = self._draws(candidate)
+        if not draws:
+            return True
+        self._budget.spend(1 + len(draws) // 2)
+        return all(self._drawn.get(stock, 0) + amount <= stock.left for stock, amount in draws)
+
+    def _constraints(self, option: Option) -> list[Constraint]:
+        if not self._waived:
+            return option.constraints
+        return [each for each in option.constraints if each not in self._waived]
+
+    def _broken_constraint(self, option: Option, device: Device) -> Constraint | None:
+        for constraint in self._constraints(option):
+            self._budget.spend(1)
+            if not constraint.after(self._bound.get(constraint, _NONE), device):
+                return constraint
+        return None
+
+    def _take(self, option: Option, candidate: Candidate) -> dict[Constraint, Values]:
+        """Returns what `_give_back` needs."""
+        device, before = candidate.device, self._bound
+        draws = self._draws(candidate) if device.is_shared else candidate.counters
+        self._picks.append(Pick(option, device, draws))
+        self._users[device] = (*self._users.get(device, ()), option)
+        for stock, amount in draws:
+            self._drawn[stock] = self._drawn.get(stock, 0) + amount
+        self._bound = before | {
+            each: each.after(before.get(each, _NONE), device) for each in self._constraints(option)
+        }
+        return before
+
+    def _give_back(self, bound: dict[Constraint, Values]) -> None:
+        _, device, draws = self._picks.pop()
+        if others := self._users.pop(device)[:-1]:
+            self._users[device] = others
+        for stock, amount in draws:
+            self._drawn[stock] -= amount
+        self._bound = bound
+
+    def _is_hopeless(self, index: int, current: Request) -> bool:
+        """Counts up to the first request that may abort: the scheduler must not miss its trap."""
+        demands = []
+        for request in (current, *self._requests[index + 1 :]):
+            if any(choice.may_abort for choice in request):
+                break
+            possible = list(self._possible(request))
+            if not possible:
+                return True
+            demands.append(
+                Demand(
+                    min(each.needed for each in possible),
+                    [candidate for each in possible for candidate in each.candidates],
+                    set.intersection(*(each.constraints for each in possible)),
+                    possible[0].is_admin,
+                )
+            )
+        return len(demands) > 1 and not could_be_met(demands, self._drawn, self._budget)
+
+    def _possible(self, request: Request) -> Iterator[Demand]:
+        """The choices that could still be met if there were no others."""
+        for option, needed, candidates, _ in request:
+            constraints, repeats = self._constraints(option), self._repeats(option)
+            self._budget.spend(5 + len(candidates) * (2 + len(constraints)))
+            usable = [
+                each
+                for each in candidates
+                if isinstance(each, Candidate)
+                and self._is_available(option, each)
+                and not self._broken_constraint(option, each.device)
+            ]
+            if needed <= most_by_stocks(usable, self._drawn, repeats=repeats) and all(
+                needed <= most_by_constraint(each, usable, self._drawn, repeats=repeats)
+                for each in constraints
+            ):
+                yield Demand(needed, usable, set(constraints), option.is_admin)
+
+    def _kind(self, device: Device) -> Hashable:
+        """Equal for two devices that could swap places in any allocation."""
+        if not self._roles:
+            self._find_roles()
+        self._budget.spend(2 + len(self._roles[device]))
+        is_held = (device.id in self._holdings.whole, device.id in self._holdings.sharers)
+        stocks = device.capacities(self._holdings) if device.is_shared or is_held[1] else {}
+        left = tuple((name, each.left - self._drawn.get(each, 0)) for name, each in stocks.items())
+        return tuple(self._roles[device]), device.is_shared, is_held, self._users.get(device), left
+
+    def _find_roles(self) -> None:
+        for choice in (choice for request in self._requests for choice in request):
+            option = choice.option
+            self._budget.spend(len(choice.candidates) * (2 + len(option.constraints)))
+            for each in choice.candidates:
+                role: Hashable = each
+                if isinstance(each, Candidate):
+                    shares = tuple(amount for _, amount in each.shares or ())
+                    values = tuple(c.values_of(each.device) for c in option.constraints)
+                    role = (option, shares, each.counters, each.taint, values)
+                if each.device:
+                    self._roles.setdefault(each.device, []).append(role)
+
+    def _state(self, index: int, size: int) -> Hashable:
+        """All that the requests from `index` on can tell of the picks so far."""
+        later = self._requests[index:]
+        self._budget.spend(5 + 2 * len(self._picks) + len(later))
+        live = {
+            each for request in later for choice in request for each in choice.option.constraints
+        }
+        bound = frozenset(pair for pair in self._bound.items() if pair[0] in live)
+        uses = Counter((p.device, p.option.claim, p.option.is_admin, p.draws) for p in self._picks)
+        return index, size, bound, frozenset(uses.items())
