@@ -2,17 +2,12 @@
 
 import argparse
 import json
-import os
-import re
 import secrets
-import shutil
 import subprocess
 import sys
-import tempfile
 from collections import Counter
 from contextlib import contextmanager
 from itertools import product
-from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
@@ -23,12 +18,8 @@ from kubeverdict.cel.cost.estimator import MAX_COST, UNBOUNDED
 from kubeverdict.releases import Release
 from kubeverdict.releases.gates import Gate
 from kubeverdict.releases.versions import since, until
-from tests.differential import evaluations, expressions
-from tests.support import ROOT
+from tests.differential import evaluations, expressions, go_programs
 
-MODULE = "k8s.io/dynamic-resource-allocation"
-_PROGRAM = ROOT / "tests/go/celcheck"
-_GO_ENV = os.environ | {"GOTOOLCHAIN": "go1.27.3"}
 _MOST_SHOWN = 20
 _REPEATS = 2000
 _LIBRARY_ERRORS = {
@@ -76,30 +67,12 @@ class Library(NamedTuple):
             },
             "devices": devices,
         }
-        print(json.dumps(question), file=self.process.stdin, flush=True)
-        return json.loads(self.process.stdout.readline())
+        return go_programs.ask(self.process, question)
 
 
 @contextmanager
 def library(release=None):
-    """Builds a copy of tests/go/celcheck, with another release than its own if one is named."""
-    with tempfile.TemporaryDirectory() as folder:
-        shutil.copytree(_PROGRAM, folder, dirs_exist_ok=True)
-        minor = int(re.search(r"v0\.(\d+)", release or Path(folder, "go.mod").read_text())[1])
-        steps = ["build -o celcheck" + " -tags before38" * (minor < 38)]
-        if release:
-            Path(folder, "go.mod").unlink()
-            steps[:0] = "mod init celcheck", f"get {MODULE}@{release}", "mod tidy -e"
-        for step in steps:
-            subprocess.run(["go", *step.split()], cwd=folder, env=_GO_ENV, check=True)
-        with running(Path(folder, "celcheck"), f"1.{minor}") as started:
-            yield started
-
-
-@contextmanager
-def running(program, version):
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
-    with subprocess.Popen([program], **pipes) as process:
+    with go_programs.running("celcheck", release) as (version, process):
         yield Library(version, process)
 
 
@@ -188,7 +161,9 @@ def main():
     parser.add_argument("--evaluate", action="store_true", help="compare results on devices")
     parser.add_argument("--cases", type=int, default=5000, help="default: %(default)s")
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="default: any")
-    parser.add_argument("--release", help=f"of {MODULE}, from v0.34.0; default: that of go.mod")
+    parser.add_argument(
+        "--release", help=f"of {go_programs.MODULE}, from v0.34.0; default: that of go.mod"
+    )
     arguments = parser.parse_args()
     with library(arguments.release) as started:
         print(f"Kubernetes {started.version}, seed {arguments.seed}", flush=True)

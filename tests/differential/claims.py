@@ -40,7 +40,7 @@ _POLICIES = [
 
 
 def case(rng, gates_open, version="1.34", *, avoids_defects=True):
-    """A Pod and its cluster, as JSON. Neither a defect nor the order of pools decides the answer."""
+    """A Pod and its cluster, as JSON. No defect, nor the order of pools, decides the answer."""
     return _Case(rng, gates_open, version, avoids_defects).make()
 
 

@@ -1,7 +1,7 @@
 """What is read of the objects in a snapshot of a cluster."""
 
 SNAPSHOT_FIELDS = {
-    "ObjectMeta": "deletionTimestamp labels name namespace ownerReferences uid",
+    "ObjectMeta": "creationTimestamp deletionTimestamp labels name namespace ownerReferences uid",
     "OwnerReference": "controller kind name uid",
     "PodSpec": "affinity containers hostNetwork initContainers nodeName overhead resources",
     "Container": "name ports resources restartPolicy",

@@ -11,6 +11,7 @@ from kubeverdict.releases import Release
 from kubeverdict.scheduling import caveats
 from kubeverdict.scheduling.demands import demands_in
 from kubeverdict.scheduling.filters import AbortError, Device, Exclusion, Filter, Halt, Problem
+from kubeverdict.scheduling.filters.claims import Claims
 from kubeverdict.scheduling.filters.node_affinity import NodeSelector, RequiredTerms
 from kubeverdict.scheduling.filters.pod_affinity import Affinity, AntiAffinity, OthersAntiAffinity
 from kubeverdict.scheduling.filters.ports import NodePorts
@@ -61,15 +62,17 @@ class _Attempt:
             make(demands) for make in (Unschedulable, Taints, NodeSelector, RequiredTerms)
         ]
         """No replica changes what these say."""
+        claims = Claims(problem)
         self._cheap: list[Filter] = [
+            claims.prerequisites,
             NodePorts(problem),
-            NodeResources(problem),
+            NodeResources(problem, claims.extended.provides),
             self._spread,
             self._affinity,
             self._anti_affinity,
             OthersAntiAffinity(problem),
         ]
-        self._costly: list[Filter] = []
+        self._costly: list[Filter] = [claims]
         """Asked only about the nodes that pass the rest, as kube-scheduler does."""
         self._changing = self._cheap + self._costly
         self._steps = sum(each.steps for each in self._changing)

@@ -52,6 +52,11 @@ def reaches(holder, node):
     return holder.get("allNodes") or holder.get("nodeName") == node["metadata"]["name"]
 
 
+def _as_v1(spec):
+    """v1beta1 keeps a device's fields under `basic`."""
+    return spec | {"devices": [each | each.get("basic", {}) for each in spec.get("devices", ())]}
+
+
 class Rules:
     """For one Pod on one node. An allocation maps (claim's entry, option's name) to device ids."""
 
@@ -85,19 +90,25 @@ class Rules:
     def _visible(self):
         slices = [
             spec
-            for spec in (each["spec"] for each in self.kinds["ResourceSlice"].values())
-            if any(reaches(each, self.node) for each in (spec, *spec.get("devices", ())))
+            for spec in (_as_v1(each["spec"]) for each in self.kinds["ResourceSlice"].values())
+            if any(reaches(each, self.node) for each in (spec, *spec["devices"]))
         ]
         for spec in slices:
             pool = (spec["driver"], spec["pool"]["name"])
             same = (each for each in slices if (each["driver"], each["pool"]["name"]) == pool)
             if spec["pool"]["generation"] == max(each["pool"]["generation"] for each in same):
-                for device in spec.get("devices", ()):
+                for device in spec["devices"]:
                     if reaches(spec, self.node) or reaches(device, self.node):
                         yield Device((*pool, device["name"]), device, spec)
 
     def _read_claims(self, pod):
+        made = {
+            each["name"]: each for each in pod.get("status", {}).get("resourceClaimStatuses", ())
+        }
         for entry in pod["spec"].get("resourceClaims", ()):
+            entry = made.get(entry["name"], entry)
+            if entry.keys() == {"name"}:
+                continue
             if name := entry.get("resourceClaimTemplateName"):
                 claim = self.kinds["ResourceClaimTemplate"][name]["spec"]
             else:
@@ -128,7 +139,7 @@ class Rules:
             for request in claim.get("requests", ()):
                 name, subs = request["name"], request.get("firstAvailable", ())
                 options = {(entry, f"{name}/{sub['name']}"): sub for sub in subs}
-                yield options or {(entry, name): request["exactly"]}
+                yield options or {(entry, name): request.get("exactly", request)}
 
     def selected(self, key, option):
         """The ids of the devices that pass the selectors, and have the capacity left."""

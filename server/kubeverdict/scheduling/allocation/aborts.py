@@ -1,5 +1,9 @@
 """Words the errors with which kube-scheduler gives up."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from kubeverdict.findings import Violation
 from kubeverdict.findings.wording import quote
 from kubeverdict.releases.gates import CONSUMABLE_CAPACITY
@@ -9,6 +13,9 @@ from kubeverdict.scheduling.allocation.counting import MAX_DEVICES
 from kubeverdict.scheduling.allocation.devices import Device
 from kubeverdict.scheduling.allocation.pools import Pools
 from kubeverdict.scheduling.allocation.requests import Option
+
+if TYPE_CHECKING:
+    from kubeverdict.cel.runtime import Reference
 
 
 def explain_trap(trap: Trap, pools: Pools) -> Violation:
@@ -47,24 +54,25 @@ def _failed_selector(option: Option, device: Device, pools: Pools) -> Violation:
         selector = f"selectors[{index}] of the class {quote(option.mirror.device_class_name)}"
     else:
         selector = f"selectors[{index - option.class_selectors}] of {option.subject}"
-    hint = ""
-    if missing:
-        name = f"{missing.domain}/{missing.name}"
-        slices = (each for pool in pools.by_pool.values() for each in pool)
-        peers = [each for s in slices if s.spec.driver == device.driver for each in s.devices]
-        having = sum(
-            any(key in getattr(each.mirror, missing.map) for key in each.spellings(name))
-            for each in peers
-        )
-        guard = f"has(device.{missing.map}['{missing.domain}'].{missing.name})"
-        hint = (
-            f"; {having} of that driver's {len(peers)} device(s) have it, so test "
-            f"{guard} first{'' if having else phrases.name_meant(name, [device], missing.map)}"
-        )
     return rules.SELECTOR_FAILS.at(
         *option.path_to_selector(index),
         selector=selector,
         device=phrases.full_name(device),
         problem=problem,
-        hint=hint,
+        hint=_about_missing(missing, device, pools) if missing else "",
     )
+
+
+def _about_missing(missing: Reference, device: Device, pools: Pools) -> str:
+    name = f"{missing.domain}/{missing.name}"
+    slices = (each for pool in pools.by_pool.values() for each in pool)
+    peers = [each for s in slices if s.spec.driver == device.driver for each in s.devices]
+    having = sum(
+        any(key in getattr(each.mirror, missing.map) for key in each.spellings(name))
+        for each in peers
+    )
+    guard = f"has(device.{missing.map}['{missing.domain}'].{missing.name})"
+    if having:
+        return f"; it is on {having} of that driver's {len(peers)} devices, so test {guard} first"
+    meant = phrases.name_meant(name, [device], missing.map)
+    return f"; no device of that driver has it, and {guard} would pass them over{meant}"

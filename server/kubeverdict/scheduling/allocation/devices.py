@@ -90,10 +90,10 @@ class Device:
 
     def capacities(self, holdings: Holdings) -> dict[str, Stock]:
         if self._capacities is None:
-            self._capacities, consumed = {}, holdings.consumed.get(self.id, {})
+            self._capacities, consumed = {}, holdings.consumed[self.id]
             for name, capacity in sorted(self.mirror.capacity.items()):
                 stock = self._capacities[name] = Stock(name, billionths(capacity.value.value))
-                stock.left -= consumed.get(name, 0)
+                stock.left -= consumed[name]
         return self._capacities
 
     def counter_draws(self) -> tuple[Draw, ...]:

@@ -57,7 +57,7 @@ def _qualified_names(among: Iterable[Device], map_name: str) -> set[str]:
 
 
 def name_meant(name: str, among: Iterable[Device], map_name: str = "attributes") -> str:
-    """For a qualified name that these devices lack: a like one in any domain, or else all theirs."""
+    """For a qualified name that these devices lack: a like one in any domain, or all theirs."""
     known = sorted(_qualified_names(among, map_name) - {name})
     domain, _, bare = name.partition("/")
     by_bare = {each.partition("/")[2]: each for each in known}
@@ -89,7 +89,7 @@ def holder(held_by: Holder, pods: Mapping[tuple[str, str], Pod]) -> str:
     title = f"ResourceClaim {quote(f'{namespace}/{claim.metadata.name}')}"
     consumers = claim.status.reserved_for
     if not consumers:
-        return f"{title}, which nothing uses; delete it to free them"
+        return f"{title}, which nothing uses, so it could be deleted"
     first, more = consumers[0], f" and {len(consumers) - 1} more" * (len(consumers) > 1)
     if first.resource != "pods":
         return f"{title} for {quote(f'{first.resource}/{first.name}')}{more}"

@@ -12,6 +12,7 @@ from kubeverdict.scheduling.allocation.devices import Slice
 from kubeverdict.scheduling.allocation.holdings import Counters, Holdings
 from kubeverdict.scheduling.allocation.reach import Node, Reach
 from kubeverdict.scheduling.allocation.setting import Setting
+from kubeverdict.scheduling.phrases import counted
 
 
 class Pool(NamedTuple):
@@ -91,7 +92,9 @@ class Pools:
             if any(each.generation > generation for each in everywhere):
                 return None
             whole = [each for each in everywhere if each.generation == generation]
-        gap = f"has {len(whole)} slice(s) of generation {generation}, and announces {wanted}"
+        gap = (
+            f"has {counted(len(whole), 'slice')} of generation {generation}, and announces {wanted}"
+        )
         fault = next(_repeated_devices(slices), "")
         if whole_pools and PARTITIONABLE_DEVICES in gates:
             fault = fault or slices[0].counters.fault

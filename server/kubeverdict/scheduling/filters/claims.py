@@ -140,9 +140,8 @@ class Claims(Filter):
     def _shortages(self, attempts: list[Attempt]) -> list[Exclusion]:
         diagnosis = Diagnosis(self._allocator)
         groups: defaultdict[Cause, list[Miss]] = defaultdict(list)
-        with (
-            self._setting.budget.renewed()
-        ):  # The answer is known, and explaining must not lose it.
+        # The answer is known, and explaining must not lose it.
+        with self._setting.budget.renewed():
             for attempt in attempts:
                 for miss in diagnosis.misses(attempt):
                     groups[miss.cause].append(miss)
