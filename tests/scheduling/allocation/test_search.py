@@ -7,6 +7,7 @@ import pytest
 from kubeverdict.engine.limits import Limits
 from kubeverdict.v1 import service_pb2 as api
 from tests.scheduling.allocation.objects import OWN, claim, device, fit_on_a, gpus, request, slice_
+from tests.scheduling.clusters import node
 
 NUMA = "example.com/numa"
 NUMBERED = [device(f"gpu-{n}", {"index": n, NUMA: n % 4}) for n in range(60)]
@@ -62,10 +63,13 @@ def test_a_search_at_its_limit_is_undecided():
 
 
 def test_an_explanation_at_its_limit_keeps_the_answer():
+    wanted = claim(request(count=5), request(name="more", count=4))
+    cluster = [slice_("all", NUMBERED[:8], allNodes=True), *map(node, "bcd")]
+    cluster.append(slice_("other", gpus(128), "other.example.com", allNodes=True))
+
     def within(steps):
-        wanted, devices = claim(request(count=5), request(name="more", count=4)), gpus(8)
-        return fit_on_a(wanted, slice_("a", devices), limits=Limits(search_steps=steps))
+        return fit_on_a(wanted, *cluster, limits=Limits(search_steps=steps))
 
     least = bisect(range(10**5), 0, key=lambda n: within(n).outcome != api.FIT_OUTCOME_UNDECIDED)
     assert within(least).outcome == api.FIT_OUTCOME_DOES_NOT_FIT
-    assert rules(within(least)) == [("fit.claim.unexplained", ["a"])]
+    assert "d" in dict(rules(within(least)))["fit.claim.unexplained"]
