@@ -165,6 +165,7 @@ def json_keys(folder):
         "rank pod.json --nodes nodes.json --field-validation warn",
         "rank invalid_pod.json --nodes nodes.json",
         "rules",
+        "versions",
     ):
         output = json.loads(run(f"{words} --output json", cwd=folder).stdout)
         yield from (f"json {words.split()[0]} {key}" for key in keys_in(output))

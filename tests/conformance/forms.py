@@ -11,6 +11,7 @@ from kubeverdict.decoding.plan import Plan
 from kubeverdict.decoding.problems import Problems
 from kubeverdict.engine.kinds import FRAGMENTS, NAMESPACE, NODE, OBJECTS
 from kubeverdict.k8s.runtime.v1.envelope_pb2 import Envelope
+from kubeverdict.releases.versions import DEFAULT_VERSION
 from kubeverdict.v1 import service_pb2 as api
 from tests.support import kube_object
 
@@ -24,35 +25,35 @@ _Dumper.add_representer(
 )
 
 
-def as_json(value, fragment=None):
+def as_json(value, fragment=None, version=DEFAULT_VERSION):
     return kube_object(json.dumps(value, ensure_ascii=False), fragment)
 
 
-def as_yaml(value, fragment=None):
+def as_yaml(value, fragment=None, version=DEFAULT_VERSION):
     return kube_object(yaml.dump(value, Dumper=_Dumper, sort_keys=False), fragment)
 
 
-def as_struct(value, fragment=None):
+def as_struct(value, fragment=None, version=DEFAULT_VERSION):
     form = {"fragment": {"kind": fragment, "json": value}} if fragment else {"json": value}
     return json_format.ParseDict(form, api.KubeObject())
 
 
-def as_typed(value, fragment=None):
+def as_typed(value, fragment=None, version=DEFAULT_VERSION):
     """None for a value that has no typed spelling, since it does not decode."""
     if value.get("kind") in ("Node", "Namespace"):
         kind = NODE if value["kind"] == "Node" else NAMESPACE
     else:
         kind = FRAGMENTS[fragment] if fragment else OBJECTS[value["apiVersion"], value["kind"]]
     form, mirror = kind.form, kind.mirror
-    plan = Plan("1.34", whole=True)
-    problems = Problems(mirror, plan.version, 1, ignore_unknown=not kind.strategy)
+    plan = Plan(version, whole=True)
+    problems = Problems(mirror, version, 1, ignore_unknown=not kind.strategy)
     decoded = read_mirror(Document(value, 0), mirror, plan, problems, has_header=not fragment)
     is_sound = not (decoded.faults or decoded.unknown_fields)
     return api.KubeObject(**{form: decoded.message}) if is_sound else None
 
 
-def as_protobuf(value, fragment=None):
-    typed = as_typed(value, fragment)
+def as_protobuf(value, fragment=None, version=DEFAULT_VERSION):
+    typed = as_typed(value, fragment, version)
     if typed is None or fragment:
         return typed
     envelope = Envelope(

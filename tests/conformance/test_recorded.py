@@ -1,11 +1,13 @@
 """Parity: each recorded verdict, replayed in each form. README.md here says who decided them."""
 
 import json
+from functools import partial
 
 import pytest
 from google.protobuf.json_format import MessageToDict
 
-from kubeverdict.engine import Engine
+from kubeverdict.engine import Engine, versions_of_rule
+from kubeverdict.releases.versions import DEFAULT_VERSION
 from kubeverdict.v1 import service_pb2 as api
 from tests.conformance.fits import check_fit
 from tests.conformance.forms import FORMS
@@ -19,6 +21,11 @@ def causes(verdict):
 
 
 def check_verdict(case, verdict):
+    if case.get("unsupported"):
+        assert verdict.outcome == api.OUTCOME_UNSUPPORTED
+        return
+    for finding in (*verdict.violations, *verdict.warnings) if verdict.kubernetes_version else ():
+        assert verdict.kubernetes_version in versions_of_rule(finding.rule), finding.rule
     assert verdict.outcome == (api.OUTCOME_VALID if case["valid"] else api.OUTCOME_INVALID)
     assert verdict.condition.status == str(case["valid"])
     assert not (case.get("whole") and (verdict.partial or verdict.unchecked))
@@ -61,9 +68,11 @@ def hinges_on_an_empty_list(case):
 
 
 def replay(case, form):
+    version = case.get("version", "")
+    form = partial(form, version=version or DEFAULT_VERSION)
     new = form(case["object"], case.get("fragment"))
     if new is None:
-        assert case["causes"] == [] and not case["valid"]
+        assert case.get("unsupported") or (case["causes"] == [] and not case["valid"])
         return
     if case["op"] == "rank":
         request = api.RankNodesRequest(object=new, nodes=map(form, case["nodes"]))
@@ -81,7 +90,8 @@ def replay(case, form):
             new,
             form(case["old"]) if "old" in case else None,
             subresource="status" if case["op"] == "status" else "",
-            feature_gates=ALPHA_GATES if case["profile"] == "1.34-gates" else {},
+            kubernetes_version=version,
+            feature_gates=case.get("gates", ALPHA_GATES if case["profile"] == "1.34-gates" else {}),
             whole=case.get("whole", False),
         )
     check_verdict(case, verdict)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tests.apiserver import Json
 from tests.differential.cases import Case
 from tests.differential.cluster import Cluster
-from tests.differential.templates import pod_from
+from tests.differential.templates import job_from, pod_from
 
 _PATH = re.compile(r"((?:metadata|spec|template)\.\S+): ")
 _VOLUME = re.compile(r"spec\.template\.spec\.volumes\[(\d+)]")
@@ -31,8 +31,17 @@ def ask(case: Case, cluster: Cluster) -> Answer | None:
         verdict = cluster.create(case.new | {"metadata": {"name": "another"}})
     else:
         verdict = cluster.update(case.new, case.subresource)
-    pod = pod_from(verdict["object"]) if verdict["valid"] else None
-    return Answer(stored, verdict, pod and cluster.create(pod))
+    return Answer(
+        stored, verdict, _on_its_pod(verdict["object"], cluster) if verdict["valid"] else None
+    )
+
+
+def _on_its_pod(workload, cluster):
+    if workload["kind"] == "CronJob":
+        job = cluster.create(job_from(workload))
+        return _on_its_pod(job["object"], cluster) if job["valid"] else job
+    pod = pod_from(workload)
+    return pod and cluster.create(pod)
 
 
 def warned_paths(verdict: Json) -> list[str]:

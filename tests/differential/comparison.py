@@ -54,7 +54,8 @@ class Comparison:
         return found
 
     def _unwarned(self):
-        if self.ours.violations:
+        # In an update of a ReplicationController, kube-apiserver warns of the old template.
+        if self.ours.violations or (self.stored and self.stored["kind"] == "ReplicationController"):
             return set()
         ours = [warning.field for warning in self.ours.warnings if warning.field]
         return {
@@ -73,6 +74,8 @@ class Comparison:
         if old and old.unvalidated and old.manifest["kind"] in _LENIENT_ONLY_WHOLE:
             return set()
         surplus = _our_causes(self.without_whole) - _their_causes(self.theirs)
+        if old and old.manifest["kind"] in ("Job", "CronJob"):  # Its names are checked as new.
+            surplus = {cause for cause in surplus if not cause[0].startswith("metadata.")}
         return {("kubeverdict without whole", *cause) for cause in surplus}
 
     @property
@@ -98,8 +101,8 @@ def _our_verdict(case, stored, cluster, **options):
     subject = case.subject
     try:
         return judge(
-            _in_form(subject.part_of(case.new), case.form, subject.fragment),
-            stored and _in_form(subject.part_of(stored), case.form, subject.fragment),
+            _in_form(subject.part_of(case.new), case, cluster.version),
+            stored and _in_form(subject.part_of(stored), case, cluster.version),
             subresource=case.subresource,
             kubernetes_version=cluster.version,
             feature_gates=cluster.gates,
@@ -111,11 +114,12 @@ def _our_verdict(case, stored, cluster, **options):
         return api.Verdict(violations=[{"reason": "RequestError", "message": str(error)}])
 
 
-def _in_form(value, form, fragment):
+def _in_form(value, case, version):
     """As JSON where the form has no way to say it."""
+    form, fragment = case.form, case.subject.fragment
     if form in ("yaml", "struct") and _has_fragile_number(value):
         form = "json"
-    return FORMS[form](value, fragment) or as_json(value, fragment)
+    return FORMS[form](value, fragment, version) or as_json(value, fragment)
 
 
 def _has_fragile_number(value):

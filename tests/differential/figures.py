@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from dataclasses import dataclass, field
 
+from kubeverdict.engine import versions_of_rule
 from kubeverdict.engine.catalogue import all_rules
 from kubeverdict.findings.rule import Rule, WarningRule
 from tests.apiserver import NEWEST
@@ -51,6 +52,9 @@ class Figures:
         full = self.cases >= FULL_RUN
         bars = {
             "there are disagreements": self.disagreements,
+            "a rule fired outside its versions": any(
+                self.version not in versions_of_rule(id) for id in self.fired
+            ),
             "under a fifth of the cases are valid": self.valid < _LEAST_VALID * self.cases,
             "known differences reach 0.1%": full and self.known.total() >= _MOST_KNOWN * self.cases,
             "some rules never fired": full and self.version == NEWEST and self._silent_rules(),
@@ -58,7 +62,7 @@ class Figures:
         return [failure for failure, failed in bars.items() if failed]
 
     def __str__(self):
-        rules, silent = _rules(self.whole), self._silent_rules()
+        rules, silent = self._rules(), self._silent_rules()
         lines = {
             "Cases": f"{self.cases:,} ({_listed(self.operations)})",
             "Valid": f"{self.valid:,} ({self.valid / self.cases:.1%})",
@@ -73,7 +77,10 @@ class Figures:
         return "\n".join(f"{name:<19}{text}" for name, text in lines.items())
 
     def _silent_rules(self):
-        return sorted(_rules(self.whole) - self.fired.keys() - UNREACHABLE.keys())
+        return sorted(self._rules() - self.fired.keys() - UNREACHABLE.keys())
+
+    def _rules(self):
+        return {id for id in _rules(self.whole) if self.version in versions_of_rule(id)}
 
 
 def _rules(whole):

@@ -15,13 +15,19 @@ _DAEMON_TAINTS = {
 }
 
 
+def job_from(cron_job: Json) -> Json:
+    template = cron_job["spec"]["jobTemplate"]
+    metadata = {key: template["metadata"].get(key) for key in ("labels", "annotations")}
+    metadata["name"] = f"{cron_job['metadata']['name']}-{_SCHEDULED_MINUTE}"
+    return {"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": template["spec"]}
+
+
 def pod_from(workload: Json) -> Json | None:
     """`workload` is as kube-apiserver stores it. None for a kind that has no template."""
     kind, name = workload["kind"], workload["metadata"]["name"]
     if kind not in _ADDITIONS:
         return None
-    holder = workload["spec"]["jobTemplate"] if kind == "CronJob" else workload
-    spec = holder.get("spec", holder)
+    spec = workload.get("spec", workload)
     given = spec["template"]["metadata"]
     metadata = {
         "name": "made",
@@ -81,16 +87,10 @@ def _add_as_job(pod, name, spec):
         pod["spec"]["hostname"] = f"{name}-0"
 
 
-def _add_as_cron_job(pod, name, spec):
-    pod["metadata"]["labels"] = dict.fromkeys(JOB_LABELS, "added") | pod["metadata"]["labels"]
-    _add_as_job(pod, f"{name}-{_SCHEDULED_MINUTE}", spec)
-
-
 _ADDITIONS = {
     **dict.fromkeys(("PodTemplate", "ReplicationController", "ReplicaSet")),
     "Deployment": _add_as_deployment,
     "DaemonSet": _add_as_daemon_set,
     "StatefulSet": _add_as_stateful_set,
     "Job": _add_as_job,
-    "CronJob": _add_as_cron_job,
 }

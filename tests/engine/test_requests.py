@@ -33,7 +33,10 @@ FAULTS = {
     "a subresource": ({"old": CLAIM, "subresource": "scale"}, 'subresource: .* not "scale"'),
     "no status": ({"value": CLASS, "old": CLASS, "subresource": "status"}, "subresource: "),
     "a gate": ({"feature_gates": {"DRADeviceTaint": True}}, "did you mean DRADeviceTaints"),
-    "a version": ({"kubernetes_version": "1.35"}, "kubernetes_version: .* use 1.26 or 1.34"),
+    "a version": (
+        {"kubernetes_version": "1.31"},
+        "kubernetes_version: .* use 1.26, .* latest",
+    ),
     "a mode": ({"field_validation": 9}, "options.field_validation: "),
     "a long prefix": ({"field_prefix": "a" * 2000}, "field_prefix: is 2,000 long, .* 1,024"),
 }

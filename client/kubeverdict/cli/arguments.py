@@ -1,6 +1,7 @@
 """Every command and flag. Nothing heavy is imported here, so that --help is quick."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
@@ -70,6 +71,8 @@ def _build_parser() -> argparse.ArgumentParser:
     _fit(add("fit", "PATH... --cluster PATH [options]", "say whether Pods would find room"))
     _rank(add("rank", "PATH --nodes PATH [options]", "rank nodes for a Pod or a workload"))
     _rules(add("rules", "[RULE] [options]", "list the rules and warnings, or explain one"))
+    versions = add("versions", "[options]", "list the Kubernetes versions, and their feature gates")
+    _output(versions, "text", "json")
     schema = add("schema", "placement", "print a fragment's schema as YAML, ready for a CRD")
     schema.add_argument("fragment", type=str.lower, choices=["placement"], help="the fragment")
     serve.add_arguments(add("serve", "[options]", "serve the gRPC API", serve.__name__))
@@ -197,8 +200,8 @@ def _judging(parser: argparse.ArgumentParser) -> None:
     add(
         "--kubernetes-version",
         metavar="VERSION",
-        default="",
-        help="such as 1.34 (default: the newest that serves each object's apiVersion)",
+        default=os.environ.get("KUBEVERDICT_KUBERNETES_VERSION", ""),
+        help="such as 1.36, or latest (default: KUBEVERDICT_KUBERNETES_VERSION, or else 1.34)",
     )
     add(
         "--feature-gates",

@@ -28,6 +28,8 @@ class Decoded(NamedTuple):
     empty_lists: Collection[Place] = ()
     dropped: Sequence[Violation] = ()
     """Warnings of the fields in a binary form that the version lacks."""
+    unconverted: Any = None
+    """Where `message` was converted from another version's mirror, that mirror."""
 
 
 def read_mirror(

@@ -29,7 +29,6 @@ class Problems:
         self.unknown_fields: list[Violation] = []
         self.unchecked: list[Place] = []
         self.empty_lists: set[Place] = set()
-        """The last two keys of each `[]` that is not inside a list. A mirror cannot show them."""
 
     def silent_copy(self) -> "Problems":
         """For a part whose faults are not reported."""
@@ -57,8 +56,7 @@ class Problems:
                 self.unknown_fields.append(REPEATED_FIELD.at(*place))
 
     def empty_list(self, trail: Trail) -> None:
-        if all(isinstance(step, str) for step in _unroll(trail)):
-            self.empty_lists.add(_unroll(trail)[-2:])
+        self.empty_lists.add(_unroll(trail))
 
     def unjudged(self, trail: Trail) -> None:
         if len(self.unchecked) <= self._most:

@@ -6,7 +6,7 @@ The server and the command use only the names in `__all__`.
 from kubeverdict.decoding.document import Document, Position
 from kubeverdict.decoding.rules import Unreadable
 from kubeverdict.decoding.text import read_stream
-from kubeverdict.engine.catalogue import all_rules
+from kubeverdict.engine.catalogue import Version, all_rules, all_versions
 from kubeverdict.engine.errors import Abandoned, RequestError
 from kubeverdict.engine.fitting import FIT_KIND_NAMES
 from kubeverdict.engine.kinds import FRAGMENT_NAMES, KIND_NAMES, is_judged, is_namespaced
@@ -19,6 +19,7 @@ from kubeverdict.engine.snapshots import SnapshotReader
 from kubeverdict.engine.sources import Parsed
 from kubeverdict.engine.unknown_kinds import check_header
 from kubeverdict.releases.apis import depends_on_version
+from kubeverdict.releases.rule_versions import versions_of_rule
 from kubeverdict.scheduling import Snapshot
 from kubeverdict.validators.placement.schema import placement_schema
 
@@ -39,7 +40,9 @@ __all__ = [
     "Snapshot",
     "SnapshotReader",
     "Unreadable",
+    "Version",
     "all_rules",
+    "all_versions",
     "as_sentence",
     "check_header",
     "depends_on_version",
@@ -48,4 +51,5 @@ __all__ = [
     "placement_schema",
     "read_node",
     "read_stream",
+    "versions_of_rule",
 ]

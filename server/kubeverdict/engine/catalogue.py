@@ -1,14 +1,17 @@
-"""Every rule and warning, gathered from the modules that declare them."""
+"""Every rule and every version, for those who list them."""
 
 import importlib
 import pkgutil
+from typing import NamedTuple
 
 from kubeverdict import decoding, scheduling, validators
 from kubeverdict.findings import Rule
+from kubeverdict.releases.gates import GATES, Gate
+from kubeverdict.releases.versions import ASKED, CLASSIC_VERSION, DEFAULT_VERSION, VERSIONS
 
 
 def all_rules() -> list[Rule]:
-    """In the order of their ids."""
+    """From the modules that declare them, in the order of their ids."""
     rules = {
         value
         for package in (decoding, scheduling, validators)
@@ -17,3 +20,30 @@ def all_rules() -> list[Rule]:
         if isinstance(value, Rule)
     }
     return sorted(rules, key=lambda rule: rule.id)
+
+
+class Version(NamedTuple):
+    name: str
+    is_default: bool
+    checked_against: str
+    """The kube-apiserver that confirmed it. Empty where it is model-labelled from source."""
+    gates: dict[str, str]
+    """Those that it has, each as open, closed or locked."""
+
+
+def all_versions() -> list[Version]:
+    """Oldest first."""
+    return [
+        Version(version, version == DEFAULT_VERSION, ASKED.get(version, ""), _gates_of(version))
+        for version in VERSIONS
+    ]
+
+
+def _gates_of(version: str) -> dict[str, str]:
+    def state(gate: Gate) -> str:
+        if not gate.is_free_in(version):
+            return "locked"
+        return "open" if gate.is_on_in(version) else "closed"
+
+    gates = {} if version == CLASSIC_VERSION else GATES
+    return {name: state(gate) for name, gate in sorted(gates.items()) if gate.exists_in(version)}

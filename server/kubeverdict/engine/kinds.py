@@ -8,7 +8,8 @@ from typing import Any
 from google.protobuf.message import Message
 
 from kubeverdict.findings.paths import Place
-from kubeverdict.releases.apis import ALPHA, BETA_1, BETA_2, STABLE, versions_with
+from kubeverdict.releases import Release
+from kubeverdict.releases.apis import ALPHA, ALPHA_3, BETA_1, BETA_2, STABLE, gate_of, versions_with
 from kubeverdict.v1.service_pb2 import KubeObject
 from kubeverdict.validators import classic, dra, placement
 from kubeverdict.validators.common.strategy import Scope, Strategy
@@ -48,6 +49,10 @@ class Kind:
         """Whether only some of its fields are read without the option `whole`."""
         return self.strategy is None or self.strategy.partial
 
+    def is_served_in(self, release: Release) -> bool:
+        gate = gate_of(self.name, release.version)
+        return release.version in self.versions and (not gate or gate in release.gates)
+
     def __str__(self) -> str:
         return f"{self.api_version} {self.name}".lstrip()
 
@@ -69,6 +74,9 @@ KINDS = (
     _beta_1("ResourceClaimTemplate", dra.CLAIM_TEMPLATE, v1beta1.convert_claim_template),
     Kind(BETA_1, "DeviceClass", dra.DEVICE_CLASS),
     _beta_1("ResourceSlice", dra.SLICE, v1beta1.convert_slice),
+    Kind(STABLE, "DeviceTaintRule", dra.TAINT_RULE),
+    Kind(BETA_2, "DeviceTaintRule", dra.TAINT_RULE),
+    Kind(ALPHA_3, "DeviceTaintRule", dra.TAINT_RULE),
     Kind(ALPHA, "ResourceClaim", classic.CLAIM),
     Kind(ALPHA, "ResourceClaimTemplate", classic.CLAIM_TEMPLATE),
     Kind(ALPHA, "ResourceClass", classic.RESOURCE_CLASS),

@@ -9,6 +9,7 @@ from kubeverdict.k8s.meta.v1.meta_pb2 import ObjectMeta
 from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.metadata import check_prefix_in_url
 from kubeverdict.validators.common.strategy import Scope, Strategy, keep
+from kubeverdict.validators.restating import restate
 
 _LONGEST_PREFIX = 58
 _NAME_SUFFIX = "x7k2p"
@@ -63,7 +64,7 @@ class Lifecycle(NamedTuple):
         return Judgement((), warnings)
 
     def _gather(self, findings: Iterable[Violation]) -> list[Violation]:
-        found = list(islice(findings, self.most))
+        found = list(islice(restate(findings, self.context), self.most))
         for items, places in self.context.rearranged.items():
             found = [violation.moved(items, places) for violation in found]
         return found

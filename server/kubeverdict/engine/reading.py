@@ -18,9 +18,8 @@ from kubeverdict.engine.limits import Limits
 from kubeverdict.engine.settings import Settings
 from kubeverdict.engine.sources import Parsed, Source, parse
 from kubeverdict.findings import Violation
-from kubeverdict.findings.paths import Place
+from kubeverdict.findings.paths import Path, Place
 from kubeverdict.releases import Release
-from kubeverdict.releases.versions import VERSIONS
 from kubeverdict.v1 import service_pb2 as api
 
 _STEPS_FOR_AN_OBJECT = 50
@@ -38,8 +37,9 @@ class Reading(NamedTuple):
     faults: Sequence[Violation] = ()
     unsupported: str = ""
     warnings: Sequence[Violation] = ()
-    unchecked: Sequence[Place] = ()
+    unchecked: Sequence[Path] = ()
     empty_lists: Collection[Place] = ()
+    unconverted: Any = None
 
     @property
     def generation(self) -> int:
@@ -58,15 +58,14 @@ def read(source: Source, field: str, settings: Settings, limits: Limits, budget:
     parsed = parse(source, field, limits.object_bytes, limits.depth)
     sent = parsed.content
     kind = _kind_of(parsed)
-    release = kind and settings.release_among(kind.versions)
-    if not release and settings.whole and parsed.fragment is None:
-        release_asked = settings.release_among(VERSIONS)
-        if not_served := list(unknown_kinds.check_served(_header(parsed), release_asked)):
-            return Reading(sent, kind, release_asked, faults=not_served)
+    release = kind and settings.release_for(kind)
+    may_be_refused = not release and settings.whole and parsed.fragment is None
+    if may_be_refused and (faults := unknown_kinds.check_served(_header(parsed), settings.release)):
+        return Reading(sent, kind, settings.release, faults=faults)
     if not kind:
         return _without_kind(parsed)
     if not release:
-        return Reading(sent, kind, unsupported=unknown_kinds.why_not_in(settings.version, kind))
+        return Reading(sent, kind, unsupported=unknown_kinds.why_not_in(settings.release, kind))
     mode, plan = settings.field_validation, Plan(release.version, settings.whole)
     decoded = decode(sent, kind, plan, mode, limits, budget)
     faults, warnings = decoded.faults, decoded.dropped
@@ -75,9 +74,8 @@ def read(source: Source, field: str, settings: Settings, limits: Limits, budget:
     else:
         warnings = [*warnings, *decoded.unknown_fields]
     message = None if faults else decoded.message
-    return Reading(
-        sent, kind, release, message, faults, "", warnings, decoded.unchecked, decoded.empty_lists
-    )
+    notes = decoded.unchecked, decoded.empty_lists, decoded.unconverted
+    return Reading(sent, kind, release, message, faults, "", warnings, *notes)
 
 
 def decode(
@@ -103,7 +101,7 @@ def decode(
         )
         decoded = read_mirror(sent, kind.mirror, plan, problems, has_header=has_header)
     if kind.convert and not decoded.faults:
-        return decoded._replace(message=kind.convert(decoded.message))
+        return decoded._replace(message=kind.convert(decoded.message), unconverted=decoded.message)
     return decoded
 
 

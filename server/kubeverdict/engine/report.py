@@ -32,7 +32,8 @@ def report(
         return
     violations, warnings = judgement
     verdict.kubernetes_version = reading.release.version if reading.release else ""
-    verdict.partial = bool(reading.kind and reading.kind.has_subset and not settings.whole)
+    is_subset = bool(reading.kind and reading.kind.has_subset and not settings.whole)
+    verdict.partial = is_subset or bool(reading.unchecked)
     verdict.truncated = max(len(violations) + len(warnings), len(reading.unchecked)) > most
     describer = Describer(reading, settings.field_prefix)
     for violation in violations[:most]:
@@ -46,7 +47,8 @@ def report(
         _set_condition(verdict, "False", _reason(verdict.violations[0]), _summary(verdict))
     else:
         verdict.outcome = api.OUTCOME_VALID
-        judged = "The metadata and scheduling fields are" if verdict.partial else "The input is"
+        judged = "The fields that are judged are" if verdict.partial else "The input is"
+        judged = "The metadata and scheduling fields are" if is_subset else judged
         _set_condition(verdict, "True", "Valid", f"{judged} valid.")
 
 

@@ -12,15 +12,17 @@ from kubeverdict.engine.limits import Limits
 from kubeverdict.engine.nodes import read_nodes
 from kubeverdict.engine.reading import Reading, read
 from kubeverdict.engine.report import Describer, report
-from kubeverdict.engine.settings import Settings
+from kubeverdict.engine.settings import Settings, minor_version
 from kubeverdict.engine.snapshots import read_snapshot
 from kubeverdict.engine.sources import Source
 from kubeverdict.engine.updates import read_old
 from kubeverdict.findings.wording import either
 from kubeverdict.k8s.core.v1.node_pb2 import Node
+from kubeverdict.releases.versions import DEFAULT_VERSION
 from kubeverdict.scheduling import Snapshot
 from kubeverdict.v1 import service_pb2 as api
 from kubeverdict.validators.common.context import Context
+from kubeverdict.validators.common.gates import unjudged_fields
 
 OPERATIONS = ("create", "update", "status", "rank", "fit")
 
@@ -38,6 +40,7 @@ class Engine:
         self,
         limits: Limits | None = None,
         *,
+        kubernetes_version: str = DEFAULT_VERSION,
         on_verdict: Callable[[str, str, api.Verdict], None] | None = None,
         on_fit: Callable[[str, api.FitResponse], None] | None = None,
         on_bug: Callable[[Exception], None] | None = None,
@@ -47,20 +50,23 @@ class Engine:
         `on_fit` gets a kind's name and the answer, where the object was valid.
         `on_bug` gets what an item of a batch raised; without it, that ends the batch.
         """
-        self._limits = limits or Limits()
+        self._limits, self._version = limits or Limits(), minor_version(kubernetes_version)
         self._on_verdict, self._on_fit, self._on_bug = on_verdict, on_fit, on_bug
 
     def validate(
         self, request: api.ValidateRequest, checkpoint: Checkpoint = never_cancel
     ) -> api.ValidateResponse:
-        response, settings = api.ValidateResponse(), Settings.of(request.options)
+        response, settings = api.ValidateResponse(), Settings.of(request.options, self._version)
         self.judge(response.verdict, request.object, None, "", settings, Budget(checkpoint))
         return response
 
     def validate_update(
         self, request: api.ValidateUpdateRequest, checkpoint: Checkpoint = never_cancel
     ) -> api.ValidateUpdateResponse:
-        response, settings = api.ValidateUpdateResponse(), Settings.of(request.options)
+        response, settings = (
+            api.ValidateUpdateResponse(),
+            Settings.of(request.options, self._version),
+        )
         change = request.object, request.old_object, request.subresource
         self.judge(response.verdict, *change, settings, Budget(checkpoint))
         return response
@@ -68,7 +74,7 @@ class Engine:
     def validate_batch(
         self, request: api.ValidateBatchRequest, checkpoint: Checkpoint = never_cancel
     ) -> api.ValidateBatchResponse:
-        settings, budget = Settings.of(request.options), Budget(checkpoint)
+        settings, budget = Settings.of(request.options, self._version), Budget(checkpoint)
         if (count := len(request.items)) > (limit := self._limits.batch_items):
             raise RequestError("items", f"has {count:,}, over the limit of {limit:,}")
         response, allowance = api.ValidateBatchResponse(), _LONG_VERDICT_BYTES
@@ -90,14 +96,14 @@ class Engine:
     def rank_nodes(
         self, request: api.RankNodesRequest, checkpoint: Checkpoint = never_cancel
     ) -> api.RankNodesResponse:
-        settings, budget = Settings.of(request.options), Budget(checkpoint)
+        settings, budget = Settings.of(request.options, self._version), Budget(checkpoint)
         nodes = read_nodes(request.nodes, self._limits, budget)
         return self.rank(request.object, nodes, settings, budget)
 
     def fit(
         self, request: api.FitRequest, checkpoint: Checkpoint = never_cancel
     ) -> api.FitResponse:
-        settings, budget = Settings.of(request.options), Budget(checkpoint)
+        settings, budget = Settings.of(request.options, self._version), Budget(checkpoint)
         snapshot = read_snapshot(request.cluster, settings.namespace, self._limits, budget)
         return self.fit_onto(request.object, snapshot, request.replicas, settings, budget)
 
@@ -181,12 +187,14 @@ class Engine:
         found = Judgement(new.faults)
         if new.message is not None:
             assert new.kind and new.kind.strategy and new.release
-            context = Context(new.release, budget, settings.whole, new.empty_lists)
+            context = Context(new.release, budget, settings.whole, new.empty_lists, new.unconverted)
             steps = Lifecycle(new.kind.strategy, context, settings.namespace, most + 1)
             if old:
                 found = steps.update(new.message, old.message, of_status=operation == "status")
             else:
                 found = steps.create(new.message)
+            if unjudged := unjudged_fields(new.message, new.release):
+                new = new._replace(unchecked=[*new.unchecked, *unjudged])
         found = Judgement(found.violations, [*new.warnings, *found.warnings])
         report(verdict, new, found, settings, most)
         if self._on_verdict:

@@ -5,13 +5,21 @@ from collections.abc import Mapping
 from typing import NamedTuple, Self
 
 from kubeverdict.engine.errors import RequestError
+from kubeverdict.engine.kinds import Kind
 from kubeverdict.findings.wording import either, nearest, quote
 from kubeverdict.releases import RELEASES, Release
 from kubeverdict.releases.gates import GATES, Gate
+from kubeverdict.releases.versions import (
+    CLASSIC_VERSION,
+    DEFAULT_VERSION,
+    VERSIONS,
+    distance,
+    since,
+)
 from kubeverdict.v1 import service_pb2 as api
 
 _LONGEST_PREFIX = 1024
-_VERSION = re.compile(r"v?(\d+\.\d+)(\.\d+([-+][-+.\w]*)?)?", re.ASCII)
+_VERSION = re.compile(r"v?(\d+\.\d+)(\+|\.\d+([-+][-+.\w]*)?)?", re.ASCII)
 _MODES = frozenset(api.FieldValidation.values())
 
 
@@ -19,14 +27,15 @@ class Settings(NamedTuple):
     namespace: str
     field_validation: int
     field_prefix: str
-    version: str
-    """Empty for the newest that serves the kind."""
+    release: Release
+    is_pinned: bool
+    """The request named its version. If not, a kind that the release lacks gets the nearest."""
     gates: Mapping[Gate, bool]
     """The changes to the default gates."""
     whole: bool
 
     @classmethod
-    def of(cls, options: api.Options) -> Self:
+    def of(cls, options: api.Options, default_version: str = DEFAULT_VERSION) -> Self:
         """Raises RequestError."""
         if (mode := options.field_validation) not in _MODES:
             modes = either(api.FieldValidation.keys()[1:])
@@ -34,34 +43,53 @@ class Settings(NamedTuple):
         if (length := len(options.field_prefix)) > _LONGEST_PREFIX:
             problem = f"is {length:,} long, over the limit of {_LONGEST_PREFIX:,}"
             raise RequestError("options.field_prefix", problem)
+        asked = options.kubernetes_version
+        version = minor_version(asked) if asked else default_version
+        gates = {
+            _gate(name, is_open, version): is_open
+            for name, is_open in sorted(options.feature_gates.items())
+        }
         return cls(
             options.namespace or "default",
             mode or api.FIELD_VALIDATION_STRICT,
             options.field_prefix.removesuffix("."),
-            options.kubernetes_version and _version(options.kubernetes_version),
-            {_gate(name): is_open for name, is_open in sorted(options.feature_gates.items())},
+            RELEASES[version].with_gates(gates) if gates else RELEASES[version],
+            bool(asked),
+            gates,
             options.whole,
         )
 
-    def release_among(self, versions: tuple[str, ...]) -> Release | None:
-        """The release to judge by, given the versions that have a kind."""
-        version = self.version or versions[-1]
-        if version not in versions:
+    def release_for(self, kind: Kind) -> Release | None:
+        if kind.is_served_in(self.release):
+            return self.release
+        if self.is_pinned:
             return None
-        return RELEASES[version].with_gates(self.gates) if self.gates else RELEASES[version]
+        versions = sorted(kind.versions, key=lambda each: distance(each, self.release.version))
+        releases = (RELEASES[version].with_gates(self.gates) for version in versions)
+        return next(filter(kind.is_served_in, releases), None)
 
 
-def _version(asked: str) -> str:
-    """A cluster's own version string, such as v1.34.3, names its minor version."""
+def minor_version(asked: str) -> str:
+    """Of `latest`, or of what a cluster reports, such as v1.34.3. Raises RequestError."""
+    if asked == "latest":
+        return VERSIONS[-1]
     if (match := _VERSION.fullmatch(asked)) and match[1] in RELEASES:
         return match[1]
-    problem = f"{quote(asked)} is not judged; use {either(RELEASES)}"
+    problem = f"{quote(asked)} is not judged; use {either((*VERSIONS, 'latest'))}"
     raise RequestError("options.kubernetes_version", problem)
 
 
-def _gate(name: str) -> Gate:
-    if name in GATES:
-        return GATES[name]
-    meant = nearest(name, GATES)
-    advice = f"did you mean {meant}?" if meant else f"use {either(sorted(GATES))}"
-    raise RequestError("options.feature_gates", f"{quote(name)} is unknown; {advice}")
+def _gate(name: str, is_open: bool, version: str) -> Gate:
+    if not (gate := GATES.get(name)):
+        meant = nearest(name, GATES)
+        advice = f"did you mean {meant}?" if meant else "'kubeverdict versions' lists the gates"
+        problem = f"{quote(name)} is unknown; {advice}"
+    elif version == CLASSIC_VERSION or gate.is_free_in(version):  # No gate bears on the former.
+        return gate
+    elif not gate.exists_in(version):
+        problem = f"{gate} {since(gate.exists).explain(version)}, or leave the gate out"
+    elif is_open:
+        return gate
+    else:
+        problem = f"{gate} is locked open from {gate.locked}, so {version} cannot close it"
+    raise RequestError("options.feature_gates", problem)

@@ -1,6 +1,6 @@
 """What to say of an apiVersion and kind that are not in the table: a typo, or not judged."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from kubeverdict.decoding.advice import CURRENT_CLAIM
@@ -11,7 +11,7 @@ from kubeverdict.findings import Violation
 from kubeverdict.findings.paths import renamed
 from kubeverdict.findings.wording import either, nearest, quote
 from kubeverdict.releases import Release
-from kubeverdict.releases.apis import ALPHA, STABLE, served
+from kubeverdict.releases.apis import ALPHA, STABLE, gate_of, served
 from kubeverdict.releases.versions import since
 
 _NO_SUCCESSOR = "It has no successor, since the scheduler now allocates by itself."
@@ -47,20 +47,25 @@ def check_header(manifest: Any) -> Iterator[Violation]:
         yield from _check_spelling(api_version, name)
 
 
-def check_served(manifest: Any, release: Release | None) -> Iterator[Violation]:
+def check_served(manifest: Any, release: Release) -> Sequence[Violation]:
     """For a built-in kind in an apiVersion that the release has removed, or does not have yet."""
     match manifest:
-        case {"apiVersion": str(api_version), "kind": str(name)} if release:
-            versions, successor = served(api_version, name)
-            if release.version in versions:
-                return
-            if release.version in since(versions.first):
-                advice = f"it was last served in {versions.last}. {_migration(name, successor)}"
-            else:
-                advice = f"it exists from {versions.first}; "
-                advice += "use an older apiVersion, or set kubernetes_version"
-            facts = {"version": release.version, "kind": name, "value": api_version}
-            yield NOT_SERVED.at("apiVersion", advice=advice.removesuffix("."), **facts)
+        case {"apiVersion": str(api_version), "kind": str(name)}:
+            if advice := _why_not_served(api_version, name, release):
+                facts = {"version": release.version, "kind": name, "value": api_version}
+                return [NOT_SERVED.at("apiVersion", advice=advice.removesuffix("."), **facts)]
+    return ()
+
+
+def _why_not_served(api_version: str, name: str, release: Release) -> str:
+    versions, successor = served(api_version, name)
+    if release.version in versions:
+        gate = gate_of(name, release.version)
+        is_closed = gate and gate not in release.gates and (api_version, name) in OBJECTS
+        return f"it needs the feature gate {gate}." if is_closed else ""
+    if release.version in since(versions.first):
+        return f"it was last served in {versions.last}. {_migration(name, successor)}"
+    return f"it exists from {versions.first}; use an older apiVersion, or set kubernetes_version."
 
 
 def _migration(name: str, successor: str) -> str:
@@ -90,7 +95,9 @@ def why_not_judged(api_version: str, name: str) -> str:
     return " ".join(filter(None, (opening, successor, judged)))
 
 
-def why_not_in(version: str, kind: Kind) -> str:
+def why_not_in(release: Release, kind: Kind) -> str:
+    if (version := release.version) in kind.versions:
+        return f"{kind} needs the feature gate {gate_of(kind.name, version)} in {version}."
     opening = f"{kind} is judged as in Kubernetes {either(kind.versions)}, not {version}."
     successor = _SUCCESSORS.get(kind.name, "") if kind.api_version == ALPHA else ""
     return f"{opening} {successor}".rstrip()

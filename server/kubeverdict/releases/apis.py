@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
-from kubeverdict.releases.versions import ALWAYS, VERSIONS, Span, since, until
+from kubeverdict.releases.gates import DEVICE_TAINTS, TAINT_RULES, Gate
+from kubeverdict.releases.versions import ALWAYS, CLASSIC_VERSION, VERSIONS, Span, since, until
 
 ALPHA = "resource.k8s.io/v1alpha1"
+ALPHA_3 = "resource.k8s.io/v1alpha3"
 BETA_1 = "resource.k8s.io/v1beta1"
 BETA_2 = "resource.k8s.io/v1beta2"
 STABLE = "resource.k8s.io/v1"
@@ -31,10 +33,13 @@ _RBAC = "ClusterRole ClusterRoleBinding Role RoleBinding"
 # version alone is in the same group.
 _ROWS = (
     (STABLE, _DRA, since("1.34"), ""),
+    (STABLE, "DeviceTaintRule", since("1.37"), ""),
+    (BETA_2, "DeviceTaintRule", since("1.36"), "v1"),
+    (ALPHA_3, "DeviceTaintRule", since("1.33"), "v1"),
     (BETA_2, _DRA, since("1.33"), "v1"),
     (BETA_1, _DRA, since("1.32"), "v1"),
-    ("resource.k8s.io/v1alpha3", _DRA, Span("1.31", "1.33"), "v1"),
-    ("resource.k8s.io/v1alpha3", "PodSchedulingContext", Span("1.31", "1.31"), ""),
+    (ALPHA_3, _DRA, Span("1.31", "1.33"), "v1"),
+    (ALPHA_3, "PodSchedulingContext", Span("1.31", "1.31"), ""),
     ("resource.k8s.io/v1alpha2", f"{_CLASSIC} ResourceSlice", Span("1.27", "1.30"), "v1"),
     ("resource.k8s.io/v1alpha2", "ResourceClaimParameters", Span("1.30", "1.30"), "v1"),
     ("resource.k8s.io/v1alpha2", "ResourceClassParameters", Span("1.30", "1.30"), "v1"),
@@ -104,6 +109,13 @@ def depends_on_version(api_version: str, kind: str) -> bool:
 
 def versions_with(api_version: str, kind: str) -> tuple[str, ...]:
     """The versions in which a kind is judged, oldest first. A fragment has no apiVersion."""
-    # 1.26 is judged only for its own DRA, and for a Placement, which is the same in every version.
-    judged = VERSIONS if api_version == ALPHA or kind == "Placement" else VERSIONS[1:]
+    is_classic = api_version == ALPHA or kind == "Placement"
+    judged = [version for version in VERSIONS if is_classic or version != CLASSIC_VERSION]
     return tuple(version for version in judged if version in served(api_version, kind).versions)
+
+
+def gate_of(kind: str, version: str) -> Gate | None:
+    """The gate without which the kind is not served."""
+    if kind != "DeviceTaintRule":
+        return None
+    return TAINT_RULES if TAINT_RULES.exists_in(version) else DEVICE_TAINTS

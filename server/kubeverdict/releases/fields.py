@@ -10,13 +10,19 @@ from kubeverdict.releases.versions import ALWAYS, Span, since
 class Availability(NamedTuple):
     versions: Span = ALWAYS
     gate: Gate | None = None
-    dropped: bool = True
-    """While its gate is closed. If not, the field only shows that the feature is in use."""
+    dropped: Span | None = ALWAYS
+    """While its gate is closed. Elsewhere the field only shows that the feature is in use."""
+    judged: bool = True
+    """Its rules are known. If not, a verdict on an object that keeps it is partial."""
 
 
 def _gated(gate: Gate) -> Availability:
     """A field comes with its gate."""
     return Availability(since(gate.exists), gate)
+
+
+def _unjudged(gate: Gate, version: str = "") -> Availability:
+    return Availability(since(version or gate.exists), gate, judged=False)
 
 
 def _from(version: str) -> Availability:
@@ -27,23 +33,24 @@ def _only(first: str, last: str = "") -> Availability:
     return Availability(Span(first, last or first))
 
 
-_FILE_OWNER = _from("1.37")
+_FILE_OWNER = _gated(gates.FILE_OWNERS)
 _DEVICE = {
     "allNodes consumesCounters nodeName nodeSelector": _gated(gates.PARTITIONABLE_DEVICES),
     "allowMultipleAllocations": _gated(gates.CONSUMABLE_CAPACITY),
     "bindingConditions bindingFailureConditions bindsToNode": _gated(gates.BINDING_CONDITIONS),
     "taints": _gated(gates.DEVICE_TAINTS),
-    "nodeAllocatableResourceMappings": _only("1.36"),
-    "nodeAllocatableResources": _from("1.37"),
+    "nodeAllocatableResourceMappings": Availability(Span("1.36", "1.36"), gates.NODE_RESOURCES),
+    "nodeAllocatableResources": Availability(since("1.37"), gates.NODE_RESOURCES),
 }
 _SLICE = {
     "perDeviceNodeSelection sharedCounters": _gated(gates.PARTITIONABLE_DEVICES),
-    "partitionTypeAttribute skipNodeOperations": _from("1.37"),
+    "partitionTypeAttribute": _gated(gates.PARTITION_TYPE),
+    "skipNodeOperations": _gated(gates.NODE_OPERATIONS),
 }
 _SUBREQUEST = {
     "capacity": _gated(gates.CONSUMABLE_CAPACITY),
-    "derivedAttributes": _from("1.37"),
-    "tolerations": _from("1.33"),
+    "derivedAttributes": _gated(gates.DERIVED_ATTRIBUTES),
+    "tolerations": _gated(gates.DEVICE_TAINTS)._replace(dropped=since("1.35")),
 }
 _ADMIN_ACCESS = {"adminAccess": _gated(gates.ADMIN_ACCESS)}
 _ALTERNATIVES = {"firstAvailable": _gated(gates.PRIORITIZED_LIST)}
@@ -53,7 +60,7 @@ _FIELDS = {
     "apps.v1.DeploymentSpec": {"scheduling": _from("1.38")},
     "apps.v1.DeploymentStatus ReplicaSetStatus": {"terminatingReplicas": _from("1.33")},
     "apps.v1.RollingUpdateStatefulSetStrategy": {"maxUnavailable": _gated(gates.MAX_UNAVAILABLE)},
-    "batch.v1.JobSpec": {"scheduling": _from("1.37")},
+    "batch.v1.JobSpec": {"scheduling": _unjudged(gates.JOB_GROUPS, "1.37")},
     "batch.v1.PodFailurePolicyRule": {"name": _from("1.38")},
     "core.v1.ClusterTrustBundleProjection DownwardAPIVolumeFile KeyToPath": {"user": _FILE_OWNER},
     "core.v1.ConfigMapVolumeSource DownwardAPIVolumeSource": {"defaultUser": _FILE_OWNER},
@@ -63,9 +70,10 @@ _FIELDS = {
         "hostCgroupNamespace": _from("1.38"),
     },
     "core.v1.ContainerStatus Lifecycle": {"stopSignal": _from("1.33")},
-    "core.v1.EmptyDirVolumeSource GRPCAction": {"mode": _from("1.37")},
+    "core.v1.EmptyDirVolumeSource": {"mode": _gated(gates.EMPTY_DIR_MODE)},
     "core.v1.EnvVarSource": {"fileKeyRef": _gated(gates.ENV_FILES)},
-    "core.v1.HTTPGetAction": {"protocol": _from("1.37")},
+    "core.v1.GRPCAction": {"mode": _gated(gates.GRPC_PROBE_TLS)},
+    "core.v1.HTTPGetAction": {"protocol": _gated(gates.HTTP2_PROBES)},
     "core.v1.NodeAllocatableResourceClaimStatus": {
         "resources": _only("1.36"),
         "mapping overhead": _from("1.37"),
@@ -81,9 +89,9 @@ _FIELDS = {
         "hostnameOverride": _gated(gates.HOSTNAME_OVERRIDE),
         "hostUsers": _gated(gates.USER_NAMESPACES),
         "resources": _gated(gates.POD_LEVEL_RESOURCES),
-        "workloadRef": _only("1.35"),
-        "schedulingGroup": _from("1.36"),
-        "evictionResponders": _from("1.37"),
+        "workloadRef": Availability(Span("1.35", "1.35"), gates.POD_GROUPS),
+        "schedulingGroup": Availability(since("1.36"), gates.POD_GROUPS),
+        "evictionResponders": _gated(gates.EVICTION_RESPONDERS),
         "podNetwork": _from("1.38"),
     },
     "core.v1.PodStatus": {
@@ -99,7 +107,7 @@ _FIELDS = {
     "core.v1.SeccompProfile": {"oci": _from("1.38")},
     "core.v1.SecurityContext": {"cgroupOptions": _from("1.38")},
     "core.v1.ServiceAccountTokenProjection": {"user": _FILE_OWNER},
-    "core.v1.VolumeMount": {"bindMountOptions": _from("1.37")},
+    "core.v1.VolumeMount": {"bindMountOptions": _unjudged(gates.BIND_MOUNT_OPTIONS)},
     "core.v1.VolumeMountStatus": {"volumeStatus": _from("1.36")},
     "core.v1.VolumeProjection": {
         "clusterTrustBundle": _gated(gates.TRUST_BUNDLES),
@@ -109,23 +117,25 @@ _FIELDS = {
     "resource.v1.AllocationResult": {"allocationTimestamp": _gated(gates.BINDING_CONDITIONS)},
     "resource.v1.Counter": {"consumptionPolicy valueFrom": _from("1.38")},
     "resource.v1.Device": _DEVICE,
-    "resource.v1.DeviceAttribute": {"bools ints strings versions": _from("1.36")},
+    "resource.v1.DeviceAttribute": {"bools ints strings versions": _gated(gates.LIST_ATTRIBUTES)},
     "resource.v1.DeviceCapacity": {"requestPolicy": _gated(gates.CONSUMABLE_CAPACITY)},
     "resource.v1.DeviceClassSpec": {
         "extendedResourceName": _gated(gates.EXTENDED_RESOURCE),
         "extendedResourceRequest": _from("1.38"),
     },
     "resource.v1.DeviceConstraint": {
-        "distinctAttribute": _gated(gates.CONSUMABLE_CAPACITY)._replace(dropped=False)
+        "distinctAttribute": _gated(gates.CONSUMABLE_CAPACITY)._replace(dropped=None)
     },
-    "resource.v1.DeviceCounterConsumption": {"compatibilityGroups": _from("1.37")},
+    "resource.v1.DeviceCounterConsumption": {
+        "compatibilityGroups": _gated(gates.COMPATIBILITY_GROUPS)
+    },
     "resource.v1.DeviceRequest": _ALTERNATIVES,
     "resource.v1.DeviceRequestAllocationResult": {
         "adminAccess": _gated(gates.ADMIN_ACCESS),
         "bindingConditions bindingFailureConditions": _gated(gates.BINDING_CONDITIONS),
         "consumedCapacity shareID": _gated(gates.CONSUMABLE_CAPACITY),
         "tolerations": _from("1.33"),
-        "skipNodeOperations": _from("1.37"),
+        "skipNodeOperations": _gated(gates.NODE_OPERATIONS),
         "consumedCounters": _from("1.38"),
     },
     "resource.v1.DeviceSubRequest": _SUBREQUEST,

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
+from kubeverdict.releases.behaviours import Behaviours
 from kubeverdict.releases.cel import CelEnvironment, cel_environment
 from kubeverdict.releases.gates import GATES, Gate
-from kubeverdict.releases.versions import VERSIONS, since
+from kubeverdict.releases.versions import VERSIONS
 
 
 @dataclass(frozen=True)
-class Release:
+class Release(Behaviours):
     """All that a rule knows of the cluster."""
 
     version: str
@@ -18,12 +19,14 @@ class Release:
     """The open ones."""
 
     def with_gates(self, changes: Mapping[Gate, bool]) -> Self:
+        """A change that the version does not allow is passed over."""
+        changes = {gate: changes[gate] for gate in changes if gate.is_free_in(self.version)}
         opened = {gate for gate, is_open in changes.items() if is_open}
         return type(self)(self.version, self.gates.difference(changes) | opened)
 
     def has_closed(self, gate: Gate) -> bool:
         """Whether the version has the gate, and it is closed."""
-        return gate not in self.gates and self.version in since(gate.exists)
+        return gate not in self.gates and gate.exists_in(self.version)
 
     def cel_environment(
         self, *, stored: bool = False, derived_attribute: bool = False

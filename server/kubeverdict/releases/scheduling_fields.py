@@ -33,7 +33,9 @@ SUBSETS = {
     "ReplicationControllerSpec": _APPS_SPEC,
     "Job": Subset("metadata spec", glanced_at="status"),
     "JobSpec": Subset(
-        "template", read="completionMode completions manualSelector", glanced_at="suspend"
+        "template",
+        read="completionMode completions manualSelector",
+        glanced_at="parallelism suspend",
     ),
     "CronJob": _WORKLOAD,
     "CronJobSpec": Subset("jobTemplate"),

@@ -1,9 +1,16 @@
 """The Kubernetes versions that are judged, and spans of them."""
 
 from dataclasses import dataclass
+from functools import cache
 
-VERSIONS = ("1.26", "1.34")
+VERSIONS = ("1.26", "1.32", "1.33", "1.34", "1.35", "1.36", "1.37")
 """Oldest first."""
+DEFAULT_VERSION = "1.34"
+"""It never moves, since answers would move with it."""
+CLASSIC_VERSION = "1.26"
+"""Judged only for its own DRA, and for a Placement, which is the same in every version."""
+ASKED = {"1.32": "1.32.3", "1.33": "1.33.4", "1.34": "1.34.3"}
+"""The real kube-apiserver that a version was checked against. The others are model-labelled."""
 
 
 @dataclass(frozen=True)
@@ -15,6 +22,13 @@ class Span:
 
     def __contains__(self, version: str) -> bool:
         return _minor(self.first or version) <= _minor(version) <= _minor(self.last or version)
+
+    def __str__(self) -> str:
+        if not self.first:
+            return f"up to {self.last}" if self.last else "all"
+        if not self.last:
+            return f"from {self.first}"
+        return self.first if self.first == self.last else f"{self.first} to {self.last}"
 
     def explain(self, version: str) -> str:
         """Completes a sentence about something that a version outside the span lacks."""
@@ -33,5 +47,10 @@ def until(last: str) -> Span:
     return Span(last=last)
 
 
+def distance(one: str, other: str) -> int:
+    return abs(_minor(one) - _minor(other))
+
+
+@cache
 def _minor(version: str) -> int:
     return int(version.partition(".")[2])

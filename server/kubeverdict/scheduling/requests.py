@@ -62,7 +62,7 @@ class Requests:
             stored = Pod(spec=spec).spec
             default_as_pod(stored, self._context)
             for name, amount in self._amounts(stored.resources.requests).items():
-                if is_pod_level(name):
+                if is_pod_level(name, self._context.release):
                     amounts[name] = amount
         for name, amount in self._amounts(spec.overhead).items():
             amounts[name] = amounts.get(name, 0) + amount

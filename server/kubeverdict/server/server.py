@@ -3,7 +3,7 @@
 import threading
 from functools import partial
 
-from kubeverdict.engine import MAX_DEPTH, Engine, Limits
+from kubeverdict.engine import MAX_DEPTH, Engine, Limits, RequestError
 from kubeverdict.server import health, logs, metrics_port, reflection, sockets
 from kubeverdict.server.errors import StartError, UsageError
 from kubeverdict.server.flag_values import Address
@@ -20,12 +20,16 @@ class Server:
     def __init__(self, settings: Settings) -> None:
         metrics = Metrics()
         log_bug = partial(logs.bug, method="ValidateBatch")  # Other methods raise their bugs.
-        engine = Engine(
-            _limits(settings),
-            on_verdict=metrics.count_verdict,
-            on_fit=metrics.count_fit,
-            on_bug=log_bug,
-        )
+        try:
+            engine = Engine(
+                _limits(settings),
+                kubernetes_version=settings.kubernetes_version,
+                on_verdict=metrics.count_verdict,
+                on_fit=metrics.count_fit,
+                on_bug=log_bug,
+            )
+        except RequestError as error:
+            raise UsageError(f"--kubernetes-version: {error.problem}") from None
         self._grpc = GrpcServer(settings)
         ValidationService(engine, metrics, settings).add_to(self._grpc)
         self.health = health.Health([SERVICE_NAME])

@@ -39,6 +39,9 @@ class Settings:
     metrics_listen: Annotated[
         Address | None, _address_or_off("127.0.0.1:9464", "/metrics and /healthz, or off")
     ]
+    kubernetes_version: Annotated[
+        str, Flag("VERSION", str, "1.34", "for requests that name none; may be latest")
+    ]
 
     tls_cert: Annotated[Path | None, _file("the server's certificate chain, as PEM; turns TLS on")]
     tls_key: Annotated[Path | None, _file("the private key of that certificate, as PEM")]

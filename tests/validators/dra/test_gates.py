@@ -150,4 +150,4 @@ def test_any_use_of_a_feature_in_the_old_object_keeps_all_its_fields():
 def test_a_violation_that_a_drop_causes_names_the_gate(gate, value, rule):
     [violation] = judge(value, feature_gates={gate: False}).violations
     assert violation.rule == rule
-    assert violation.message.endswith(f"dropped unless the gate {gate} is on")
+    assert f"dropped unless the gate {gate} is on" in violation.message

@@ -216,7 +216,10 @@ def test_request_policies(value, expected):
 def test_an_unknown_effect_names_the_version():
     tainted = resource_slice(device(taints=[{"key": "a", "effect": "None"}]))
     [violation] = judge(tainted, feature_gates=ALPHA_GATES).violations
-    assert violation.message == 'must be NoSchedule or NoExecute in Kubernetes 1.34, not "None"'
+    assert violation.message == (
+        'must be NoSchedule or NoExecute, not "None"; '
+        "that exists from 1.35; this was judged as 1.34; set kubernetes_version"
+    )
 
 
 def test_an_update_may_change_devices_but_not_driver_pool_or_node():

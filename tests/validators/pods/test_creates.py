@@ -99,7 +99,7 @@ def test_a_gated_pod_has_no_node(kind):
 
 def test_a_newer_operator_names_the_version():
     (violation,) = verdict_on("Pod", {"tolerations": [{"key": "a", "operator": "Lt"}]}).violations
-    assert "Lt needs a Kubernetes newer than 1.34" in violation.message
+    assert "exists from 1.35; this was judged as 1.34" in violation.message
 
 
 def test_a_fault_in_a_merged_expression_points_at_its_key():

@@ -92,7 +92,9 @@ BEHIND_GATES = {
 
 @pytest.mark.parametrize(("value", "gates", "expected"), BEHIND_GATES.values(), ids=BEHIND_GATES)
 def test_rules_behind_gates(value, gates, expected):
-    assert found(judge(value, whole=True, feature_gates=gates).violations) == [expected]
+    version = "1.34" if all(gates.values()) else "1.33"
+    verdict = judge(value, whole=True, kubernetes_version=version, feature_gates=gates)
+    assert found(verdict.violations) == [expected]
     assert expected not in found(judge(value, whole=True).violations)
 
 

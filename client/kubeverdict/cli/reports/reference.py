@@ -6,6 +6,7 @@ from string import Formatter
 
 from kubeverdict.cli.reports.json import to_json
 from kubeverdict.cli.terminal import Painter, Style
+from kubeverdict.engine import versions_of_rule
 from kubeverdict.findings import Rule
 from kubeverdict.findings.rule import WarningRule
 
@@ -40,8 +41,9 @@ _PREFACE = """\
 # Rules
 
 Every finding names one of these ids, and an id never changes meaning. A violation makes an object
-invalid, and its reason is the one that kube-apiserver gives. A warning never changes the outcome.
-`kubeverdict rules ID` shows a rule with its message.
+invalid, and its reason is the one that kube-apiserver gives; a few reasons
+[differ by version](versions.md). A warning never changes the outcome. `kubeverdict rules ID` shows
+a rule with its message.
 
 This page is the output of `kubeverdict rules --output markdown`; do not edit it.
 """
@@ -55,6 +57,7 @@ def explain(rule: Rule) -> str:
         heading: rule.summary,
         "Message": _message(rule),
         "Reason": rule.reason,
+        "Versions": str(versions_of_rule(rule.id)),
     }
     if kind == "warning":
         rows["To silence"] = f"kubeverdict check --ignore {rule.id}"
@@ -65,18 +68,28 @@ def explain(rule: Rule) -> str:
 def as_text(rules: list[Rule]) -> str:
     paint, widest = Painter(), max(len(rule.id) for rule in rules)
     sections = [
-        [paint(topic, Style.BOLD), *(f"  {rule.id:<{widest}}  {rule.summary}" for rule in members)]
+        [
+            paint(topic, Style.BOLD),
+            *(f"  {rule.id:<{widest}}  {_summary(rule)}" for rule in members),
+        ]
         for topic, members in _by_topic(rules)
     ]
     return "\n\n".join(map("\n".join, sections))
 
 
 def as_json(rules: list[Rule]) -> str:
-    entries = [
-        {"id": rule.id, "type": _type_of(rule), "reason": rule.reason, "summary": rule.summary}
-        for rule in rules
-    ]
-    return to_json({"rules": entries})
+    return to_json({"rules": [_entry(rule) for rule in rules]})
+
+
+def _entry(rule: Rule) -> dict[str, str]:
+    versions = versions_of_rule(rule.id)
+    entry = {"id": rule.id, "type": _type_of(rule), "reason": rule.reason, "summary": rule.summary}
+    return entry | {"firstVersion": versions.first, "lastVersion": versions.last}
+
+
+def _summary(rule: Rule) -> str:
+    versions = versions_of_rule(rule.id)
+    return f"{rule.summary} ({versions})" if versions.first or versions.last else rule.summary
 
 
 def as_markdown(rules: list[Rule]) -> str:
@@ -84,10 +97,18 @@ def as_markdown(rules: list[Rule]) -> str:
     lines = [_PREFACE, *(f"- [{topic}](#{_anchor(topic)})" for topic in topics)]
     for topic, members in topics.items():
         heading = _MEANINGS[_type_of(members[0])][0]
-        lines += ["", f"## {topic}", "", f"| Id | {heading} | Reason |", "| --- | --- | --- |"]
+        lines += [
+            "",
+            f"## {topic}",
+            "",
+            f"| Id | {heading} | Reason | Versions |",
+            "| --- " * 4 + "|",
+        ]
         for rule in members:
             summary = re.sub(r"([|<*\[])", r"\\\1", rule.summary)
-            lines.append(f"| `{rule.id}` | {summary} | {rule.reason} |")
+            lines.append(
+                f"| `{rule.id}` | {summary} | {rule.reason} | {versions_of_rule(rule.id)} |"
+            )
     return "\n".join(lines)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import Any
 
 from kubeverdict.budget import Budget
 from kubeverdict.findings.paths import Place
@@ -15,6 +16,15 @@ class Context:
     whole: bool = False
     """Every field of a Pod or workload is judged, and not only its scheduling fields."""
     empty_lists: Collection[Place] = ()
-    """Those that were sent as `[]`, by their last two keys. A few rules count them as set."""
+    """Those sent as `[]`. A mirror cannot show them, and a few rules count them as set."""
+    v1beta1: Any = None
+    """The object as it was sent, if it has been converted from v1beta1."""
     rearranged: dict[Place, list[Place]] = field(default_factory=dict)
     """The lists from which `prepare` removed items, with the place of each that is left."""
+
+    def has_empty_list(self, *keys: str) -> bool:
+        """Whether one was sent under these last keys, and outside any other list."""
+        return any(
+            place[-len(keys) :] == keys and all(isinstance(step, str) for step in place)
+            for place in self.empty_lists
+        )

@@ -182,14 +182,15 @@ def _check_owners(owners: Sequence[OwnerReference]) -> Iterator[Violation]:
             continue
         seen.add(encoded)
         here = pointer_only(index)
+        facts = {"index": index, "kept_index": len(seen) - 1}
         group, _, version = owner.api_version.rpartition("/")
         if not version or "/" in group:
-            yield OWNER_VERSION.at(here, "apiVersion", index=index, value=owner.api_version)
+            yield OWNER_VERSION.at(here, "apiVersion", **facts, value=owner.api_version)
         for field in ("kind", "name", "uid"):
             if not getattr(owner, field):
-                yield OWNER_INCOMPLETE.at(here, field, index=index, field=field)
+                yield OWNER_INCOMPLETE.at(here, field, field=field, **facts)
         if (group, version, owner.kind) == ("", "v1", "Event"):
-            yield OWNER_EVENT.at(here, index=index)
+            yield OWNER_EVENT.at(here, **facts)
         if owner.controller:
             if controller is None:
                 controller = index

@@ -3,15 +3,18 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Generic, TypeVar
+from typing import Final, Generic, TypeVar
 
 from google.protobuf.message import Message
 
 from kubeverdict.findings import Violation
+from kubeverdict.k8s.meta.v1.meta_pb2 import ObjectMeta
 from kubeverdict.validators.common.context import Context
 
 M = TypeVar("M", bound=Message)
 Findings = Iterable[Violation]
+
+_KEPT_IN_STATUS_UPDATE: Final = ("labels", "annotations", "finalizers", "owner_references")
 
 
 class Scope(Enum):
@@ -55,3 +58,11 @@ def keep(field: str, new: M, old: M | None) -> None:
         getattr(new, field).CopyFrom(getattr(old, field))
     else:
         new.ClearField(field)
+
+
+def keep_in_status_update(metadata: ObjectMeta, old: ObjectMeta) -> None:
+    """Restores the metadata that such an update cannot change."""
+    keep("deletion_timestamp", metadata, old)
+    for field in _KEPT_IN_STATUS_UPDATE:
+        metadata.ClearField(field)
+        getattr(metadata, field).MergeFrom(getattr(old, field))

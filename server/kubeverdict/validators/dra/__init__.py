@@ -7,5 +7,6 @@ from kubeverdict.validators.dra.claim import CLAIM
 from kubeverdict.validators.dra.claim_template import CLAIM_TEMPLATE
 from kubeverdict.validators.dra.device_class import DEVICE_CLASS
 from kubeverdict.validators.dra.slice import SLICE
+from kubeverdict.validators.dra.taint_rule import TAINT_RULE
 
-__all__ = ["CLAIM", "CLAIM_TEMPLATE", "DEVICE_CLASS", "SLICE"]
+__all__ = ["CLAIM", "CLAIM_TEMPLATE", "DEVICE_CLASS", "SLICE", "TAINT_RULE"]

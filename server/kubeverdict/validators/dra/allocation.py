@@ -10,6 +10,7 @@ from kubeverdict.k8s.resource.v1.claim_pb2 import (
     DeviceAllocationResult,
     DeviceRequestAllocationResult,
 )
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.driver import check_driver_name
 from kubeverdict.validators.common.limits import most_items
 from kubeverdict.validators.common.node_selector import check_node_selector
@@ -17,7 +18,9 @@ from kubeverdict.validators.common.walking import each, within
 from kubeverdict.validators.dra.binding import check_binding_conditions
 from kubeverdict.validators.dra.config import CONFIG_LIMIT, check_targeted_entry
 from kubeverdict.validators.dra.names import DEVICE_FORMAT, check_pool_name, check_share_id
+from kubeverdict.validators.dra.node_operations import check_skipped_operations
 from kubeverdict.validators.dra.references import RequestNames, check_reference
+from kubeverdict.validators.dra.taints import check_toleration
 
 RESULTS_LIMIT = most_items(
     "allocation.results.limit", "An allocation", 32, "devices", "spread them over several claims"
@@ -43,24 +46,28 @@ SOURCE_KNOWN = Rule(
 )
 
 
-def check_allocation(allocation: AllocationResult, names: RequestNames) -> Iterator[Violation]:
-    yield from within("devices", _check_devices(allocation.devices, names))
+def check_allocation(
+    allocation: AllocationResult, names: RequestNames, context: Context
+) -> Iterator[Violation]:
+    yield from within("devices", _check_devices(allocation.devices, names, context))
     if allocation.HasField("node_selector"):
         selector = allocation.node_selector
         yield from within("nodeSelector", check_node_selector(selector, label_values=True))
 
 
-def _check_devices(devices: DeviceAllocationResult, names: RequestNames) -> Iterator[Violation]:
+def _check_devices(
+    devices: DeviceAllocationResult, names: RequestNames, context: Context
+) -> Iterator[Violation]:
     results = devices.results
     yield from RESULTS_LIMIT.check(results, "results")
-    yield from each("results", results, _check_result, names)
+    yield from each("results", results, _check_result, names, context)
     if config := devices.config:
         yield from ALLOCATED_CONFIG_LIMIT.check(config, "config")
         yield from each("config", config, _check_config, names)
 
 
 def _check_result(
-    result: DeviceRequestAllocationResult, names: RequestNames
+    result: DeviceRequestAllocationResult, names: RequestNames, context: Context
 ) -> Iterator[Violation]:
     yield from check_reference(result.request, names, "request")
     yield from check_driver_name(result.driver, "driver")
@@ -70,6 +77,10 @@ def _check_result(
         yield from check_binding_conditions(result)
     if result.HasField("share_id"):
         yield from check_share_id(result.share_id)
+    if context.release.result_tolerations_checked:
+        yield from each("tolerations", result.tolerations, check_toleration, context)
+    if operations := result.skip_node_operations:
+        yield from check_skipped_operations(operations)
 
 
 def _check_config(entry: DeviceAllocationConfiguration, names: RequestNames) -> Iterator[Violation]:

@@ -1,10 +1,15 @@
 """A device's attributes and capacities."""
 
 from collections.abc import Iterator, Mapping
+from itertools import chain
 
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import INVALID, REQUIRED
 from kubeverdict.k8s.resource.v1.slice_pb2 import DeviceAttribute, DeviceCapacity
+from kubeverdict.releases import Release
+from kubeverdict.releases.gates import LIST_ATTRIBUTES
+from kubeverdict.validators.common.context import Context
+from kubeverdict.validators.common.gates import if_closed
 from kubeverdict.validators.common.limits import most_bytes
 from kubeverdict.validators.dra.names import (
     MAX_ATTRIBUTE_NAME,
@@ -14,10 +19,12 @@ from kubeverdict.validators.dra.names import (
 from kubeverdict.validators.dra.request_policy import check_request_policy
 from kubeverdict.values.semvers import is_semver
 
+MAX_VALUES = 48
+
 VALUE_REQUIRED = Rule(
     "attribute.value.required",
     REQUIRED,
-    "has no value; set one of int, bool, string or version",
+    "has no value; set one of int, bool, string or version{lists}",
     "An attribute has a value.",
 )
 VALUE_SINGLE = Rule(
@@ -34,27 +41,65 @@ VERSION_FORMAT = Rule(
     "without a 'v' or leading zeros, or make it a string",
     "An attribute's version follows Semantic Versioning 2.0.0.",
 )
+VALUES_LIMIT = Rule(
+    "attribute.values.limit",
+    INVALID,
+    f"has {{count:,}} values in its attributes, and the limit is {MAX_VALUES}; remove some",
+    f"A device's attributes have at most {MAX_VALUES} values, counting each item of a list.",
+)
+LIST_EMPTY = Rule(
+    "attribute.list.empty",
+    INVALID,
+    "is empty; list a value, or remove the attribute",
+    "A list attribute has a value.",
+)
 
 
 def check_attributes(
-    attributes: Mapping[str, DeviceAttribute], valid_names: set[str]
+    attributes: Mapping[str, DeviceAttribute], valid_names: set[str], release: Release
 ) -> Iterator[Violation]:
     """Adds to `valid_names`: devices repeat each other's names, so each is checked once."""
+    if release.attribute_values_limited:
+        count = sum(list_length(attribute) or 1 for attribute in attributes.values())
+        if count > MAX_VALUES:
+            yield VALUES_LIMIT.at(count=count)
     for name in sorted(attributes):
         if name not in valid_names:
             yield from _check_name("attributes", name, valid_names)
-        for violation in _check_value(attributes[name]):
+        for violation in _check_value(attributes[name], release):
             yield violation.under("attributes", shortened_key(name, MAX_ATTRIBUTE_NAME))
 
 
+def list_length(attribute: DeviceAttribute) -> int:
+    return (
+        len(attribute.ints)
+        + len(attribute.bools)
+        + len(attribute.strings)
+        + len(attribute.versions)
+    )
+
+
+def check_empty_lists(context: Context) -> Iterator[Violation]:
+    """Paths start at the slice."""
+    for place in sorted(context.empty_lists) if LIST_ATTRIBUTES in context.release.gates else ():
+        match place:
+            case ("spec", "devices", int(index), *_, "attributes", str(name), str(field)):
+                entry = shortened_key(name, MAX_ATTRIBUTE_NAME)
+                yield LIST_EMPTY.at("spec", "devices", index, "attributes", entry, field)
+
+
 def check_capacities(
-    capacities: Mapping[str, DeviceCapacity], valid_names: set[str], *, shared: bool
+    capacities: Mapping[str, DeviceCapacity],
+    valid_names: set[str],
+    release: Release,
+    *,
+    shared: bool,
 ) -> Iterator[Violation]:
     for name in sorted(capacities):
         if name not in valid_names:
             yield from _check_name("capacity", name, valid_names)
         if (capacity := capacities[name]).HasField("request_policy"):
-            for violation in check_request_policy(capacity, shared=shared):
+            for violation in check_request_policy(capacity, release, shared=shared):
                 yield violation.under(
                     "capacity", shortened_key(name, MAX_ATTRIBUTE_NAME), "requestPolicy"
                 )
@@ -70,17 +115,25 @@ def _check_name(field: str, name: str, valid_names: set[str]) -> list[Violation]
     return violations
 
 
-def _check_value(attribute: DeviceAttribute) -> tuple[Violation, ...]:
+def _check_value(attribute: DeviceAttribute, release: Release) -> tuple[Violation, ...]:
     values = attribute.ListFields()
     if not values:
-        return (VALUE_REQUIRED.at(),)
+        lists = ", or a list such as strings" + if_closed(LIST_ATTRIBUTES, release)
+        return (VALUE_REQUIRED.at(lists=lists * LIST_ATTRIBUTES.exists_in(release.version)),)
     violations: tuple[Violation, ...] = ()
     if len(values) > 1:
         violations = (VALUE_SINGLE.at(fields=" and ".join(field.name for field, _ in values)),)
     for field, value in values:
         if isinstance(value, str):
-            kind = field.name
-            violations += VALUE_LENGTH.check(value, kind)
-            if kind == "version" and not is_semver(value):
-                violations += (VERSION_FORMAT.at(kind, value=value),)
+            violations += _check_text(value, field.name)
+        elif field.name in ("strings", "versions"):
+            faults = (_check_text(text, field.name, index) for index, text in enumerate(value))
+            violations += tuple(chain.from_iterable(faults))
     return violations
+
+
+def _check_text(text: str, field: str, *index: int) -> tuple[Violation, ...]:
+    too_long = VALUE_LENGTH.check(text, field, *index)
+    if field.startswith("version") and not is_semver(text):
+        return (*too_long, VERSION_FORMAT.at(field, *index, value=text))
+    return too_long

@@ -1,7 +1,6 @@
 """ResourceClaim."""
 
 from collections.abc import Iterator
-from typing import Final
 
 from kubeverdict.findings import Violation
 from kubeverdict.k8s.resource.v1.claim_pb2 import ResourceClaim
@@ -13,7 +12,13 @@ from kubeverdict.validators.common.metadata import (
     check_metadata_update,
     check_names,
 )
-from kubeverdict.validators.common.strategy import Findings, Scope, Strategy, keep
+from kubeverdict.validators.common.strategy import (
+    Findings,
+    Scope,
+    Strategy,
+    keep,
+    keep_in_status_update,
+)
 from kubeverdict.validators.common.walking import within
 from kubeverdict.validators.dra.allocation import check_allocation
 from kubeverdict.validators.dra.claim_spec import check_device_claim
@@ -23,8 +28,6 @@ from kubeverdict.validators.dra.references import request_names
 from kubeverdict.validators.dra.reservations import check_reservations
 from kubeverdict.validators.dra.warnings import warn_about_claim
 
-_IGNORED_IN_STATUS_UPDATE: Final = ("labels", "annotations", "finalizers", "owner_references")
-
 
 def _prepare(claim: ResourceClaim, old: ResourceClaim | None, context: Context) -> Findings:
     keep("status", claim, old)
@@ -33,11 +36,7 @@ def _prepare(claim: ResourceClaim, old: ResourceClaim | None, context: Context) 
 
 def _prepare_status(claim: ResourceClaim, old: ResourceClaim, context: Context) -> Findings:
     keep("spec", claim, old)
-    metadata, old_metadata = claim.metadata, old.metadata
-    keep("deletion_timestamp", metadata, old_metadata)
-    for field in _IGNORED_IN_STATUS_UPDATE:
-        metadata.ClearField(field)
-        getattr(metadata, field).MergeFrom(getattr(old_metadata, field))
+    keep_in_status_update(claim.metadata, old.metadata)
     drop_released_statuses(claim.status, old.status)  # First, while each shareID still counts.
     return drop_gated_fields(claim, old, context)
 
@@ -54,11 +53,14 @@ def _validate_update(
     yield from check_names(claim.metadata, namespaced=True)
     yield from check_metadata_update(claim.metadata, old.metadata)
     yield from check_immutable(claim.spec, old.spec, "spec")
-    for violation in check_device_claim(claim.spec.devices, context, stored=True):
-        yield violation.under("spec", "devices")
+    if not context.release.updates_trust_stored_specs:
+        for violation in check_device_claim(claim.spec.devices, context, stored=True):
+            yield violation.under("spec", "devices")
 
 
-def _validate_status(claim: ResourceClaim, old: ResourceClaim, _: Context) -> Iterator[Violation]:
+def _validate_status(
+    claim: ResourceClaim, old: ResourceClaim, context: Context
+) -> Iterator[Violation]:
     yield from check_metadata_update(claim.metadata, old.metadata)
     status, old_status = claim.status, old.status
     if status.HasField("allocation"):
@@ -67,12 +69,12 @@ def _validate_status(claim: ResourceClaim, old: ResourceClaim, _: Context) -> It
             yield from check_immutable(allocation, old_status.allocation, "status", "allocation")
         else:
             names = request_names(claim.spec.devices.requests)
-            for violation in check_allocation(allocation, names):
+            for violation in check_allocation(allocation, names, context):
                 yield violation.under("status", "allocation")
     if status.reserved_for:
         yield from within("status", check_reservations(claim, old))
     if status.devices:
-        yield from within("status", check_device_statuses(status))
+        yield from within("status", check_device_statuses(status, context.release))
 
 
 def _warn(claim: ResourceClaim, old: ResourceClaim | None, context: Context) -> Iterator[Violation]:

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 from kubeverdict.findings import Violation
 from kubeverdict.k8s.resource.v1.claim_pb2 import DeviceClaim
+from kubeverdict.releases.gates import DERIVED_ATTRIBUTES
 from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.dra.config import check_claim_config
 from kubeverdict.validators.dra.constraints import check_constraints
+from kubeverdict.validators.dra.derived import check_uses_and_cost
 from kubeverdict.validators.dra.references import request_names
 from kubeverdict.validators.dra.requests import check_requests
 
@@ -21,3 +23,5 @@ def check_device_claim(
         names = request_names(requests)
         yield from check_constraints(constraints, names, context)
         yield from check_claim_config(config, names, stored)
+    if DERIVED_ATTRIBUTES.exists_in(context.release.version):
+        yield from check_uses_and_cost(devices, context)

@@ -27,10 +27,13 @@ def _validate(template: ResourceClaimTemplate, context: Context) -> Iterator[Vio
 def _validate_update(
     template: ResourceClaimTemplate, old: ResourceClaimTemplate, context: Context
 ) -> Iterator[Violation]:
-    yield from check_names(template.metadata, namespaced=True)
+    is_checked_anew = not context.release.template_updates_only_compare
+    if is_checked_anew:
+        yield from check_names(template.metadata, namespaced=True)
     yield from check_metadata_update(template.metadata, old.metadata)
     yield from check_immutable(template.spec, old.spec, "spec")
-    yield from _check_spec(template.spec, context, stored=True)
+    if is_checked_anew:
+        yield from _check_spec(template.spec, context, stored=True)
 
 
 def _check_spec(

@@ -10,9 +10,7 @@ from kubeverdict.validators.common.limits import check_unique, most_bytes, most_
 from kubeverdict.validators.common.names import QUALIFIED_NAME
 from kubeverdict.validators.common.walking import each
 
-CONDITIONS_LIMIT = most_items(
-    "condition.list.limit", "A device's status", 8, "conditions", "remove some"
-)
+CONDITIONS_LIMIT = most_items("condition.list.limit", "A status", 8, "conditions", "remove some")
 TYPE_FORMAT = QUALIFIED_NAME.rule("condition.type.format", "A condition's type")
 TYPE_UNIQUE = Rule(
     "condition.type.unique",

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from kubeverdict.findings import Rule, Violation
-from kubeverdict.findings.reasons import INVALID, REQUIRED
+from kubeverdict.findings.reasons import REQUIRED
 from kubeverdict.k8s.resource.v1.claim_pb2 import DeviceConstraint
 from kubeverdict.releases.gates import CONSUMABLE_CAPACITY
 from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.limits import most_items
 from kubeverdict.validators.common.walking import each
-from kubeverdict.validators.dra.names import check_attribute_name
+from kubeverdict.validators.dra.names import check_full_name
 from kubeverdict.validators.dra.references import RequestNames, check_references
 
 CONSTRAINTS_LIMIT = most_items("constraint.list.limit", "A claim", 32, "constraints", "remove some")
@@ -18,12 +18,6 @@ ATTRIBUTE_REQUIRED = Rule(
     REQUIRED,
     "names no attribute; set {fields} to one such as gpu.example.com/model",
     "A constraint names an attribute.",
-)
-ATTRIBUTE_DOMAIN = Rule(
-    "constraint.attribute.domain",
-    INVALID,
-    "{value!r} needs a domain, usually the driver's name, as in gpu.example.com/model",
-    "The attribute in a constraint has a domain.",
 )
 
 
@@ -39,18 +33,15 @@ def _check_constraint(
 ) -> Iterator[Violation]:
     if references := constraint.requests:
         yield from check_references(references, names)
-    # With both attributes set, kube-apiserver ignores the second.
+    release, is_distinct = context.release, constraint.HasField("distinct_attribute")
     if constraint.HasField("match_attribute"):
-        yield from _check_attribute(constraint.match_attribute, "matchAttribute")
-    elif constraint.HasField("distinct_attribute"):
-        yield from _check_attribute(constraint.distinct_attribute, "distinctAttribute")
+        yield from check_full_name(constraint.match_attribute, release, "matchAttribute")
+        # With both attributes set, only the declared rules look at the second.
+        if is_distinct and release.declarative:
+            yield from check_full_name(constraint.distinct_attribute, release, "distinctAttribute")
+    elif is_distinct:
+        yield from check_full_name(constraint.distinct_attribute, release, "distinctAttribute")
     elif CONSUMABLE_CAPACITY in context.release.gates:
         yield ATTRIBUTE_REQUIRED.at(fields="matchAttribute or distinctAttribute")
     else:
         yield ATTRIBUTE_REQUIRED.at("matchAttribute", fields="matchAttribute")
-
-
-def _check_attribute(name: str, field: str) -> Iterator[Violation]:
-    yield from check_attribute_name(name, field)
-    if name and "/" not in name:
-        yield ATTRIBUTE_DOMAIN.at(field, value=name)

@@ -10,8 +10,13 @@ from kubeverdict.k8s.resource.v1.slice_pb2 import (
     CounterSet,
     Device,
     DeviceCounterConsumption,
+    ResourceSliceSpec,
 )
-from kubeverdict.validators.common.limits import check_unique
+from kubeverdict.releases import Release
+from kubeverdict.releases.gates import PARTITIONABLE_DEVICES
+from kubeverdict.validators.common.checks import dns_label
+from kubeverdict.validators.common.context import Context
+from kubeverdict.validators.common.limits import check_unique, most_items
 from kubeverdict.validators.common.names import DNS_LABEL
 from kubeverdict.validators.common.walking import each
 from kubeverdict.validators.dra.names import shortened_key
@@ -39,7 +44,7 @@ SET_NAME_UNIQUE = Rule(
 SET_KNOWN = Rule(
     "counter_set.name.known",
     INVALID,
-    "{value!r} is not in this slice's sharedCounters; add it there, or name a set that is",
+    "{value!r} is not in this slice's sharedCounters; add it there. A set in another slice {when}",
     "A device consumes from a counter set of its own slice.",
 )
 COUNTERS_REQUIRED = Rule(
@@ -75,24 +80,58 @@ SLICE_LIMIT = Rule(
     "move some devices to another slice",
     f"The devices of a slice consume at most {MAX_CONSUMED_BY_SLICE:,} counters in all.",
 )
+SETS_LIMIT = most_items("counter_set.list.limit", "A slice", 8, "counter sets", "use more slices")
+CONSUMPTIONS_LIMIT = most_items(
+    "counter_set.consumed.limit", "A device", 2, "counter sets to consume from", "merge some"
+)
+COUNTERS_LIMIT = most_items(
+    "counter.list.limit", "A counter set, or a use of one,", 32, "counters", "remove some"
+)
+BESIDE_DEVICES = Rule(
+    "counter.slice.devices",
+    INVALID,
+    "has both sharedCounters and devices, which {version} keeps apart; "
+    "move the counters to another slice of the same pool",
+    "A slice has counters or devices, and not both.",
+)
+GROUPS_LIMIT = most_items(
+    "counter.groups.limit", "A use of a counter set", 2, "compatibility groups", "remove some"
+)
+GROUP_UNIQUE = Rule(
+    "counter.groups.unique",
+    DUPLICATE,
+    "{value!r} is already entry {first}; remove one of them",
+    "A use of a counter set lists a compatibility group once.",
+)
 
 
-def check_shared_counters(counter_sets: Sequence[CounterSet]) -> Iterator[Violation]:
-    if (count := _count(counter_sets)) > MAX_SHARED:
+def check_shared_counters(spec: ResourceSliceSpec, context: Context) -> Iterator[Violation]:
+    counter_sets, release = spec.shared_counters, context.release
+    if release.counters_across_slices:
+        is_kept = PARTITIONABLE_DEVICES in release.gates
+        has_counters = counter_sets or (
+            is_kept and context.has_empty_list("spec", "sharedCounters")
+        )
+        if has_counters and (spec.devices or context.has_empty_list("spec", "devices")):
+            yield BESIDE_DEVICES.at(pointer_only("sharedCounters"), version=release.version)
+        yield from SETS_LIMIT.check(counter_sets, "sharedCounters")
+    elif (count := _count(counter_sets)) > MAX_SHARED:
         yield SHARED_LIMIT.at("sharedCounters", count=count)
     names = [counter_set.name for counter_set in counter_sets]
     yield from check_unique(SET_NAME_UNIQUE, "sharedCounters", names, "name")
-    yield from each("sharedCounters", counter_sets, _check_counter_set)
+    yield from each("sharedCounters", counter_sets, _check_counter_set, release)
 
 
 def check_consumptions(
-    consumptions: Sequence[DeviceCounterConsumption], shared: CounterSets
+    consumptions: Sequence[DeviceCounterConsumption], shared: CounterSets, release: Release
 ) -> Iterator[Violation]:
-    if (count := _count(consumptions)) > MAX_CONSUMED_BY_DEVICE:
+    if release.counters_across_slices:
+        yield from CONSUMPTIONS_LIMIT.check(consumptions, "consumesCounters")
+    elif (count := _count(consumptions)) > MAX_CONSUMED_BY_DEVICE:
         yield DEVICE_LIMIT.at(count=count)
     names = [consumption.counter_set for consumption in consumptions]
     yield from check_unique(SET_NAME_UNIQUE, "consumesCounters", names, "counterSet")
-    yield from each("consumesCounters", consumptions, _check_consumption, shared)
+    yield from each("consumesCounters", consumptions, _check_consumption, shared, release)
 
 
 def check_total_consumption(devices: Sequence[Device]) -> Iterator[Violation]:
@@ -101,32 +140,41 @@ def check_total_consumption(devices: Sequence[Device]) -> Iterator[Violation]:
         yield SLICE_LIMIT.at("devices", count=count)
 
 
-def _check_counter_set(counter_set: CounterSet) -> Iterator[Violation]:
+def _check_counter_set(counter_set: CounterSet, release: Release) -> Iterator[Violation]:
     if name := counter_set.name:
         yield from SET_NAME_FORMAT.check(name, "name")
     else:
         yield SET_NAME_REQUIRED.at("name")
-    yield from _check_counter_names(sorted(counter_set.counters))
+    yield from _check_counter_names(sorted(counter_set.counters), release)
 
 
 def _check_consumption(
-    consumption: DeviceCounterConsumption, shared: CounterSets
+    consumption: DeviceCounterConsumption, shared: CounterSets, release: Release
 ) -> Iterator[Violation]:
     set_name, names = consumption.counter_set, sorted(consumption.counters)
     if not set_name:
         yield SET_NAME_REQUIRED.at("counterSet")
-    yield from _check_counter_names(names)
-    if (available := shared.get(set_name)) is None:
-        yield SET_KNOWN.at("counterSet", value=set_name)
-        return
-    for name in names:
-        if name not in available:
-            yield COUNTER_KNOWN.at("counters", pointer_only(name), value=name, set=set_name)
+    yield from _check_counter_names(names, release)
+    if groups := consumption.compatibility_groups:
+        yield from GROUPS_LIMIT.check(groups, "compatibilityGroups")
+        yield from check_unique(GROUP_UNIQUE, "compatibilityGroups", groups)
+        yield from each("compatibilityGroups", groups, dns_label, None)
+    if release.counters_across_slices:
+        yield from SET_NAME_FORMAT.check(set_name, "counterSet") if set_name else ()
+    elif (available := shared.get(set_name)) is None:
+        when = Release.counters_across_slices.explain(release.version)
+        yield SET_KNOWN.at("counterSet", value=set_name, when=when)
+    else:
+        for name in names:
+            if name not in available:
+                yield COUNTER_KNOWN.at("counters", pointer_only(name), value=name, set=set_name)
 
 
-def _check_counter_names(names: Sequence[str]) -> Iterator[Violation]:
+def _check_counter_names(names: Sequence[str], release: Release) -> Iterator[Violation]:
     if not names:
         yield COUNTERS_REQUIRED.at("counters")
+    if release.counters_across_slices:
+        yield from COUNTERS_LIMIT.check(names, "counters")
     for name in names:
         for violation in COUNTER_FORMAT.check(name):
             yield violation.under("counters", shortened_key(name, DNS_LABEL.longest))

@@ -10,25 +10,30 @@ from kubeverdict.k8s.resource.v1.claim_pb2 import (
     ResourceClaim,
     ResourceClaimTemplate,
 )
+from kubeverdict.validators.common.context import Context
 
 NO_MODE = "(unset)"
 NO_COUNT = -(2**63)
 """These two hold the place of a value that v1beta1 leaves unset, so that it gets no default."""
 
 
-def default_claim(claim: ResourceClaim, _: object) -> None:
-    _default_requests(claim.spec.devices)
+def default_claim(claim: ResourceClaim, context: Context) -> None:
+    _default_requests(claim.spec.devices, context)
     if claim.HasField("status"):
         for result in claim.status.allocation.devices.results:
             _default_tolerations(result.tolerations)
 
 
-def default_claim_template(template: ResourceClaimTemplate, _: object) -> None:
-    _default_requests(template.spec.spec.devices)
+def default_claim_template(template: ResourceClaimTemplate, context: Context) -> None:
+    _default_requests(template.spec.spec.devices, context)
 
 
-def _default_requests(devices: DeviceClaim) -> None:
+def _default_requests(devices: DeviceClaim, context: Context) -> None:
     for request in devices.requests:
+        if context.release.shaped_as_v1beta1:  # Even a request without a class gets defaults.
+            exactly = request.exactly
+            exactly.allocation_mode = exactly.allocation_mode.replace(NO_MODE, "")
+            exactly.count = 0 if exactly.count == NO_COUNT else exactly.count
         if request.HasField("exactly"):
             _default_demand(request.exactly)
         if alternatives := request.first_available:

@@ -8,6 +8,7 @@ from kubeverdict.k8s.resource.v1.claim_pb2 import DeviceClass, DeviceClassSpec
 from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.gates import drop_gated_fields
 from kubeverdict.validators.common.metadata import (
+    PREFIX_FORMAT,
     check_metadata,
     check_metadata_update,
     check_names,
@@ -15,6 +16,7 @@ from kubeverdict.validators.common.metadata import (
 from kubeverdict.validators.common.strategy import Findings, Scope, Strategy
 from kubeverdict.validators.common.walking import within
 from kubeverdict.validators.dra.config import check_class_config
+from kubeverdict.validators.dra.opaque import JSON_LENGTH
 from kubeverdict.validators.dra.selectors import check_selectors
 from kubeverdict.validators.dra.warnings import warn_about_config, warn_about_selectors
 from kubeverdict.values.names import is_extended_resource
@@ -35,23 +37,35 @@ def _prepare(device_class: DeviceClass, old: DeviceClass | None, context: Contex
 
 
 def _validate(device_class: DeviceClass, context: Context) -> Iterator[Violation]:
-    yield from check_metadata(device_class.metadata, namespaced=False)
-    yield from within("spec", _check_spec(device_class.spec, context, stored=False))
+    yield from _excusing_prefix(check_metadata(device_class.metadata, namespaced=False), context)
+    yield from within("spec", _check_spec(device_class.spec, None, context))
 
 
 def _validate_update(
     device_class: DeviceClass, old: DeviceClass, context: Context
 ) -> Iterator[Violation]:
-    yield from check_names(device_class.metadata, namespaced=False)
+    yield from _excusing_prefix(check_names(device_class.metadata, namespaced=False), context)
     yield from check_metadata_update(device_class.metadata, old.metadata)
-    stored = device_class.spec.selectors == old.spec.selectors
-    yield from within("spec", _check_spec(device_class.spec, context, stored=stored))
+    yield from within("spec", _check_spec(device_class.spec, old.spec, context))
 
 
-def _check_spec(spec: DeviceClassSpec, context: Context, *, stored: bool) -> Iterator[Violation]:
-    yield from check_selectors(spec.selectors, context, stored)
+def _excusing_prefix(violations: Findings, context: Context) -> Findings:
+    if context.release.class_prefix_unchecked:
+        return (violation for violation in violations if violation.rule is not PREFIX_FORMAT)
+    return violations
+
+
+def _check_spec(
+    spec: DeviceClassSpec, old: DeviceClassSpec | None, context: Context
+) -> Iterator[Violation]:
+    is_trusted = context.release.updates_trust_stored_specs
+    stored = old is not None and spec.selectors == old.selectors
+    yield from check_selectors(spec.selectors, context, stored, also_as_new=not is_trusted)
     if config := spec.config:
-        yield from check_class_config(config)
+        is_kept = is_trusted and old is not None and config == old.config
+        for violation in check_class_config(config):
+            if not (is_kept and violation.rule is JSON_LENGTH):
+                yield violation
     if spec.HasField("extended_resource_name"):
         name = spec.extended_resource_name
         if not is_extended_resource(name):

@@ -10,6 +10,7 @@ from kubeverdict.k8s.resource.v1.claim_pb2 import (
     DeviceRequestAllocationResult,
     ResourceClaimStatus,
 )
+from kubeverdict.releases import Release
 from kubeverdict.validators.common.driver import check_driver_name
 from kubeverdict.validators.common.walking import within
 from kubeverdict.validators.dra.conditions import check_conditions
@@ -45,7 +46,7 @@ def drop_released_statuses(status: ResourceClaimStatus, old: ResourceClaimStatus
                 device.CopyFrom(_RELEASED)
 
 
-def check_device_statuses(status: ResourceClaimStatus) -> Iterator[Violation]:
+def check_device_statuses(status: ResourceClaimStatus, release: Release) -> Iterator[Violation]:
     allocated = _allocated(status)
     kept = [(index, device) for index, device in enumerate(status.devices) if device != _RELEASED]
     first_use: dict[_Identity, int] = {}
@@ -57,11 +58,11 @@ def check_device_statuses(status: ResourceClaimStatus) -> Iterator[Violation]:
             yield DEVICE_UNIQUE.at(
                 "devices", here, renamed("deviceID"), device=_name(device), first=first
             )
-        for violation in _check_device(device):
+        for violation in _check_device(device, release):
             yield violation.under("devices", here)
 
 
-def _check_device(device: AllocatedDeviceStatus) -> Iterator[Violation]:
+def _check_device(device: AllocatedDeviceStatus, release: Release) -> Iterator[Violation]:
     yield from check_driver_name(device.driver, "driver")
     yield from check_pool_name(device.pool, "pool")
     yield from DEVICE_FORMAT.check(device.device, "device")
@@ -72,7 +73,7 @@ def _check_device(device: AllocatedDeviceStatus) -> Iterator[Violation]:
     if data := device.data.value:
         yield from check_json(data, "data")
     if device.HasField("network_data"):
-        yield from within("networkData", check_network_data(device.network_data))
+        yield from within("networkData", check_network_data(device.network_data, release))
 
 
 def _allocated(status: ResourceClaimStatus) -> set[_Identity]:

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import SpeltStep, Step, key
 from kubeverdict.findings.reasons import INVALID, REQUIRED, TOO_LONG
+from kubeverdict.releases import Release
 from kubeverdict.validators.common.driver import MAX_DRIVER_NAME
 from kubeverdict.validators.common.limits import most_bytes
 from kubeverdict.validators.common.names import DNS_LABEL, SUBDOMAIN, any_case
-from kubeverdict.values.strings import byte_length
+from kubeverdict.values.strings import byte_length, lower
 
 MAX_IDENTIFIER = 32
 MAX_ATTRIBUTE_NAME = MAX_DRIVER_NAME + 1 + MAX_IDENTIFIER
@@ -62,6 +63,18 @@ IDENTIFIER_FORMAT = Rule(
     "as in driverVersion",
     "The name of an attribute or capacity is a C identifier, after an optional domain.",
 )
+ATTRIBUTE_DOMAIN = Rule(
+    "constraint.attribute.domain",
+    INVALID,
+    "{value!r} needs a domain, usually the driver's name, as in gpu.example.com/model",
+    "The attribute in a constraint has a domain.",
+)
+DOMAIN_CASE = Rule(
+    "constraint.attribute.domain_case",
+    INVALID,
+    "{value!r} has a capital in its domain; write that in lower case",
+    "The domain of the attribute in a constraint is in lower case.",
+)
 
 _is_identifier = re.compile(r"[A-Za-z_]\w*+", re.ASCII).fullmatch
 _is_uuid = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}").fullmatch
@@ -99,6 +112,16 @@ def check_attribute_name(name: str, *path: Step) -> Iterator[Violation]:
         yield IDENTIFIER_LENGTH.at(*path, length=length)
     if not _is_identifier(identifier):
         yield IDENTIFIER_FORMAT.at(*path, value=identifier)
+
+
+def check_full_name(name: str, release: Release, field: str) -> Iterator[Violation]:
+    """Of an attribute, where no driver stands in for its domain."""
+    yield from check_attribute_name(name, field)
+    domain, slash, identifier = name.partition("/")
+    if name and not slash:
+        yield ATTRIBUTE_DOMAIN.at(field, value=name)
+    elif release.declarative and "/" not in identifier and domain != lower(domain):
+        yield DOMAIN_CASE.at(field, value=name)
 
 
 def shortened_key(name: str, longest: int) -> SpeltStep:

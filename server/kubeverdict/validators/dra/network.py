@@ -1,13 +1,16 @@
 """The interface and addresses that a driver reports for a network device."""
 
+import re
 from collections.abc import Iterator
 from ipaddress import IPv6Interface, ip_interface
 
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import DUPLICATE, INVALID
 from kubeverdict.k8s.resource.v1.claim_pb2 import NetworkDeviceData
+from kubeverdict.releases import Release
 from kubeverdict.validators.common.limits import check_unique, most_bytes, most_items
 from kubeverdict.validators.common.walking import each
+from kubeverdict.values.addresses import parse_ip
 
 INTERFACE_LENGTH = most_bytes("network.interface.length", "An interfaceName", 256)
 HARDWARE_LENGTH = most_bytes("network.hardware_address.length", "A hardwareAddress", 128)
@@ -34,13 +37,28 @@ IP_UNIQUE = Rule(
 _MAPPED_PREFIX_BITS = 96
 
 
-def check_network_data(network: NetworkDeviceData) -> Iterator[Violation]:
+def check_network_data(network: NetworkDeviceData, release: Release) -> Iterator[Violation]:
     yield from INTERFACE_LENGTH.check(network.interface_name, "interfaceName")
     yield from HARDWARE_LENGTH.check(network.hardware_address, "hardwareAddress")
     ips = network.ips
     yield from IPS_LIMIT.check(ips, "ips")
-    yield from check_unique(IP_UNIQUE, "ips", ips)
-    yield from each("ips", ips, _check_address)
+    if release.lenient_device_addresses:
+        addresses = [_read_leniently(text) for text in ips]
+        yield from check_unique(IP_UNIQUE, "ips", addresses)
+        for index, address in enumerate(addresses):
+            if not address:
+                yield IP_FORMAT.at("ips", index, value=ips[index])
+    else:
+        yield from check_unique(IP_UNIQUE, "ips", ips)
+        yield from each("ips", ips, _check_address)
+
+
+def _read_leniently(text: str) -> str:
+    """Its canonical form, or "" if it is no address."""
+    host, _, bits = text.partition("/")
+    address, most = parse_ip(host), 128 if ":" in host else 32
+    is_length = re.fullmatch("0*[0-9]{1,3}", bits) and int(bits[-3:]) <= most
+    return f"{address.canonical}/{int(bits[-3:])}" if address and is_length else ""
 
 
 def _check_address(text: str) -> Iterator[Violation]:

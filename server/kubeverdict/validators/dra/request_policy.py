@@ -8,8 +8,12 @@ from typing import NamedTuple
 from google.protobuf.wrappers_pb2 import StringValue
 
 from kubeverdict.findings import Rule, Violation
+from kubeverdict.findings.paths import renamed
 from kubeverdict.findings.reasons import DUPLICATE, FORBIDDEN, INVALID, REQUIRED
 from kubeverdict.k8s.resource.v1.slice_pb2 import CapacityRequestPolicyRange, DeviceCapacity
+from kubeverdict.releases import Release
+from kubeverdict.releases.gates import FRACTIONAL_RANGE
+from kubeverdict.validators.common.checks import NUMBER_RANGE
 from kubeverdict.validators.common.limits import check_unique, most_items
 from kubeverdict.validators.common.walking import within
 from kubeverdict.values.integers import wrap
@@ -45,8 +49,8 @@ VALUES_ORDER = Rule(
 VALUES_UNIQUE = Rule(
     "capacity.values.unique",
     DUPLICATE,
-    "rounds up to the same whole number as entry {first}; remove one of them",
-    "validValues differ, even when rounded up to whole numbers.",
+    "counts as the same number as entry {first}; remove one of them",
+    "validValues differ. Without DRAFractionalCapacityRange, they are first rounded up.",
 )
 DEFAULT_LISTED = Rule(
     "capacity.values.default",
@@ -105,7 +109,9 @@ class _Quantity(NamedTuple):
     amount: Decimal
 
 
-def check_request_policy(capacity: DeviceCapacity, *, shared: bool) -> Iterator[Violation]:
+def check_request_policy(
+    capacity: DeviceCapacity, release: Release, *, shared: bool
+) -> Iterator[Violation]:
     policy = capacity.request_policy
     values, has_range = policy.valid_values, policy.HasField("valid_range")
     if not shared:
@@ -116,65 +122,104 @@ def check_request_policy(capacity: DeviceCapacity, *, shared: bool) -> Iterator[
         return
     elif not policy.HasField("default"):
         yield DEFAULT_REQUIRED.at("default")
-    elif values:
-        yield from _check_values(values, _read(policy.default), _read(capacity.value))
     else:
-        violations = _check_range(policy.valid_range, _read(policy.default), _read(capacity.value))
-        yield from within("validRange", violations)
+        default, whole = _read(policy.default), _read(capacity.value)
+        if values:
+            yield from _check_values(values, default, whole, release)
+        else:
+            yield from within(
+                "validRange", _check_range(policy.valid_range, default, whole, release)
+            )
 
 
 def _check_values(
-    listed: Sequence[StringValue], default: _Quantity, capacity: _Quantity
+    listed: Sequence[StringValue], default: _Quantity, capacity: _Quantity, release: Release
 ) -> Iterator[Violation]:
-    yield from VALUES_LIMIT.check(listed, "validValues")
     values = [_read(value) for value in listed]
+    yield from VALUES_LIMIT.check(listed, "validValues")
     for index, (previous, value) in enumerate(pairwise(values), start=1):
         if value.amount < previous.amount:
             yield VALUES_ORDER.at("validValues", index, value=value.text, previous=previous.text)
-    yield from check_unique(
-        VALUES_UNIQUE, "validValues", [to_int64(value.text) for value in values]
-    )
+    is_exact = FRACTIONAL_RANGE in release.gates
+    amounts = [value.amount if is_exact else to_int64(value.text) for value in values]
+    yield from check_unique(VALUES_UNIQUE, "validValues", amounts)
     for index, value in enumerate(values):
         yield from _check_fits(value, capacity, "validValues", index)
-    if all(value.amount != default.amount for value in values):
+    are_read = len(values) <= VALUES_LIMIT.limit or not release.oversized_lists_unread
+    if not (are_read and any(value.amount == default.amount for value in values)):
         yield DEFAULT_LISTED.at("validValues", default=default.text)
 
 
 def _check_range(
-    valid: CapacityRequestPolicyRange, default: _Quantity, capacity: _Quantity
+    valid: CapacityRequestPolicyRange, default: _Quantity, capacity: _Quantity, release: Release
 ) -> Iterator[Violation]:
     if not valid.HasField("min"):
         yield MIN_REQUIRED.at("min")
         return
-    least, on_steps = _read(valid.min), {"default": default}
+    numbers = {"default": default} | {
+        field.name: _read(value) for field, value in valid.ListFields()
+    }
+    least, most = numbers["min"], numbers.get("max")
+
+    def default_outside(field: str) -> Violation:
+        step = renamed("default", field) if release.ranges_bounded else field
+        return DEFAULT_IN_RANGE.at(step, bound=numbers[field].text, default=default.text)
+
     yield from _check_fits(least, capacity, "min")
     if default.amount < least.amount:
-        yield DEFAULT_IN_RANGE.at("min", bound=least.text, default=default.text)
-    if valid.HasField("max"):
-        most = on_steps["max"] = _read(valid.max)
+        yield default_outside("min")
+    if most:
         if most.amount < least.amount:
             yield RANGE_ORDER.at("max", min=least.text, max=most.text)
         yield from _check_fits(most, capacity, "max")
         if default.amount > most.amount:
-            yield DEFAULT_IN_RANGE.at("max", bound=most.text, default=default.text)
-    if valid.HasField("step"):
-        yield from within("step", _check_step(_read(valid.step), least, capacity, on_steps))
+            yield default_outside("max")
+    # Steps are counted in units, or in thousandths of one.
+    has_fraction = any(each.amount != each.amount.to_integral_value() for each in numbers.values())
+    shift = 3 if has_fraction and FRACTIONAL_RANGE in release.gates else 0
+    if shift and (faults := _check_countable(numbers, shift)):
+        yield from faults
+    elif "step" in numbers:
+        yield from _check_step(numbers, capacity, shift, release)
 
 
 def _check_step(
-    step: _Quantity, least: _Quantity, capacity: _Quantity, on_steps: dict[str, _Quantity]
+    numbers: dict[str, _Quantity], capacity: _Quantity, shift: int, release: Release
 ) -> Iterator[Violation]:
+    step, least = numbers["step"], numbers["min"]
+    if release.ranges_bounded and step.amount <= 0:
+        yield NUMBER_RANGE.at("step", range="more than 0", value=step.text, hint="")
+        return
     facts = {"step": step.text, "min": least.text}
     # The exact sum may have 2^31 digits. Rounded up to the capacity's, it compares the same.
     rounding = Context(len(capacity.text) + 30, ROUND_CEILING, MIN_EMIN, MAX_EMAX)
     if rounding.add(least.amount, step.amount) > capacity.amount:
-        yield STEP_OVER_CAPACITY.at(capacity=capacity.text, **facts)
-    if not (stride := to_int64(step.text)):
-        yield STEP_ZERO.at(step=step.text)
-        return
-    for field, value in on_steps.items():
-        if wrap(to_int64(value.text) - to_int64(least.text)) % stride:
-            yield STEP_ALIGNED.at(field=field, value=value.text, **facts)
+        yield STEP_OVER_CAPACITY.at("step", capacity=capacity.text, **facts)
+    if release.ranges_bounded and not shift and (faults := _check_countable(numbers, shift)):
+        yield from faults
+    elif not (stride := to_int64(step.text, shift)):
+        yield STEP_ZERO.at("step", step=step.text)
+    else:
+        for field in [field for field in ("default", "max") if field in numbers]:
+            text = numbers[field].text
+            if wrap(to_int64(text, shift) - to_int64(least.text, shift)) % stride:
+                yield STEP_ALIGNED.at("step", field=field, value=text, **facts)
+
+
+def _check_countable(numbers: dict[str, _Quantity], shift: int) -> list[Violation]:
+    """Each must fit the 64-bit integer in which steps are counted."""
+
+    def fits(number: _Quantity) -> bool:
+        if shift:
+            return Decimal(to_int64(number.text, shift)).scaleb(-shift) == number.amount
+        return 0 <= number.amount < 2**63
+
+    range = "a whole number of thousandths" if shift else "from 0 to 2^63-1"
+    return [
+        NUMBER_RANGE.at(field, range=range, value=number.text, hint="")
+        for field, number in numbers.items()
+        if not fits(number)
+    ]
 
 
 def _check_fits(value: _Quantity, capacity: _Quantity, *path: str | int) -> tuple[Violation, ...]:

@@ -1,6 +1,7 @@
 """A claim's requests, each for exact devices or for the first available alternative."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import DUPLICATE, INVALID, NOT_SUPPORTED, REQUIRED
@@ -15,10 +16,10 @@ from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.gates import if_closed
 from kubeverdict.validators.common.limits import check_unique, most_items
 from kubeverdict.validators.common.names import DNS_LABEL, SUBDOMAIN
-from kubeverdict.validators.common.walking import each
+from kubeverdict.validators.common.walking import each, within
+from kubeverdict.validators.dra import derived, taints
 from kubeverdict.validators.dra.defaults import NO_COUNT, NO_MODE
-from kubeverdict.validators.dra.selectors import check_selectors
-from kubeverdict.validators.dra.taints import check_toleration
+from kubeverdict.validators.dra.selectors import SELECTORS_LIMIT, check_selectors
 
 REQUESTS_LIMIT = most_items(
     "request.list.limit", "A claim", 32, "requests", "split them over several claims"
@@ -78,6 +79,18 @@ COUNT_WITH_ALL = Rule(
     "A request for all devices has no count.",
 )
 
+DECLARED_IN_DEMAND = (
+    MODE_KNOWN,
+    SELECTORS_LIMIT,
+    taints.TOLERATION_KEY,
+    taints.TOLERATION_OPERATOR,
+    taints.TOLERATION_EFFECT,
+    derived.ATTRIBUTES_LIMIT,
+    derived.NAME_UNIQUE,
+    derived.FIELD_REQUIRED,
+)
+"""The rules inside `exactly` or an alternative that k8s.io/api's tags declare."""
+
 
 def check_requests(
     requests: Sequence[DeviceRequest], context: Context, stored: bool
@@ -87,20 +100,37 @@ def check_requests(
         names = [request.name for request in requests]
         yield from check_unique(NAME_UNIQUE, "requests", names, "name")
     for index, request in enumerate(requests):
-        for violation in NAME_FORMAT.check(request.name):
-            yield violation.under("requests", index, "name")
-        if exact := request.HasField("exactly"):
-            for violation in _check_demand(request.exactly, context, stored):
-                yield violation.under("requests", index, "exactly")
-        if alternatives := request.first_available:
-            if exact:
-                yield FORM_SINGLE.at("requests", index)
-            for violation in _check_alternatives(alternatives, context, stored):
-                yield violation.under("requests", index)
-        elif not exact:
-            yield FORM_REQUIRED.at(
-                "requests", index, note=if_closed(PRIORITIZED_LIST, context.release)
+        for violation in _check_request(request, context, stored):
+            yield violation.under("requests", index)
+
+
+def _check_request(request: DeviceRequest, context: Context, stored: bool) -> Iterator[Violation]:
+    yield from NAME_FORMAT.check(request.name, "name")
+    exact, alternatives = request.HasField("exactly"), request.first_available
+    if exact and alternatives and context.release.double_requests_unread:
+        yield FORM_SINGLE.at()
+        if context.release.declarative:
+            inside = chain(
+                within("exactly", _check_demand(request.exactly, context, stored)),
+                _check_alternatives(alternatives, context, stored),
             )
+            yield from filter(_is_declarative, inside)
+        return
+    if exact:
+        for violation in _check_demand(request.exactly, context, stored):
+            yield violation.under("exactly")
+    if alternatives:
+        if exact:
+            yield FORM_SINGLE.at()
+        yield from _check_alternatives(alternatives, context, stored)
+    elif not exact:
+        yield FORM_REQUIRED.at(note=if_closed(PRIORITIZED_LIST, context.release))
+
+
+def _is_declarative(violation: Violation) -> bool:
+    if violation.rule in (CLASS_REQUIRED, CLASS_FORMAT):
+        return violation.path[0] == "firstAvailable"
+    return violation.rule in (*DECLARED_IN_DEMAND, ALTERNATIVES_LIMIT, ALTERNATIVE_UNIQUE)
 
 
 def _check_alternatives(
@@ -138,4 +168,6 @@ def _check_demand(
             )
             yield MODE_KNOWN.at("allocationMode", found=found)
     if tolerations := demand.tolerations:
-        yield from each("tolerations", tolerations, check_toleration, context)
+        yield from each("tolerations", tolerations, taints.check_toleration, context)
+    if attributes := demand.derived_attributes:
+        yield from derived.check_attributes(attributes, context, stored)

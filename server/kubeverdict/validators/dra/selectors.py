@@ -92,9 +92,9 @@ def compile_selector(
 
 
 def check_selectors(
-    selectors: Sequence[DeviceSelector], context: Context, stored: bool
+    selectors: Sequence[DeviceSelector], context: Context, stored: bool, *, also_as_new: bool = True
 ) -> Iterator[Violation]:
-    """With `stored`, kube-apiserver compiles twice: as new, and in a wider environment."""
+    """With `stored`, they are compiled in a wider environment, and mostly as new ones too."""
     if len(selectors) > SELECTORS_LIMIT.limit:
         yield SELECTORS_LIMIT.at("selectors", count=len(selectors))
     for index, selector in enumerate(selectors):
@@ -102,14 +102,16 @@ def check_selectors(
         if not expression and not selector.HasField("cel"):
             yield CEL_REQUIRED.at("selectors", index, "cel")
             continue
-        for violation in _check_expression(expression, context, stored):
+        for violation in _check_expression(expression, context, stored, also_as_new or not stored):
             yield violation.under("selectors", index, "cel", "expression")
 
 
-def _check_expression(expression: str, context: Context, stored: bool) -> tuple[Violation, ...]:
+def _check_expression(
+    expression: str, context: Context, stored: bool, as_new: bool
+) -> tuple[Violation, ...]:
     if too_long := EXPRESSION_LENGTH.check(expression):
         return too_long
-    first = violation_of(compile_selector(expression, context))
+    first = violation_of(compile_selector(expression, context)) if as_new else None
     second = violation_of(compile_selector(expression, context, stored=True)) if stored else None
     if first and second and first.rule.reason == second.rule.reason:
         return (first,)

@@ -12,10 +12,13 @@ from kubeverdict.validators.common.gates import drop_gated_fields
 from kubeverdict.validators.common.metadata import check_metadata, check_metadata_update
 from kubeverdict.validators.common.strategy import Findings, Scope, Strategy
 from kubeverdict.validators.common.walking import within
+from kubeverdict.validators.dra.attributes import check_empty_lists
 from kubeverdict.validators.dra.counters import check_shared_counters
 from kubeverdict.validators.dra.devices import check_devices
 from kubeverdict.validators.dra.names import check_pool_name
+from kubeverdict.validators.dra.node_operations import check_skipped_operations
 from kubeverdict.validators.dra.nodes import check_slice_nodes
+from kubeverdict.validators.dra.partitions import check_partition_types
 from kubeverdict.validators.dra.warnings import warn_about_driver
 
 GENERATION_NEGATIVE = Rule(
@@ -39,7 +42,8 @@ def _prepare(new: ResourceSlice, old: ResourceSlice | None, context: Context) ->
 
 def _validate(new: ResourceSlice, context: Context) -> Iterator[Violation]:
     yield from check_metadata(new.metadata, namespaced=False)
-    yield from within("spec", _check_spec(new.spec, context))
+    yield from within("spec", _check_spec(new.spec, None, context))
+    yield from check_empty_lists(context)
 
 
 def _validate_update(
@@ -50,10 +54,13 @@ def _validate_update(
     yield from check_immutable(spec.driver, old_spec.driver, "spec", "driver")
     yield from check_immutable(spec.pool.name, old_spec.pool.name, "spec", "pool", "name")
     yield from check_immutable(_node_name(spec), _node_name(old_spec), "spec", "nodeName")
-    yield from within("spec", _check_spec(spec, context))
+    yield from within("spec", _check_spec(spec, old_spec, context))
+    yield from check_empty_lists(context)
 
 
-def _check_spec(spec: ResourceSliceSpec, context: Context) -> Iterator[Violation]:
+def _check_spec(
+    spec: ResourceSliceSpec, old: ResourceSliceSpec | None, context: Context
+) -> Iterator[Violation]:
     yield from check_driver_name(spec.driver, "driver")
     pool = spec.pool
     yield from check_pool_name(pool.name, "pool", "name")
@@ -62,9 +69,13 @@ def _check_spec(spec: ResourceSliceSpec, context: Context) -> Iterator[Violation
     if (count := pool.resource_slice_count) < 1:
         yield SLICE_COUNT_POSITIVE.at("pool", "resourceSliceCount", count=count)
     yield from check_slice_nodes(spec, context)
-    yield from check_devices(spec, context)
-    if counter_sets := spec.shared_counters:
-        yield from check_shared_counters(counter_sets)
+    yield from check_devices(spec, old, context)
+    if spec.shared_counters or context.empty_lists:
+        yield from check_shared_counters(spec, context)
+    if spec.HasField("partition_type_attribute"):
+        yield from check_partition_types(spec, context.release)
+    if operations := spec.skip_node_operations:
+        yield from check_skipped_operations(operations)
 
 
 def _node_name(spec: ResourceSliceSpec) -> str | None:

@@ -1,16 +1,22 @@
 """A device's taints, and the tolerations of a request."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import INVALID, NOT_SUPPORTED, REQUIRED
+from kubeverdict.findings.wording import either
 from kubeverdict.k8s.resource.v1.claim_pb2 import DeviceToleration
 from kubeverdict.k8s.resource.v1.slice_pb2 import DeviceTaint
+from kubeverdict.releases import Release
 from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.limits import most_items
 from kubeverdict.validators.common.names import LABEL_VALUE, QUALIFIED_NAME
+from kubeverdict.validators.common.walking import each
 
 TAINTS_LIMIT = most_items("device.taints.limit", "A device", 4, "taints", "remove some")
+MORE_TAINTS_LIMIT = most_items(
+    "device.taints.raised_limit", "A device", 16, "taints", "remove some"
+)
 TAINT_KEY = QUALIFIED_NAME.rule("device.taint.key.format", "The key of a device's taint")
 TAINT_VALUE = LABEL_VALUE.rule("device.taint.value.format", "The value of a device's taint")
 TAINT_EFFECT_REQUIRED = Rule(
@@ -22,8 +28,8 @@ TAINT_EFFECT_REQUIRED = Rule(
 TAINT_EFFECT_KNOWN = Rule(
     "device.taint.effect.known",
     NOT_SUPPORTED,
-    "must be NoSchedule or NoExecute in Kubernetes {version}, not {effect!r}",
-    "The effect of a device's taint is NoSchedule or NoExecute.",
+    "must be {effects}, not {effect!r}{note}",
+    "The effect of a device's taint is NoSchedule, NoExecute or, from 1.35, None.",
 )
 TOLERATION_KEY = QUALIFIED_NAME.rule(
     "request.toleration.key.format", "The key of a request's toleration, if it has one,"
@@ -46,21 +52,28 @@ TOLERATION_OPERATOR = Rule(
 TOLERATION_EFFECT = Rule(
     "request.toleration.effect.known",
     NOT_SUPPORTED,
-    "must be NoSchedule or NoExecute in Kubernetes {version}, not {effect!r}; "
-    "omit it to tolerate both",
-    "The effect of a request's toleration, if it has one, is NoSchedule or NoExecute.",
+    "must be {effects}, or be omitted to tolerate any, not {effect!r}{note}",
+    "The effect of a request's toleration, if it has one, is one that a taint may have.",
 )
 
-_EFFECTS = ("NoSchedule", "NoExecute")
+
+def check_taints(taints: Sequence[DeviceTaint], context: Context) -> Iterator[Violation]:
+    limit = MORE_TAINTS_LIMIT if context.release.informative_taints else TAINTS_LIMIT
+    yield from limit.check(taints, "taints")
+    yield from each("taints", taints, check_taint, context)
 
 
-def check_taint(taint: DeviceTaint, context: Context) -> Iterator[Violation]:
+def check_taint(
+    taint: DeviceTaint, context: Context, old: DeviceTaint | None = None
+) -> Iterator[Violation]:
     yield from TAINT_KEY.check(taint.key, "key")
     yield from TAINT_VALUE.check(taint.value, "value")
-    if not (effect := taint.effect):
+    if old is not None and taint.effect == old.effect:
+        return
+    if effect := taint.effect:
+        yield from _check_effect(TAINT_EFFECT_KNOWN, effect, context.release)
+    else:
         yield TAINT_EFFECT_REQUIRED.at("effect")
-    elif effect not in _EFFECTS:
-        yield TAINT_EFFECT_KNOWN.at("effect", effect=effect, version=context.release.version)
 
 
 def check_toleration(toleration: DeviceToleration, context: Context) -> Iterator[Violation]:
@@ -74,5 +87,13 @@ def check_toleration(toleration: DeviceToleration, context: Context) -> Iterator
                 yield TOLERATION_VALUE_WITH_EXISTS.at("value")
         case operator:
             yield TOLERATION_OPERATOR.at("operator", operator=operator)
-    if (effect := toleration.effect) and effect not in _EFFECTS:
-        yield TOLERATION_EFFECT.at("effect", effect=effect, version=context.release.version)
+    if effect := toleration.effect:
+        yield from _check_effect(TOLERATION_EFFECT, effect, context.release)
+
+
+def _check_effect(rule: Rule, effect: str, release: Release) -> Iterator[Violation]:
+    effects = ["NoSchedule", "NoExecute", *(["None"] if release.informative_taints else [])]
+    if effect not in effects:
+        when = Release.informative_taints.explain(release.version)
+        note = f"; that {when}" if effect == "None" else ""
+        yield rule.at("effect", effects=either(effects), effect=effect, note=note)

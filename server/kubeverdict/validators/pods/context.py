@@ -35,4 +35,9 @@ class PodContext(Context):
 
     @classmethod
     def of(cls, context: Context, **settings: Any) -> Self:
-        return cls(context.release, context.budget, context.whole, context.empty_lists, **settings)
+        release = context.release
+        usual: dict[str, Any] = {
+            "node_values": not release.any_node_values,
+            "spread_keys_merged": release.spread_keys_merged,
+        }
+        return cls(release, context.budget, context.whole, context.empty_lists, **usual | settings)

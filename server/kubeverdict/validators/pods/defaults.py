@@ -3,17 +3,24 @@
 from decimal import Decimal
 from typing import Any
 
+from kubeverdict.decoding.search import FieldSearch
 from kubeverdict.k8s.core.v1 import container_pb2, env_pb2, probe_pb2, reference_pb2, volume_pb2
 from kubeverdict.k8s.core.v1 import volume_claim_pb2 as claims
 from kubeverdict.k8s.core.v1 import volume_projection_pb2 as projections
 from kubeverdict.k8s.core.v1 import volume_storage_pb2 as storage
 from kubeverdict.k8s.core.v1.pod_pb2 import Container, PodSpec, ResourceRequirements
-from kubeverdict.releases.gates import IMAGE_VOLUME, POD_LEVEL_RESOURCES
+from kubeverdict.releases import Release
+from kubeverdict.releases.gates import (
+    HTTP2_PROBES,
+    IMAGE_VOLUME,
+    POD_LEVEL_DEFAULTS,
+    POD_LEVEL_RESOURCES,
+)
 from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.defaults import Defaults
 from kubeverdict.validators.pods.resource_totals import HUGE_PAGES, is_pod_level, total_of
 from kubeverdict.values.images import pulls_latest
-from kubeverdict.values.quantities import round_up_to_thousandths
+from kubeverdict.values.quantities import amount_of, round_up_to_thousandths
 
 
 def _pull_policy(image: str) -> str:
@@ -47,6 +54,7 @@ def _default_volume(volume: volume_pb2.Volume) -> None:
         volume.volume_source.empty_dir.SetInParent()
 
 
+_http_actions = FieldSearch(lambda field: field.name == "http_get")
 _READABLE = 0o644
 POD_SPEC_DEFAULTS = Defaults(
     constants=[
@@ -99,8 +107,9 @@ def default_spec(spec: PodSpec, context: Context) -> None:
             source.pull_policy = source.pull_policy or _pull_policy(source.reference)
 
 
-def default_as_pod(spec: PodSpec, context: Context) -> None:
+def default_as_pod(spec: PodSpec, context: Context, *, is_new: bool = True) -> None:
     """What a Pod gets, and its template does not."""
+    open_gates = context.release.gates
     if not spec.HasField("enable_service_links"):
         spec.enable_service_links = True
     if spec.termination_grace_period_seconds < 0:
@@ -109,22 +118,31 @@ def default_as_pod(spec: PodSpec, context: Context) -> None:
         _request_limits(container.resources, set(container.resources.limits))
         for port in container.ports if spec.host_network else ():
             port.host_port = port.host_port or port.container_port
-    if POD_LEVEL_RESOURCES in context.release.gates:
-        _default_pod_level(spec)
+    for action in _http_actions(spec) if HTTP2_PROBES in open_gates else ():
+        action.holder.http_get.protocol = action.holder.http_get.protocol or "HTTP1"
+    if POD_LEVEL_RESOURCES in open_gates and (is_new or POD_LEVEL_DEFAULTS not in open_gates):
+        _default_pod_level(spec, context.release)
 
 
-def _default_pod_level(spec: PodSpec) -> None:
+def _default_pod_level(spec: PodSpec, release: Release) -> None:
+    is_revised = POD_LEVEL_DEFAULTS in release.gates
     limits, requests = spec.resources.limits, spec.resources.requests
     if not (limits or requests):
         return
-    for name, total in total_of(spec, "limits").items():
+    total_limits = total_of(spec, "limits")
+    for name, total in total_limits.items() if release.pod_level_huge_pages else ():
         if name.startswith(HUGE_PAGES) and name not in limits and name not in requests:
             limits[name].value = _as_quantity(total)
-    if limits:
+    if limits or is_revised:
         for name, total in total_of(spec, "requests").items():
             if name in ("cpu", "memory") and name not in requests:
                 requests[name].value = _as_quantity(total)
-        _request_limits(spec.resources, set(filter(is_pod_level, limits)))
+        _request_limits(spec.resources, {name for name in limits if is_pod_level(name, release)})
+    containers = (*spec.containers, *spec.init_containers)
+    for name in set(requests).intersection(total_limits).difference(limits) if is_revised else ():
+        if all(name in container.resources.limits for container in containers):
+            limit = max(total_limits[name], amount_of(requests[name].value))
+            limits[name].value = _as_quantity(limit)
 
 
 def _request_limits(resources: ResourceRequirements, names: set[str]) -> None:

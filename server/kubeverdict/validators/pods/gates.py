@@ -10,8 +10,9 @@ from kubeverdict.findings.rule import WarningRule
 from kubeverdict.k8s.core.v1.pod_pb2 import Container, PodSpec
 from kubeverdict.releases import gates
 from kubeverdict.validators.common.context import Context
-from kubeverdict.validators.common.gates import FIELD_DROPPED
+from kubeverdict.validators.common.gates import drop_gated_fields, dropped
 from kubeverdict.validators.pods.claims import each_container
+from kubeverdict.validators.pods.controllers import spec_of
 from kubeverdict.validators.pods.resource_totals import is_sidecar
 
 NO_SIDECAR = WarningRule(
@@ -25,14 +26,17 @@ NO_SIDECAR = WarningRule(
 _Drop = Callable[[PodSpec, Path, Context], Iterator[Violation]]
 
 
-def drop_gated_parts(
-    spec: PodSpec, old: PodSpec | None, path: Path, context: Context
-) -> Iterator[Violation]:
-    """`path` leads to the spec. Run it to its end."""
+def drop_gated(new: Any, old: Any, context: Context) -> list[Violation]:
+    """For anything that has a pod spec."""
+    if not context.whole:
+        return []
+    spec, path = spec_of(new)
+    warnings = drop_gated_fields(new, old, context)
     for gate, (is_in_use, drop) in _FEATURES.items():
         is_closed = context.release.has_closed(gate)
-        if is_closed and is_in_use(spec) and not (old and is_in_use(old)):
-            yield from drop(spec, path, context)
+        if is_closed and is_in_use(spec) and (old is None or not is_in_use(spec_of(old)[0])):
+            warnings += drop(spec, path, context)
+    return warnings
 
 
 def _has_restart_rules(path: Path, container: Container) -> bool:
@@ -42,24 +46,24 @@ def _has_restart_rules(path: Path, container: Container) -> bool:
     )
 
 
-def _drop_restart_rules(spec: PodSpec, root: Path, _: Context) -> Iterator[Violation]:
+def _drop_restart_rules(spec: PodSpec, root: Path, context: Context) -> Iterator[Violation]:
     for path, container in each_container(spec):
         here, policy = (*root, *path), container.restart_policy
         if container.restart_policy_rules:
-            yield FIELD_DROPPED.at(*here, "restartPolicyRules", gate=gates.RESTART_RULES)
+            yield dropped(gates.RESTART_RULES, context, *here, "restartPolicyRules")
             container.ClearField("restart_policy_rules")
         if _has_restart_rules(path, container):
             if path[0] == "initContainers" and policy.strip().lower() == "always":
                 yield NO_SIDECAR.at(*here, "restartPolicy", value=policy)
             else:
-                yield FIELD_DROPPED.at(*here, "restartPolicy", gate=gates.RESTART_RULES)
+                yield dropped(gates.RESTART_RULES, context, *here, "restartPolicy")
             container.ClearField("restart_policy")
 
 
-def _drop_stop_signals(spec: PodSpec, root: Path, _: Context) -> Iterator[Violation]:
+def _drop_stop_signals(spec: PodSpec, root: Path, context: Context) -> Iterator[Violation]:
     for path, container in each_container(spec):
         if container.lifecycle.HasField("stop_signal"):
-            yield FIELD_DROPPED.at(*root, *path, "lifecycle", "stopSignal", gate=gates.STOP_SIGNALS)
+            yield dropped(gates.STOP_SIGNALS, context, *root, *path, "lifecycle", "stopSignal")
             container.lifecycle.ClearField("stop_signal")
             if not container.lifecycle.ListFields():
                 container.ClearField("lifecycle")
@@ -70,11 +74,11 @@ def _has_proc_mount(_: Path, container: Container) -> bool:
     return security.HasField("proc_mount") and security.proc_mount != "Default"
 
 
-def _reset_proc_mounts(spec: PodSpec, root: Path, _: Context) -> Iterator[Violation]:
+def _reset_proc_mounts(spec: PodSpec, root: Path, context: Context) -> Iterator[Violation]:
     for path, container in each_container(spec):
         if _has_proc_mount(path, container):
             field = ("securityContext", "procMount")
-            yield FIELD_DROPPED.at(*root, *path, *field, gate=gates.PROC_MOUNT)
+            yield dropped(gates.PROC_MOUNT, context, *root, *path, *field)
             container.security_context.proc_mount = "Default"
 
 
@@ -88,7 +92,7 @@ def _drop_image_volumes(spec: PodSpec, root: Path, context: Context) -> Iterator
     for index, volume in enumerate(spec.volumes):
         if volume.volume_source.HasField("image"):
             names.add(volume.name)
-            yield FIELD_DROPPED.at(*root, "volumes", index, "image", gate=gates.IMAGE_VOLUME)
+            yield dropped(gates.IMAGE_VOLUME, context, *root, "volumes", index, "image")
     _remove(
         spec.volumes,
         lambda volume: volume.volume_source.HasField("image"),

@@ -37,7 +37,7 @@ DNS_LIMIT = Rule(
 SEARCH_STRICT = Rule(
     "pod.dns.search.strict",
     INVALID,
-    "{value!r} is allowed only with the gate {gate}; use a domain without '_'",
+    "{value!r} {needs}; or use a domain without '_'",
     "A search domain is not '.' and has no '_', where that is not allowed yet.",
 )
 HOSTNAME_LENGTH = most_bytes("pod.hostname_override.length", "A hostnameOverride", 64)
@@ -61,7 +61,9 @@ def _check_search(domain: str, context: PodContext) -> Iterator[Violation]:
     elif RELAXED_DNS_SEARCH not in context.release.gates and not is_subdomain(
         domain.removesuffix(".")
     ):
-        yield SEARCH_STRICT.at(value=domain, gate=RELAXED_DNS_SEARCH)
+        yield SEARCH_STRICT.at(
+            value=domain, needs=RELAXED_DNS_SEARCH.how_to_get(context.release.version)
+        )
 
 
 def _check_limits(config: PodDNSConfig, _: PodContext) -> Iterator[Violation]:

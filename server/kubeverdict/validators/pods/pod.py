@@ -52,7 +52,7 @@ def check_pod_update(pod: Pod, old: Pod, context: Context) -> Iterator[Violation
     yield from check_annotations_kept(meta.annotations, old_meta.annotations)
     if any(_check_body(pod, check_spec, PodContext.of(context))):
         yield from _check_body(pod, check_spec, ratcheted_context(old, context))
-    yield from check_spec_changes(pod.spec, stored_spec(old))
+    yield from check_spec_changes(pod.spec, stored_spec(old, context.release))
 
 
 def _check_body(
@@ -62,7 +62,7 @@ def _check_body(
     if annotations := pod.metadata.annotations:
         for violation in check_pod_annotations(annotations, spec, context):
             yield violation.under("metadata", "annotations")
-        if MIRROR in annotations and spec.resource_claims:
+        if MIRROR in annotations and spec.resource_claims and context.release.mirror_claims_refused:
             yield MIRROR_CLAIMS.at(_NAMELESS_CLAIMS)
             context = replace(context, mirror=True)
     for violation in check(spec, context):

@@ -8,6 +8,7 @@ from kubeverdict.findings.paths import Place, place_of, pointer_only, spell
 from kubeverdict.findings.reasons import FORBIDDEN, INVALID
 from kubeverdict.k8s.core.v1.pod_pb2 import Pod, PodSpec
 from kubeverdict.k8s.core.v1.scheduling_pb2 import NodeAffinity, NodeSelectorTerm, Toleration
+from kubeverdict.releases import Release
 from kubeverdict.validators.common.checks import MAX_INT32
 from kubeverdict.validators.common.equality import difference
 from kubeverdict.validators.common.metadata import was_stored
@@ -78,20 +79,25 @@ TERM_NARROWED = Rule(
 )
 
 
-def stored_spec(pod: Pod) -> PodSpec:
+def stored_spec(pod: Pod, release: Release) -> PodSpec:
     """The spec that the cluster holds, whether `pod` was read from it or is as first written."""
     meta, spec = pod.metadata, pod.spec
-    if was_stored(meta) or not any(merged_expressions(term, meta.labels) for term in _terms(spec)):
+    if was_stored(meta) or not any(
+        merged_expressions(term, meta.labels) for term in _terms(spec, release)
+    ):
         return spec
     spec = deepcopy(spec)
-    for term in _terms(spec):
+    for term in _terms(spec, release):
         _merge_once(term, meta.labels)
     return spec
 
 
-def _terms(spec: PodSpec) -> list[Term]:
+def _terms(spec: PodSpec, release: Release) -> list[Term]:
     peers = [term for term, _, _ in peer_terms(spec.affinity)]
-    terms: list[Term] = [*peers, *spec.topology_spread_constraints]
+    terms: list[Term] = [
+        *peers,
+        *(spec.topology_spread_constraints if release.spread_keys_merged else ()),
+    ]
     return [term for term in terms if term.HasField("label_selector")]
 
 

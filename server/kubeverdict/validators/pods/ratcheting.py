@@ -4,8 +4,11 @@ Some checks are younger than objects that clusters hold. One fault of such a kin
 turns that check off for the whole of the new one.
 """
 
+from dataclasses import replace
+
 from kubeverdict.findings import Rule
 from kubeverdict.k8s.core.v1.pod_pb2 import Pod, PodSpec, PodTemplateSpec
+from kubeverdict.releases import gates
 from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.node_selector import VALUE_FORMAT
 from kubeverdict.validators.pods import network, resources, security
@@ -15,11 +18,12 @@ from kubeverdict.validators.pods.affinity import (
     peer_terms,
 )
 from kubeverdict.validators.pods.annotations import DELETION_COST, is_deletion_cost
+from kubeverdict.validators.pods.claims import each_container
 from kubeverdict.validators.pods.containers import mounts, probes, restarts
 from kubeverdict.validators.pods.context import PodContext
 from kubeverdict.validators.pods.label_keys import check_label_keys
 from kubeverdict.validators.pods.label_selector import check_label_selector
-from kubeverdict.validators.pods.volumes import projections
+from kubeverdict.validators.pods.volumes import projections, sources
 from kubeverdict.validators.pods.whole_spec import check_whole_spec
 
 _RATCHETED = frozenset(
@@ -30,6 +34,8 @@ _RATCHETED = frozenset(
         projections.TOKEN_PATH,
         resources.WHOLE_PAGES,
         restarts.RESIZE_INIT,
+        restarts.RESIZE_RESTARTS_INIT,
+        sources.IMAGE_REQUIRED,
         security.SYSCTL_OF_HOST,
     }
 )
@@ -38,9 +44,11 @@ _RATCHETED = frozenset(
 def ratcheted_context(old: Pod | PodTemplateSpec, context: Context) -> PodContext:
     """Judges all of `old`, so ask only once there is a fault to excuse."""
     affinity, constraints = old.spec.affinity, old.spec.topology_spread_constraints
+    release = context.release.with_gates(dict.fromkeys(_gates_in_use(old.spec), True))
     return PodContext.of(
-        context,
-        node_values=all(
+        replace(context, release=release),
+        node_values=not release.any_node_values
+        and all(
             found.rule is not VALUE_FORMAT for found in check_node_affinity(affinity.node_affinity)
         ),
         selector_values=not any(
@@ -50,9 +58,8 @@ def ratcheted_context(old: Pod | PodTemplateSpec, context: Context) -> PodContex
         spread_selectors=not any(
             any(check_label_selector(constraint.label_selector)) for constraint in constraints
         ),
-        spread_keys_merged=not any(
-            any(check_label_keys(constraint, {})) for constraint in constraints
-        ),
+        spread_keys_merged=release.spread_keys_merged
+        and not any(any(check_label_keys(constraint, {})) for constraint in constraints),
         deletion_cost=is_deletion_cost(old.metadata.annotations.get(DELETION_COST, "0")),
         excused=_excused(old.spec, context),
     )
@@ -64,6 +71,18 @@ def _excused(old: PodSpec, context: Context) -> frozenset[Rule]:
     excused = _RATCHETED.intersection(
         each.rule for each in broken if each.path[:1] != ("resources",)
     )
-    if old.security_context.HasField("se_linux_change_policy"):
-        excused |= {security.SELINUX_POLICY}
+    securities = [container.security_context for _, container in each_container(old)]
+    if context.release.sys_admin_ratcheted and any(map(security.adds_sys_admin, securities)):
+        excused |= {security.SYS_ADMIN}
     return excused
+
+
+def _gates_in_use(old: PodSpec) -> list[gates.Gate]:
+    """Those that allow values, and count as open once the old spec has such a value."""
+    in_use = {
+        gates.COMPARING_TOLERATIONS: any(each.operator in ("Gt", "Lt") for each in old.tolerations),
+        gates.HOST_NETWORK_USERS: old.host_network and security.has_user_namespace(old),
+        gates.RESTART_ALL: restarts.can_restart_all(old),
+        gates.SELINUX_MOUNT: old.security_context.HasField("se_linux_change_policy"),
+    }
+    return [gate for gate, is_used in in_use.items() if is_used]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from decimal import Decimal
 
 from kubeverdict.k8s.core.v1.pod_pb2 import Container, PodSpec
+from kubeverdict.releases import Release
 from kubeverdict.values.quantities import add, amount_of
 
 HUGE_PAGES = "hugepages-"
@@ -11,9 +12,11 @@ HUGE_PAGES = "hugepages-"
 Amounts = dict[str, Decimal]
 
 
-def is_pod_level(name: str) -> bool:
+def is_pod_level(name: str, release: Release) -> bool:
     """Whether `spec.resources` may have this resource."""
-    return name in ("cpu", "memory") or name.startswith(HUGE_PAGES)
+    return name in ("cpu", "memory") or (
+        name.startswith(HUGE_PAGES) and release.pod_level_huge_pages
+    )
 
 
 def total_of(spec: PodSpec, side: str) -> Amounts:

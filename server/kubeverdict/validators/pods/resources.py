@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from decimal import Decimal
+from functools import partial
 
 from google.protobuf.wrappers_pb2 import StringValue
 
@@ -10,6 +11,7 @@ from kubeverdict.findings.paths import key, pointer_only, renamed
 from kubeverdict.findings.reasons import FORBIDDEN, INVALID, NOT_SUPPORTED, REQUIRED
 from kubeverdict.findings.wording import did_you_mean
 from kubeverdict.k8s.core.v1.pod_pb2 import PodSpec, ResourceRequirements
+from kubeverdict.releases import Release
 from kubeverdict.releases.gates import POD_LEVEL_RESOURCES
 from kubeverdict.validators.common.checks import FIELD_FORBIDDEN, NUMBER_RANGE
 from kubeverdict.validators.pods.claims import check_uses
@@ -100,32 +102,29 @@ def check_overhead(overhead: Quantities, _: object) -> Iterator[Violation]:
 def check_pod_resources(spec: PodSpec, context: PodContext) -> Iterator[Violation]:
     if not spec.HasField("resources") or POD_LEVEL_RESOURCES not in context.release.gates:
         return
-    if spec.os.name == "windows":
+    if spec.os.name == "windows" and context.release.pod_level_restricted:
         yield FIELD_FORBIDDEN.at("resources", when="on Windows", advice="move it to the containers")
         return
     limits, requests = spec.resources.limits, spec.resources.requests
-    found = list(_check_amounts(limits, requests, _check_pod_level_name))
-    if (claims := spec.resources.claims) or ("resources", "claims") in context.empty_lists:
+    found = list(_check_amounts(limits, requests, partial(_check_pod_level_name, context.release)))
+    if (claims := spec.resources.claims) or context.has_empty_list("resources", "claims"):
         found.append(
             FIELD_FORBIDDEN.at("claims", when="for a pod", advice="move it to a container")
         )
         uses = check_uses(claims, {claim.name for claim in spec.resource_claims})
         found += [violation.under("claims") for violation in uses]
-    for violation in (*found, *_check_totals(spec)):
+    for violation in (*found, *_check_totals(spec, context.release)):
         yield violation.under("resources")
 
 
-def _check_totals(spec: PodSpec) -> Iterator[Violation]:
+def _check_totals(spec: PodSpec, release: Release) -> Iterator[Violation]:
     for side, own in (("request", spec.resources.requests), ("limit", spec.resources.limits)):
-        for name, total in sorted(total_of(spec, f"{side}s").items()) if own else ():
-            is_summed = side == "request" or name.startswith(HUGE_PAGES)
-            if is_summed and name in own and total > amount_of(own[name].value):
-                facts = {
-                    "name": name,
-                    "side": side,
-                    "pod": own[name].value,
-                    "amount": _shown(total),
-                }
+        covers_all = side == "request" and release.pod_level_requests_cover_all
+        for name, total in sorted(total_of(spec, f"{side}s").items()):
+            is_summed = side == "request" or (_is_pages(name) and release.pod_level_huge_pages)
+            pod = own[name].value if name in own else "0"
+            if is_summed and (name in own or covers_all) and total > amount_of(pod):
+                facts = {"name": name, "side": side, "pod": pod, "amount": _shown(total)}
                 yield OVER_POD_LEVEL.at(f"{side}s", key(name), who="its containers ask", **facts)
     limits = spec.resources.limits
     for index, container in enumerate(spec.containers):
@@ -192,11 +191,11 @@ def _check_container_name(name: str) -> tuple[Violation, ...]:
     return () if is_known else (_unknown(name),)
 
 
-def _check_pod_level_name(name: str) -> tuple[Violation, ...]:
+def _check_pod_level_name(release: Release, name: str) -> tuple[Violation, ...]:
     is_standard = name in _BASIC or name in _OF_QUOTAS or _is_pages(name.removeprefix("requests."))
     if not is_qualified_name(name) or not ("/" in name or is_standard):
         return (_unknown(name),)
-    return () if is_pod_level(name) else (POD_LEVEL_NAME.at(name=name),)
+    return () if is_pod_level(name, release) else (POD_LEVEL_NAME.at(name=name),)
 
 
 def _unknown(name: str) -> Violation:

@@ -8,7 +8,7 @@ from kubeverdict.findings.paths import pointer_only, renamed
 from kubeverdict.findings.reasons import DUPLICATE, INVALID, NOT_SUPPORTED, TOO_LONG
 from kubeverdict.k8s.core.v1 import security_pb2 as k8s
 from kubeverdict.k8s.core.v1.pod_pb2 import PodSpec
-from kubeverdict.releases.gates import SELINUX_MOUNT
+from kubeverdict.releases.gates import HOST_NETWORK_USERS, SELINUX_MOUNT
 from kubeverdict.validators.common.checks import (
     FIELD_CONFLICT,
     FIELD_FORBIDDEN,
@@ -28,8 +28,14 @@ from kubeverdict.values.strings import byte_length, trim_space
 ESCALATION = Rule(
     "security.escalation",
     INVALID,
-    "allowPrivilegeEscalation is false, but {cause} always allows it; remove one of the two",
-    "A container that forbids privilege escalation is not privileged, nor adds CAP_SYS_ADMIN.",
+    "allowPrivilegeEscalation is false, but privileged always allows it; remove one of the two",
+    "A container that forbids privilege escalation is not privileged.",
+)
+SYS_ADMIN = Rule(
+    "security.escalation.sys_admin",
+    INVALID,
+    "allowPrivilegeEscalation is false, but CAP_SYS_ADMIN always allows it; remove one of the two",
+    "A container that forbids privilege escalation does not add CAP_SYS_ADMIN.",
 )
 PROFILE_LENGTH = Rule(
     "security.profile.length",
@@ -52,7 +58,7 @@ SYSCTL_OF_HOST = Rule(
 SELINUX_POLICY = Rule(
     "security.selinux_policy.gated",
     NOT_SUPPORTED,
-    "must be Recursive, unless the gate {gate} is on; write that, or remove it",
+    "MountOption {needs}; write Recursive, or remove the field",
     "seLinuxChangePolicy is MountOption only where that is allowed.",
 )
 
@@ -105,14 +111,19 @@ _SHARED_ROWS: Rows = {
 
 
 def _check_container(security: k8s.SecurityContext, context: PodContext) -> Iterator[Violation]:
-    if security.proc_mount == "Unmasked" and not _has_user_namespace(context.spec):
+    if security.proc_mount == "Unmasked" and not has_user_namespace(context.spec):
         when = "to Unmasked in the node's user namespace"
         yield FIELD_CONFLICT.at("procMount", when=when, advice="set the pod's hostUsers to false")
     if security.HasField("allow_privilege_escalation") and not security.allow_privilege_escalation:
         if security.privileged:
-            yield ESCALATION.at(pointer_only("privileged"), cause="privileged")
-        if "CAP_SYS_ADMIN" in security.capabilities.add:
-            yield ESCALATION.at(pointer_only("capabilities", "add"), cause="CAP_SYS_ADMIN")
+            yield ESCALATION.at(pointer_only("privileged"))
+        if adds_sys_admin(security):
+            yield SYS_ADMIN.at(pointer_only("capabilities", "add"))
+
+
+def adds_sys_admin(security: k8s.SecurityContext) -> bool:
+    """Without allowing privilege escalation in so many words."""
+    return "CAP_SYS_ADMIN" in security.capabilities.add and not security.allow_privilege_escalation
 
 
 CONTAINER_SECURITY = Table(
@@ -151,7 +162,7 @@ def _shared_namespace(sysctl: str, spec: PodSpec) -> str | None:
 def _check_selinux_policy(policy: str, context: PodContext) -> Iterator[Violation]:
     yield from one_of("Recursive", "MountOption")(policy, context)
     if policy == "MountOption" and SELINUX_MOUNT not in context.release.gates:
-        yield SELINUX_POLICY.at(gate=SELINUX_MOUNT)
+        yield SELINUX_POLICY.at(needs=SELINUX_MOUNT.how_to_get(context.release.version))
 
 
 POD_SECURITY = Table(
@@ -167,14 +178,14 @@ POD_SECURITY = Table(
 )
 
 
-def check_namespaces(spec: PodSpec, _: PodContext) -> Iterator[Violation]:
+def check_namespaces(spec: PodSpec, context: PodContext) -> Iterator[Violation]:
     """The Linux namespaces that a pod shares with its node."""
     if spec.share_process_namespace and spec.host_pid:
         path = renamed("securityContext.shareProcessNamespace", "shareProcessNamespace")
         yield FIELD_CONFLICT.at(path, when="beside hostPID", advice="keep one of them")
-    if _has_user_namespace(spec):
+    if has_user_namespace(spec):
         for is_shared, step in (
-            (spec.host_network, "hostNetwork"),
+            (spec.host_network and HOST_NETWORK_USERS not in context.release.gates, "hostNetwork"),
             (spec.host_pid, renamed("HostPID", "hostPID")),
             (spec.host_ipc, renamed("HostIPC", "hostIPC")),
         ):
@@ -182,5 +193,5 @@ def check_namespaces(spec: PodSpec, _: PodContext) -> Iterator[Violation]:
                 yield FIELD_FORBIDDEN.at(step, when="while hostUsers is false", advice="remove one")
 
 
-def _has_user_namespace(spec: PodSpec) -> bool:
+def has_user_namespace(spec: PodSpec) -> bool:
     return spec.HasField("host_users") and not spec.host_users

@@ -6,16 +6,16 @@ from typing import Any
 from kubeverdict.k8s.core.v1.pod_pb2 import Pod, PodSpec, PodTemplateSpec
 from kubeverdict.k8s.core.v1.pod_template_pb2 import PodTemplate
 from kubeverdict.k8s.core.v1.scheduling_pb2 import Affinity, NodeAffinity, NodeSelector
+from kubeverdict.releases.gates import POD_LEVEL_DEFAULTS
 from kubeverdict.validators.common.context import Context
-from kubeverdict.validators.common.gates import drop_gated_fields
 from kubeverdict.validators.common.metadata import was_stored
 from kubeverdict.validators.common.node_selector import check_node_selector
-from kubeverdict.validators.common.strategy import Findings, Scope, Strategy
+from kubeverdict.validators.common.strategy import Findings, Scope, Strategy, keep
 from kubeverdict.validators.pods.affinity import check_affinity, check_node_affinity
 from kubeverdict.validators.pods.context import PodContext
 from kubeverdict.validators.pods.controllers import spec_of
 from kubeverdict.validators.pods.defaults import default_as_pod, default_spec
-from kubeverdict.validators.pods.gates import drop_gated_parts
+from kubeverdict.validators.pods.gates import drop_gated
 from kubeverdict.validators.pods.pod import check_pod, check_pod_update
 from kubeverdict.validators.pods.profile_annotations import copy_app_armor_to_fields
 from kubeverdict.validators.pods.spec import check_new_pod_spec
@@ -32,29 +32,25 @@ def _default(holder: Any, context: Context) -> None:
         spec = spec_of(holder)[0]
         default_spec(spec, context)
         if isinstance(holder, Pod | PodSpec):
-            default_as_pod(spec, context)
-
-
-def _drop_gated(new: Any, old: Any, context: Context) -> Findings:
-    if not context.whole:
-        return ()
-    spec, path = spec_of(new)
-    old_spec = None if old is None else spec_of(old)[0]
-    return [*drop_gated_fields(new, old, context), *drop_gated_parts(spec, old_spec, path, context)]
+            default_as_pod(spec, context, is_new=isinstance(holder, PodSpec))
 
 
 def prepare_templated(new: Any, old: Any, context: Context) -> Findings:
     new.metadata.generation = 1  # Storage counts it, so what was sent is not judged.
     if old is not None and not was_stored(old.metadata):
-        _drop_gated(old, None, replace(context, rearranged={}))
-    return _drop_gated(new, old, context)
+        drop_gated(old, None, replace(context, rearranged={}))
+    return drop_gated(new, old, context)
 
 
 def _prepare_pod(pod: Pod, old: Pod | None, context: Context) -> Findings:
     warnings = prepare_templated(pod, old, context)
-    created = pod if old is None else old
     if context.whole and (old is None or not was_stored(old.metadata)):
+        created = pod if old is None else old
         copy_app_armor_to_fields(created, context)
+        if POD_LEVEL_DEFAULTS in context.release.gates:
+            default_as_pod(created.spec, context)
+    if old and POD_LEVEL_DEFAULTS in context.release.gates and not pod.spec.HasField("resources"):
+        keep("resources", pod.spec, old.spec)
     return warnings
 
 
@@ -78,12 +74,16 @@ POD_TEMPLATE = Strategy[PodTemplate](
 )
 NODE_SELECTOR = Strategy[NodeSelector](
     scope=Scope.FRAGMENT,
-    validate=lambda selector, _: check_node_selector(selector, label_values=True),
+    validate=lambda selector, context: check_node_selector(
+        selector, label_values=not context.release.any_node_values
+    ),
     warn=warn_fragment,
 )
 NODE_AFFINITY = Strategy[NodeAffinity](
     scope=Scope.FRAGMENT,
-    validate=lambda affinity, _: check_node_affinity(affinity),
+    validate=lambda affinity, context: check_node_affinity(
+        affinity, label_values=not context.release.any_node_values
+    ),
     warn=warn_fragment,
 )
 AFFINITY = Strategy[Affinity](
@@ -95,7 +95,7 @@ POD_SPEC = Strategy[PodSpec](
     scope=Scope.FRAGMENT,
     partial=True,
     default=_default,
-    prepare=_drop_gated,
+    prepare=drop_gated,
     validate=lambda spec, context: check_new_pod_spec(spec, PodContext.of(context, is_pod=True)),
     warn=warn_fragment,
 )
@@ -103,7 +103,7 @@ POD_TEMPLATE_SPEC = Strategy[PodTemplateSpec](
     scope=Scope.FRAGMENT,
     partial=True,
     default=_default,
-    prepare=_drop_gated,
+    prepare=drop_gated,
     validate=lambda template, context: check_template(template, PodContext.of(context)),
     warn=warn_templated,
 )

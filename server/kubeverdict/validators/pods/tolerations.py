@@ -6,8 +6,10 @@ from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import renamed
 from kubeverdict.findings.reasons import INVALID, NOT_SUPPORTED
 from kubeverdict.k8s.core.v1.scheduling_pb2 import Toleration
+from kubeverdict.releases.gates import COMPARING_TOLERATIONS
 from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.names import LABEL_VALUE, QUALIFIED_NAME
+from kubeverdict.values.integers import parse_integer
 
 KEY_FORMAT = QUALIFIED_NAME.rule("pod.toleration.key.format", "A toleration's key")
 VALUE_FORMAT = LABEL_VALUE.rule("pod.toleration.value.format", "A toleration's value", "the value")
@@ -32,9 +34,14 @@ OPERATOR_KNOWN = Rule(
 OPERATOR_NEWER = Rule(
     "pod.toleration.operator.newer",
     NOT_SUPPORTED,
-    "{operator} needs a Kubernetes newer than {version}, the version judged here; "
-    "use Equal or Exists",
-    "A toleration does not use Gt or Lt, which came after Kubernetes 1.34.",
+    "{operator} {needs}; or use Equal or Exists",
+    "A toleration uses Gt or Lt only from Kubernetes 1.35, and with their feature gate.",
+)
+VALUE_NUMBER = Rule(
+    "pod.toleration.value.number",
+    INVALID,
+    "must be a whole number with no '+' or leading zero, as {operator} compares it, not {value!r}",
+    "A toleration with Gt or Lt has a 64-bit integer as its value.",
 )
 EFFECT_KNOWN = Rule(
     "pod.toleration.effect.known",
@@ -65,8 +72,12 @@ def check_toleration(toleration: Toleration, context: Context) -> Iterator[Viola
                 yield VALUE_WITH_EXISTS.at(_VALUE, value=value)
         case "Equal" | "":
             yield from VALUE_FORMAT.check(value, _VALUE)
+        case "Gt" | "Lt" if COMPARING_TOLERATIONS in context.release.gates:
+            if str(parse_integer(value) or 0) != value:
+                yield VALUE_NUMBER.at("value", operator=operator, value=value)
         case "Gt" | "Lt":
-            yield OPERATOR_NEWER.at("operator", operator=operator, version=context.release.version)
+            needs = COMPARING_TOLERATIONS.how_to_get(context.release.version)
+            yield OPERATOR_NEWER.at("operator", operator=operator, needs=needs)
         case _:
             yield OPERATOR_KNOWN.at("operator", operator=operator)
     if effect != "NoExecute":

@@ -16,7 +16,7 @@ from kubeverdict.validators.common.checks import (
     subdomain,
 )
 from kubeverdict.validators.common.tables import Table, always, required
-from kubeverdict.validators.pods import network, resources, security, windows
+from kubeverdict.validators.pods import groups, network, resources, security, windows
 from kubeverdict.validators.pods.containers import ports, sorts
 from kubeverdict.validators.pods.context import PodContext
 from kubeverdict.validators.pods.volumes.projections import check_token_accounts
@@ -40,7 +40,10 @@ _SPEC = Table(
         "preemptionPolicy": required_choice("PreemptLowerPriority", "Never"),
         "overhead": resources.check_overhead,
         "os": windows.OPERATING_SYSTEM,
+        "workloadRef": groups.WORKLOAD_REFERENCE,
+        "schedulingGroup": groups.SCHEDULING_GROUP,
     },
+    groups.check_responders,
     sorts.check_container_names,
     ports.check_host_ports,
     check_token_accounts,

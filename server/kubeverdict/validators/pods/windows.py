@@ -81,8 +81,8 @@ def check_fields_of_os(spec: PodSpec, context: PodContext) -> Iterator[Violation
     paths += [("securityContext", field) for field in set_fields(spec.security_context)]
     for path, container in each_container(spec):
         paths += [(*path, "securityContext", f) for f in set_fields(container.security_context)]
-    if (groups := ("securityContext", "supplementalGroups")) in context.empty_lists:
-        paths.append(groups)
+    if context.has_empty_list("securityContext", "supplementalGroups"):
+        paths.append(("securityContext", "supplementalGroups"))
     for path in paths:
         if path[-1] in forbidden:
             when = f"in a pod whose os is {spec.os.name}"

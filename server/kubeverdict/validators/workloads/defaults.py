@@ -47,7 +47,6 @@ _DEFAULTS = Defaults(
     constants=[
         apps.DeploymentSpec(replicas=1, progress_deadline_seconds=600),
         apps.StatefulSetSpec(pod_management_policy="OrderedReady"),
-        PodFailurePolicyOnPodConditionsPattern(status="True"),
     ],
     computed={
         apps.DeploymentSpec: lambda spec: _default_rollout(spec.strategy, _QUARTER, _QUARTER),
@@ -58,6 +57,7 @@ _DEFAULTS = Defaults(
         Job: _default_job,
     },
 )
+_PATTERNS = Defaults([PodFailurePolicyOnPodConditionsPattern(status="True")])
 
 
 def default_workload(workload: Any, context: Context) -> None:
@@ -66,6 +66,8 @@ def default_workload(workload: Any, context: Context) -> None:
     if context.whole:
         default_spec(spec_of(workload)[0], context)
         _DEFAULTS.fill(workload)
+        if isinstance(workload, Job) or context.release.condition_patterns_defaulted:
+            _PATTERNS.fill(workload)
 
 
 def default_controller(controller: ReplicationController, context: Context) -> None:

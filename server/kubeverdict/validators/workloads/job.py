@@ -108,7 +108,7 @@ def check_job_update(job: Job, old: Job, context: Context) -> Iterator[Violation
     yield from _check_selector(job, keys, label_values=ratcheted.selector_values)
     if job.spec.HasField("selector") and not job.spec.manual_selector:
         yield from _check_labels_kept(job, keys)
-    yield from check_job_changes(job, old)
+    yield from check_job_changes(job, old, context.release)
 
 
 def check_stored_job(job: Job, context: PodContext) -> Iterator[Violation]:
@@ -116,8 +116,8 @@ def check_stored_job(job: Job, context: PodContext) -> Iterator[Violation]:
     meta, spec = job.metadata, job.spec
     yield from check_metadata(meta, namespaced=True)
     if spec.completion_mode == "Indexed":
-        # Where the Job is judged whole, a default has been filled in if there is one.
-        completions = spec.completions if spec.HasField("completions") or context.whole else 1
+        is_counted = spec.HasField("completions") or spec.HasField("parallelism")
+        completions = spec.completions if is_counted else 1
         host = f"{meta.name}-{completions - 1}"
         if completions > 0 and not DNS_LABEL.matches(host):
             yield NAME_AS_HOST.at("metadata", "name", host=host, fault=DNS_LABEL.fault(host))

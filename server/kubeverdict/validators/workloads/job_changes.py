@@ -3,13 +3,17 @@
 from collections.abc import Iterator
 from copy import deepcopy
 
+from google.protobuf.message import Message
+
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import Path, place_of, pointer_only, spell
 from kubeverdict.findings.reasons import INVALID
 from kubeverdict.findings.rule import WarningRule
 from kubeverdict.k8s.batch.v1.batch_pb2 import Job
 from kubeverdict.k8s.core.v1.pod_pb2 import PodTemplateSpec
-from kubeverdict.validators.common.equality import check_fields_immutable, difference
+from kubeverdict.releases import Release
+from kubeverdict.releases.gates import MUTABLE_DIRECTIVES, MUTABLE_RESOURCES
+from kubeverdict.validators.common.equality import check_fields_immutable, difference, same
 
 _CHANGED = "{changed} differs from the old Job's, and {why}; restore it, or create a new Job"
 
@@ -17,7 +21,7 @@ TEMPLATE_FIXED = Rule(
     "job.update.template",
     INVALID,
     _CHANGED,
-    "An update keeps a Job's template, but for where a suspended Job that never started will run.",
+    "An update keeps a Job's template, but for what a queue may set while the Job is suspended.",
 )
 TEMPLATE_CHANGED = WarningRule(
     "job.update.scheduling",
@@ -35,7 +39,7 @@ COMPLETIONS_ELASTIC = Rule(
 _FIXED = "selector completionMode podFailurePolicy backoffLimitPerIndex managedBy successPolicy"
 
 
-def check_job_changes(job: Job, old: Job) -> Iterator[Violation]:
+def check_job_changes(job: Job, old: Job, release: Release) -> Iterator[Violation]:
     spec, old_spec = job.spec, old.spec
     is_indexed = spec.completion_mode == "Indexed"
     fixed = _FIXED if is_indexed else f"{_FIXED} completions"
@@ -47,38 +51,51 @@ def check_job_changes(job: Job, old: Job) -> Iterator[Violation]:
         and spec.completions not in (before, spec.parallelism)
     ):
         yield COMPLETIONS_ELASTIC.at("spec", "completions", parallelism=spec.parallelism)
-    yield from _check_template_kept(TEMPLATE_FIXED, spec.template, old_spec.template, old)
+    yield from _check_template_kept(TEMPLATE_FIXED, spec.template, old_spec.template, old, release)
 
 
-def warn_job_changes(job: Job, old: Job) -> Iterator[Violation]:
+def warn_job_changes(job: Job, old: Job, release: Release) -> Iterator[Violation]:
     """Labels are left out, since a Job that was read from a cluster has gained some."""
     template, old_template = (PodTemplateSpec(spec=each.spec.template.spec) for each in (job, old))
-    return _check_template_kept(TEMPLATE_CHANGED, template, old_template, old)
+    return _check_template_kept(TEMPLATE_CHANGED, template, old_template, old, release)
 
 
 def _check_template_kept(
-    rule: Rule, template: PodTemplateSpec, old_template: PodTemplateSpec, old: Job
+    rule: Rule, template: PodTemplateSpec, old_template: PodTemplateSpec, old: Job, release: Release
 ) -> Iterator[Violation]:
-    if (changed := difference(template, old_template)) is None:
+    if template == old_template:
         return
-    if (fixed := difference(_fixed_part(template), _fixed_part(old_template))) is not None:
-        changed, why = fixed, "never changes in a Job"
-    elif old.spec.suspend and not old.status.HasField("start_time"):
+    is_fresh = old.spec.suspend and not old.status.HasField("start_time")
+    was_stopped = any(c.type == "Suspended" and c.status == "True" for c in old.status.conditions)
+    is_idle = (is_fresh or (old.spec.suspend and was_stopped)) and not old.status.active
+    may_move = is_idle if MUTABLE_DIRECTIVES in release.gates else is_fresh
+    may_resize = is_idle and MUTABLE_RESOURCES in release.gates
+    path: Path = ("spec", "template", "spec") if may_resize else ("spec", "template")
+    new, before = (_fixed_part(each, may_move, may_resize) for each in (template, old_template))
+    if (changed := difference(new, before)) is None:
         return
-    else:
-        why = "can change only while a Job is suspended and has never started"
-    path: Path = ("spec", "template")
+    new, before = (
+        _fixed_part(each, True, MUTABLE_RESOURCES in release.gates)
+        for each in (template, old_template)
+    )
+    when = "has no Pods" if MUTABLE_DIRECTIVES in release.gates else "has never started"
+    why = f"can change only while a Job is suspended and {when}"
+    if not same(new, before):
+        why = "never changes in a Job"
     yield rule.at(*path, pointer_only(*place_of(changed)), changed=spell(path + changed), why=why)
 
 
-def _fixed_part(template: PodTemplateSpec) -> PodTemplateSpec:
-    """Without what a queue may change before it lets the Job start."""
+def _fixed_part(template: PodTemplateSpec, may_move: bool, may_resize: bool) -> Message:
+    """Without what a queue may change before it lets the Job run."""
     rest = deepcopy(template)
-    rest.metadata.ClearField("labels")
-    rest.metadata.ClearField("annotations")
-    for field in ("node_selector", "tolerations", "scheduling_gates"):
-        rest.spec.ClearField(field)
-    rest.spec.affinity.ClearField("node_affinity")
-    if not rest.spec.affinity.ListFields():
-        rest.spec.ClearField("affinity")
-    return rest
+    if may_move:
+        rest.metadata.ClearField("labels")
+        rest.metadata.ClearField("annotations")
+        for field in ("node_selector", "tolerations", "scheduling_gates"):
+            rest.spec.ClearField(field)
+        rest.spec.affinity.ClearField("node_affinity")
+        if not rest.spec.affinity.ListFields():
+            rest.spec.ClearField("affinity")
+    for container in (*rest.spec.containers, *rest.spec.init_containers) if may_resize else ():
+        container.ClearField("resources")
+    return rest.spec if may_resize else rest

@@ -89,7 +89,10 @@ _FAILURE_RULE = Table(
         ),
         "onPodConditions": Table(
             k8s.PodFailurePolicyOnPodConditionsPattern,
-            {"type": always(qualified_name), "status": required_choice("True", "False", "Unknown")},
+            {
+                "type": always(qualified_name),
+                "status": always(required_choice("True", "False", "Unknown")),
+            },
         ),
     },
     _check_one_condition,

@@ -10,6 +10,7 @@ from kubeverdict.findings.reasons import INVALID
 from kubeverdict.k8s.apps.v1 import apps_pb2 as apps
 from kubeverdict.k8s.apps.v1 import policy_pb2 as policies
 from kubeverdict.k8s.meta.v1.meta_pb2 import IntOrString
+from kubeverdict.releases.gates import RECREATE_STRATEGY
 from kubeverdict.validators.common.checks import (
     FIELD_CONFLICT,
     FIELD_FORBIDDEN,
@@ -17,7 +18,6 @@ from kubeverdict.validators.common.checks import (
     NUMBER_RANGE,
     VALUE_FORMAT,
     all_of,
-    matching,
     not_negative,
     one_of,
 )
@@ -81,13 +81,22 @@ def _check_daemon_set_moves(
         yield FIELD_NEEDED.at("maxUnavailable", when="above 0 while maxSurge is 0", advice=advice)
 
 
+def _check_stateful_set_type(type: str, context: Context) -> Iterator[Violation]:
+    may_recreate = RECREATE_STRATEGY in context.release.gates
+    if type not in ("RollingUpdate", "OnDelete") and not (type == "Recreate" and may_recreate):
+        yield VALUE_FORMAT.at(
+            format="RollingUpdate or OnDelete" + may_recreate * ", or Recreate", value=type
+        )
+
+
 def _strategy(mirror: Any, types: Check, pace: Table, refuses_pace: dict[str, Rule]) -> Table:
     """`refuses_pace` has the rule of a type that may not have a `rollingUpdate`."""
 
     def check_pace(strategy: Any, context: Context) -> Iterator[Violation]:
+        rule = None if any(types(strategy.type, context)) else refuses_pace.get(strategy.type)
         if strategy.type == "RollingUpdate":
             yield from within("rollingUpdate", pace(strategy.rolling_update, context))
-        elif strategy.HasField("rolling_update") and (rule := refuses_pace.get(strategy.type)):
+        elif rule and strategy.HasField("rolling_update"):
             yield rule.at(
                 "rollingUpdate", when=f"with the type {strategy.type}", advice="remove it"
             )
@@ -119,10 +128,10 @@ DAEMON_SET_STRATEGY = _strategy(
 )
 STATEFUL_SET_STRATEGY = _strategy(
     policies.StatefulSetUpdateStrategy,
-    matching(lambda type: type in ("RollingUpdate", "OnDelete"), "RollingUpdate or OnDelete"),
+    _check_stateful_set_type,
     Table(
         policies.RollingUpdateStatefulSetStrategy,
         {"partition": not_negative, "maxUnavailable": all_of(_share, _not_zero)},
     ),
-    {"OnDelete": FIELD_CONFLICT},
+    {"OnDelete": FIELD_CONFLICT, "Recreate": FIELD_CONFLICT},
 )

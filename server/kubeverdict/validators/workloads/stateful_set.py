@@ -10,9 +10,10 @@ from kubeverdict.findings.reasons import FORBIDDEN
 from kubeverdict.k8s.apps.v1 import policy_pb2 as policies
 from kubeverdict.k8s.apps.v1.apps_pb2 import StatefulSet, StatefulSetSpec
 from kubeverdict.k8s.core.v1.volume_claim_pb2 import PersistentVolumeClaim
+from kubeverdict.releases.gates import RECREATE_STRATEGY
 from kubeverdict.validators.common.checks import dns_label, matching, not_negative, one_of
 from kubeverdict.validators.common.context import Context
-from kubeverdict.validators.common.equality import difference, same
+from kubeverdict.validators.common.equality import check_fields_immutable, difference, same
 from kubeverdict.validators.common.metadata import check_metadata, check_metadata_update
 from kubeverdict.validators.common.names import DNS_LABEL
 from kubeverdict.validators.common.tables import Table, always
@@ -42,6 +43,7 @@ SPEC_FIXED = Rule(
     "An update keeps a StatefulSet's serviceName, podManagementPolicy and volumeClaimTemplates.",
 )
 
+_FIXED_FIELDS = ("selector", "serviceName", "podManagementPolicy", "volumeClaimTemplates")
 _OWN_FIELDS = Table(
     StatefulSetSpec,
     {
@@ -59,19 +61,20 @@ _OWN_FIELDS = Table(
     },
 )
 # An update cannot change these, so only a create is held to their rules.
-_FIXED_FIELDS = Table(
+_SERVICE_NAME = Table(StatefulSetSpec, {"serviceName": dns_label})
+_CLAIM_TEMPLATES = Table(
     StatefulSetSpec,
-    {
-        "serviceName": dns_label,
-        "volumeClaimTemplates": Table(PersistentVolumeClaim, {"spec": always(CLAIM_SPEC)}),
-    },
+    {"volumeClaimTemplates": Table(PersistentVolumeClaim, {"spec": always(CLAIM_SPEC)})},
 )
 
 
 def check_stateful_set(stateful_set: StatefulSet, context: Context) -> Iterator[Violation]:
     yield from check_metadata(stateful_set.metadata, namespaced=True, name_rule=NAME_FORMAT)
     yield from within("spec", _check_spec(stateful_set.spec, PodContext.of(context)))
-    yield from within("spec", _FIXED_FIELDS(stateful_set.spec, context))
+    if context.release.service_name_checked:
+        yield from within("spec", _SERVICE_NAME(stateful_set.spec, context))
+    if context.release.stateful_set_pods_checked:
+        yield from within("spec", _CLAIM_TEMPLATES(stateful_set.spec, context))
 
 
 def check_stateful_set_update(
@@ -81,9 +84,14 @@ def check_stateful_set_update(
     yield from check_metadata_update(stateful_set.metadata, old.metadata)
     if any(_check_spec(spec, PodContext.of(context))):
         ratcheted = ratcheted_context(old_spec.template, context)
+        if old_spec.update_strategy.type == "Recreate":
+            ratcheted.release = ratcheted.release.with_gates({RECREATE_STRATEGY: True})
         # These pod specs once went unchecked, so one that is stored with a fault still does.
         was_sound = not any(_check_spec(old_spec, replace(ratcheted, empty_lists=())))
         yield from within("spec", _check_spec(spec, ratcheted, pod_spec=was_sound))
+    if context.release.stateful_set_changes_at_field:
+        yield from check_fields_immutable(spec, old_spec, _FIXED_FIELDS, "spec")
+        return
     if not same(spec.selector, old_spec.selector):
         yield SELECTOR_FIXED.at("spec", pointer_only("selector"))
     if (changed := difference(_fixed_part(spec), _fixed_part(old_spec))) is not None:
@@ -105,7 +113,7 @@ def _check_spec(
     spec: StatefulSetSpec, context: PodContext, *, pod_spec: bool = True
 ) -> Iterator[Violation]:
     if (yield from check_selector(spec, context)):
-        if pod_spec:
+        if pod_spec and context.release.stateful_set_pods_checked:
             yield from _check_template(spec, context)
         else:
             yield from within("template", check_template_metadata(spec.template, context))

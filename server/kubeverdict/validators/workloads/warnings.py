@@ -56,8 +56,8 @@ def warn_workload(workload: Any, old: Any, context: Context) -> Iterator[Violati
         case StatefulSet():
             yield from _warn_stateful_set(workload)
         case Job() if old is not None and not context.whole:
-            yield from warn_job_changes(workload, old)
-        case CronJob() if context.whole:
+            yield from warn_job_changes(workload, old, context.release)
+        case CronJob():
             yield from _warn_cron_job(workload, context)
     if context.whole and old is None and not isinstance(workload, DaemonSet):
         yield from warn_name(workload.metadata)

@@ -12,7 +12,6 @@ from kubeverdict.k8s.core.v1.pod_pb2 import Container
 from kubeverdict.k8s.core.v1.reference_pb2 import LocalObjectReference
 from kubeverdict.releases import Release
 from kubeverdict.releases.gates import ENV_FILES
-from kubeverdict.releases.versions import since
 from kubeverdict.validators.common.checks import (
     FIELD_CONFLICT,
     check_exactly_one,
@@ -89,8 +88,7 @@ def _check_one_source(variable: k8s.EnvVar, context: PodContext) -> Iterator[Vio
 
 def _choices(release: Release) -> list[str]:
     *others, from_file = _SOURCES
-    has_files = release.version in since(ENV_FILES.exists)
-    return [*others, from_file + if_closed(ENV_FILES, release)] if has_files else others
+    return [*others, from_file + if_closed(ENV_FILES, release)]
 
 
 VARIABLE = Table(

@@ -14,9 +14,11 @@ from kubeverdict.validators.common.checks import (
     no_parent_steps,
     one_of,
     relative_path,
+    set_fields,
 )
 from kubeverdict.validators.common.tables import Row, Table, required
 from kubeverdict.validators.pods.context import PodContext
+from kubeverdict.validators.pods.security import has_user_namespace
 
 VOLUME_KNOWN = Rule(
     "container.mount.volume.known",
@@ -60,7 +62,15 @@ def _check_device_volume(name: str, context: PodContext) -> Iterator[Violation]:
             yield DEVICE_VOLUME.at(name=name)
 
 
-def _check_sub_paths(mount: VolumeMount, _: PodContext) -> Iterator[Violation]:
+def _check_sub_paths(mount: VolumeMount, context: PodContext) -> Iterator[Violation]:
+    is_sound = mount.name in context.volumes and mount.name not in context.faulty_volumes
+    if (
+        context.release.whole_image_volumes
+        and is_sound
+        and context.volumes[mount.name].HasField("image")
+    ):
+        for field in [field for field in set_fields(mount) if field.startswith("subPath")]:
+            yield FIELD_CONFLICT.at(field, when="for an image volume", advice="mount all of it")
     if mount.sub_path and mount.sub_path_expr:
         yield FIELD_CONFLICT.at("subPathExpr", when="beside subPath", advice="keep one of them")
 
@@ -141,5 +151,5 @@ def _check_devices(container: Container, context: PodContext) -> Iterator[Violat
                 yield MOUNT_UNIQUE.at("volumeDevices", index, field, value=value, other=used[value])
             elif value or used is paths:
                 used[value] = f"device {index}"
-    if context.spec.HasField("host_users") and not context.spec.host_users:
+    if context.release.devices_need_host_users and has_user_namespace(context.spec):
         yield DEVICE_IN_USER_NAMESPACE.at("volumeDevices")

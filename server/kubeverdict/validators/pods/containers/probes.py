@@ -31,7 +31,7 @@ SLEEP_RANGE = Rule(
 SLEEP_POSITIVE = Rule(
     "container.sleep.zero",
     INVALID,
-    "must be at least 1, unless the gate {gate} is on; remove the hook",
+    "a sleep of 0 seconds {needs}; give at least 1, or remove the hook",
     "A hook does not sleep for 0 seconds, where that is not allowed yet.",
 )
 
@@ -50,7 +50,9 @@ def _check_sleep(sleep: k8s.SleepAction, context: PodContext) -> Iterator[Violat
     if not 0 <= seconds <= grace:
         yield SLEEP_RANGE.at(pointer_only("seconds"), seconds=seconds, grace=grace)
     elif not seconds and SLEEP_ZERO not in context.release.gates:
-        yield SLEEP_POSITIVE.at(pointer_only("seconds"), gate=SLEEP_ZERO)
+        yield SLEEP_POSITIVE.at(
+            pointer_only("seconds"), needs=SLEEP_ZERO.how_to_get(context.release.version)
+        )
 
 
 def _check_stop_signal(signal: str, context: PodContext) -> Iterable[Violation]:
@@ -58,6 +60,15 @@ def _check_stop_signal(signal: str, context: PodContext) -> Iterable[Violation]:
         return (FIELD_FORBIDDEN.at(when="unless the pod names its OS", advice="set os.name"),)
     check = _SIGNALS.get(context.spec.os.name)
     return check(signal, context) if check else ()
+
+
+def _check_http2(action: k8s.HTTPGetAction, _: PodContext) -> Iterator[Violation]:
+    if action.protocol == "HTTP2" and action.scheme != "HTTP":
+        yield FIELD_CONFLICT.at(
+            "protocol", when="to HTTP2 with HTTPS", advice="use the scheme HTTP"
+        )
+    elif action.protocol == "HTTP2" and action.host:
+        yield FIELD_CONFLICT.at("host", when="with the protocol HTTP2", advice="remove it")
 
 
 _HEADER_NAME = matching(re.compile("[-A-Za-z0-9]+").fullmatch, "a name of letters, digits and '-'")
@@ -69,12 +80,21 @@ _ACTIONS: dict[str, Check] = {
             "port": always(port_number_or_name),
             "scheme": one_of("HTTP", "HTTPS"),
             "httpHeaders": unindexed(lambda header, context: _HEADER_NAME(header.name, context)),
+            "protocol": one_of("HTTP1", "HTTP2"),
         },
+        _check_http2,
     ),
     "tcpSocket": Table(k8s.TCPSocketAction, {"port": always(port_number_or_name)}),
 }
 _PROBE_ROWS = {
-    "handler": first_of(_ACTIONS | {"grpc": Table(k8s.GRPCAction, {"port": always(port_number)})}),
+    "handler": first_of(
+        _ACTIONS
+        | {
+            "grpc": Table(
+                k8s.GRPCAction, {"port": always(port_number), "mode": one_of("Plaintext", "TLS")}
+            )
+        }
+    ),
     "initialDelaySeconds timeoutSeconds periodSeconds failureThreshold": not_negative,
 }
 

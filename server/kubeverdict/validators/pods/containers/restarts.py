@@ -6,12 +6,14 @@ from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import pointer_only
 from kubeverdict.findings.reasons import DUPLICATE, INVALID, TOO_LONG
 from kubeverdict.k8s.core.v1 import container_pb2 as k8s
-from kubeverdict.k8s.core.v1.pod_pb2 import Container
-from kubeverdict.releases.gates import IN_PLACE_RESIZE
+from kubeverdict.k8s.core.v1.pod_pb2 import Container, PodSpec
+from kubeverdict.releases import Release
+from kubeverdict.releases.gates import IN_PLACE_RESIZE, RESTART_ALL, RESTART_RULES
 from kubeverdict.validators.common.checks import (
     FIELD_CONFLICT,
     FIELD_FORBIDDEN,
     FIELD_NEEDED,
+    VALUE_KNOWN,
     one_of,
     required_choice,
 )
@@ -35,11 +37,26 @@ RESIZE_UNIQUE = Rule(
 RESIZE_INIT = Rule(
     "container.resize.init",
     INVALID,
-    "cannot be set for an init container, unless the gate {gate} is on; remove it",
+    "on an init container, it {needs}; remove it",
     "An init container has no resize policy, where that is not allowed yet.",
+)
+RESIZE_RESTARTS_INIT = Rule(
+    "container.resize.init_restart",
+    INVALID,
+    "cannot be RestartContainer for an init container that runs to its end; write NotRequired",
+    "An init container that is no sidecar is not restarted for a resize.",
 )
 
 _MOST_RULES, _MOST_EXIT_CODES = 20, 255
+_RESTART_ALL = "RestartAllContainers"
+
+
+def _check_action(action: str, context: PodContext) -> Iterator[Violation]:
+    if action == _RESTART_ALL and RESTART_ALL not in context.release.gates:
+        hint = f", which {RESTART_ALL.how_to_get(context.release.version)}"
+        yield VALUE_KNOWN.at(choices="Restart", value=action, hint=hint)
+    else:
+        yield from one_of("Restart", _RESTART_ALL)(action, context)
 
 
 def _check_code_count(codes: k8s.ContainerRestartRuleOnExitCodes, _: object) -> Iterator[Violation]:
@@ -60,7 +77,7 @@ _EXIT_CODES = Table(
 _RULE = Table(
     k8s.ContainerRestartRule,
     {
-        "action": always(one_of("Restart")),
+        "action": always(_check_action),
         "exitCodes": required("say which exit codes the rule is for", _EXIT_CODES),
     },
 )
@@ -69,11 +86,16 @@ _RESTARTS = Table(
     {"restartPolicy": one_of("Always", "OnFailure", "Never"), "restartPolicyRules": _RULE},
     _check_rule_count,
 )
+_ONLY_SIDECARS = Table(Container, {"restartPolicy": one_of("Always")})
 
 
 def check_restarts(container: Container, context: PodContext) -> Iterator[Violation]:
     if container.HasField("restart_policy"):
-        yield from _RESTARTS(container, context)
+        if RESTART_RULES.exists_in(version := context.release.version):
+            yield from _RESTARTS(container, context)
+        else:
+            advice = f"that {RESTART_RULES.how_to_get(version)}"
+            yield FIELD_FORBIDDEN.at("restartPolicy", when="for a main container", advice=advice)
     elif container.restart_policy_rules:
         advice = "write Always, OnFailure or Never"
         yield FIELD_NEEDED.at("restartPolicy", when="beside restartPolicyRules", advice=advice)
@@ -81,13 +103,36 @@ def check_restarts(container: Container, context: PodContext) -> Iterator[Violat
 
 
 def check_init_restarts(container: Container, context: PodContext) -> Iterator[Violation]:
-    if is_sidecar(container) and container.restart_policy_rules:
+    release = context.release
+    if (
+        is_sidecar(container)
+        and container.restart_policy_rules
+        and RESTART_ALL not in release.gates
+    ):
         advice = "remove it, since a sidecar is always restarted"
         yield FIELD_FORBIDDEN.at("restartPolicyRules", when="for a sidecar", advice=advice)
     elif container.HasField("restart_policy"):
-        yield from _RESTARTS(container, context)
-    if container.resize_policy and IN_PLACE_RESIZE not in context.release.gates:
-        yield RESIZE_INIT.at("resizePolicy", gate=IN_PLACE_RESIZE)
+        has_rules = RESTART_RULES.exists_in(release.version)
+        yield from (_RESTARTS if has_rules else _ONLY_SIDECARS)(container, context)
+    if container.resize_policy and not release.init_containers_resize:
+        when = Release.init_containers_resize.explain(release.version)
+        yield RESIZE_INIT.at("resizePolicy", needs=when)
+    elif container.resize_policy and IN_PLACE_RESIZE not in release.gates:
+        yield RESIZE_INIT.at("resizePolicy", needs=IN_PLACE_RESIZE.how_to_get(release.version))
+    if release.init_containers_never_resize and not is_sidecar(container):
+        for index, policy in enumerate(container.resize_policy):
+            if policy.restart_policy == "RestartContainer":
+                yield RESIZE_RESTARTS_INIT.at("resizePolicy", index, "restartPolicy")
+
+
+def can_restart_all(spec: PodSpec) -> bool:
+    """Whether it uses what the gate RestartAllContainersOnContainerExits allows."""
+    containers = (*spec.containers, *spec.init_containers)
+    return any(
+        is_sidecar(each) and each.restart_policy_rules for each in spec.init_containers
+    ) or any(
+        rule.action == _RESTART_ALL for each in containers for rule in each.restart_policy_rules
+    )
 
 
 def _check_may_restart(

@@ -133,8 +133,10 @@ def check_container_names(spec: PodSpec, _: PodContext) -> Iterator[Violation]:
             if (name := container.name) in first_use:
                 first = "{}[{}]".format(*first_use[name])
                 yield NAME_UNIQUE.at(field, index, "name", name=name, first=first)
-            elif name or field != "initContainers":
+            elif name or field != "initContainers":  # Nameless init containers do not clash.
                 first_use[name] = field, index
+        for index, container in enumerate(containers if field == "initContainers" else ()):
+            first_use.setdefault(container.name, (field, index))
 
 
 def _check_targets(spec: PodSpec, names: list[str]) -> Iterator[Violation]:

@@ -1,6 +1,6 @@
 """Volumes whose files are made from Secrets, ConfigMaps, tokens and the pod's own fields."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import Place, pointer_only
@@ -12,6 +12,7 @@ from kubeverdict.validators.common.checks import (
     CHOICE_REQUIRED,
     CHOICE_SINGLE,
     FIELD_CONFLICT,
+    MAX_INT32,
     VALUE_FORMAT,
     between,
     one_of,
@@ -19,7 +20,9 @@ from kubeverdict.validators.common.checks import (
     set_fields,
     subdomain,
 )
-from kubeverdict.validators.common.tables import FIELD_REQUIRED, Table, always, required
+from kubeverdict.validators.common.labels import check_annotations
+from kubeverdict.validators.common.tables import FIELD_REQUIRED, Rows, Table, always, required
+from kubeverdict.validators.common.walking import within
 from kubeverdict.validators.pods import downward_api
 from kubeverdict.validators.pods.context import PodContext
 from kubeverdict.validators.pods.label_selector import check_label_selector
@@ -44,6 +47,8 @@ TOKEN_ACCOUNT = Rule(
     "A Pod with a projected token names its service account.",
 )
 
+_owner = between(0, MAX_INT32)
+_DAY = 24 * 3600
 _mode = between(0, 0o777, "a mode is octal, so write 0644 in YAML, or 420 in JSON")
 
 
@@ -69,11 +74,14 @@ def _check_one_reference(
         yield CHOICE_REQUIRED.at(choices="fieldRef or resourceFieldRef")
 
 
+_DEFAULTS: Rows = {"defaultMode": _mode, "defaultUser": _owner}
 _PATH = required("give the file's path in the volume", _file_path)
-_ITEM = Table(k8s.KeyToPath, {"key": required("name the entry"), "path": _PATH, "mode": _mode})
+_ITEM = Table(
+    k8s.KeyToPath, {"key": required("name the entry"), "path": _PATH, "mode": _mode, "user": _owner}
+)
 _FILE = Table(
     k8s.DownwardAPIVolumeFile,
-    {"path": _PATH, "fieldRef": downward_api.volume_field, "mode": _mode},
+    {"path": _PATH, "fieldRef": downward_api.volume_field, "mode": _mode, "user": _owner},
     _check_one_reference,
 )
 _NAMED_ITEMS = {
@@ -90,10 +98,10 @@ def _downward_files(source: k8s.DownwardAPIProjection, context: PodContext) -> I
 
 SECRET = Table(
     k8s.SecretVolumeSource,
-    {"secretName": required("name the Secret"), "items": _ITEM, "defaultMode": _mode},
+    {"secretName": required("name the Secret"), "items": _ITEM, **_DEFAULTS},
 )
-CONFIG_MAP = Table(k8s.ConfigMapVolumeSource, _NAMED_ITEMS | {"defaultMode": _mode})
-DOWNWARD_API = Table(k8s.DownwardAPIVolumeSource, {"defaultMode": _mode}, _downward_files)
+CONFIG_MAP = Table(k8s.ConfigMapVolumeSource, _NAMED_ITEMS | _DEFAULTS)
+DOWNWARD_API = Table(k8s.DownwardAPIVolumeSource, _DEFAULTS, _downward_files)
 
 
 def _check_trust_bundle(
@@ -106,7 +114,8 @@ def _check_trust_bundle(
         if not bundle.name:
             yield FIELD_REQUIRED.at("name", advice="name the ClusterTrustBundle")
         # A bundle of a signer has that signer's name before its own, with ':' for '/'.
-        for violation in subdomain(bundle.name.rpartition(":")[2], context):
+        signer, _, own = bundle.name.rpartition(":")
+        for violation in subdomain(own if signer else bundle.name, context):
             yield violation.under("name")
         if bundle.HasField("label_selector"):
             yield FIELD_CONFLICT.at("labelSelector", when="beside name", advice="remove it")
@@ -122,6 +131,28 @@ def _check_trust_bundle(
 def _check_some_file(certificate: k8s.PodCertificateProjection, _: object) -> Iterator[Violation]:
     if not any(name.endswith("Path") for name in set_fields(certificate)):
         yield CHOICE_REQUIRED.at(choices="credentialBundlePath, keyPath or certificateChainPath")
+
+
+def _check_lifetime(
+    certificate: k8s.PodCertificateProjection, context: object
+) -> Iterator[Violation]:
+    is_built_in = f".{certificate.signer_name.partition('/')[0]}".endswith(".kubernetes.io")
+    if certificate.HasField("max_expiration_seconds"):
+        check = between(3600, _DAY if is_built_in else 91 * _DAY)
+        yield from within(
+            "maxExpirationSeconds", check(certificate.max_expiration_seconds, context)
+        )
+
+
+def _check_user_annotations(annotations: Mapping[str, str], _: object) -> Iterator[Violation]:
+    for name in sorted(annotations):
+        if not name:
+            yield FIELD_REQUIRED.at(advice="give each entry a key")
+        elif "/" not in name:
+            yield VALUE_FORMAT.at(format="a key with a prefix, such as example.com/a", value=name)
+    yield from check_annotations(
+        {name: annotations[name] for name in annotations if name}, pointer_only()
+    )
 
 
 def check_token_accounts(spec: PodSpec, context: PodContext) -> Iterator[Violation]:
@@ -144,10 +175,11 @@ _SOURCE = Table(
         "configMap": Table(k8s.ConfigMapProjection, _NAMED_ITEMS),
         "downwardAPI": _downward_files,
         "serviceAccountToken": Table(
-            k8s.ServiceAccountTokenProjection, {"expirationSeconds": between(600, 2**32)}
+            k8s.ServiceAccountTokenProjection,
+            {"expirationSeconds": between(600, 2**32), "user": _owner},
         ),
         "clusterTrustBundle": Table(
-            k8s.ClusterTrustBundleProjection, {"path": _PATH}, _check_trust_bundle
+            k8s.ClusterTrustBundleProjection, {"path": _PATH, "user": _owner}, _check_trust_bundle
         ),
         "podCertificate": Table(
             k8s.PodCertificateProjection,
@@ -156,10 +188,12 @@ _SOURCE = Table(
                 "keyType": always(
                     one_of("RSA3072", "RSA4096", "ECDSAP256", "ECDSAP384", "ECDSAP521", "ED25519")
                 ),
-                "maxExpirationSeconds": between(3600, 91 * 24 * 3600),
                 "credentialBundlePath keyPath certificateChainPath": _file_path,
+                "user": _owner,
+                "userAnnotations": _check_user_annotations,
             },
             _check_some_file,
+            _check_lifetime,
         ),
     },
     _check_one_source,
@@ -171,9 +205,11 @@ def files_of(source: k8s.VolumeProjection) -> Iterator[tuple[str, Place]]:
     for field, holder in source.ListFields():
         for index, item in enumerate(getattr(holder, "items", ())):
             yield item.path, (field.json_name, "items", index, "path")
-        for inner, value in holder.ListFields():
-            if inner.name.endswith("path") and field.json_name != "serviceAccountToken":
-                yield value, (field.json_name, inner.json_name)
+    if source.HasField("cluster_trust_bundle"):
+        yield source.cluster_trust_bundle.path, ("clusterTrustBundle", "path")
+    for field, value in source.pod_certificate.ListFields():
+        if field.name.endswith("path"):
+            yield value, ("podCertificate", field.json_name)
 
 
 def _check_paths(projected: k8s.ProjectedVolumeSource, context: PodContext) -> Iterator[Violation]:
@@ -181,9 +217,10 @@ def _check_paths(projected: k8s.ProjectedVolumeSource, context: PodContext) -> I
     taken: set[str] = set()
     for index, source in enumerate(projected.sources):
         for path, steps in files_of(source):
-            if path and path in taken:
-                yield PATH_UNIQUE.at(pointer_only("sources", index, *steps), path=path)
-            taken.add(path)
+            if path or steps[0] == "clusterTrustBundle":
+                if path in taken:
+                    yield PATH_UNIQUE.at(pointer_only("sources", index, *steps), path=path)
+                taken.add(path)
         if source.HasField("service_account_token"):
             here = (pointer_only("sources", index, "serviceAccountToken"), "path")
             if not (path := source.service_account_token.path):
@@ -192,6 +229,4 @@ def _check_paths(projected: k8s.ProjectedVolumeSource, context: PodContext) -> I
                 yield TOKEN_PATH.at(*here, fault=violation.message)
 
 
-PROJECTED = Table(
-    k8s.ProjectedVolumeSource, {"sources": _SOURCE, "defaultMode": _mode}, _check_paths
-)
+PROJECTED = Table(k8s.ProjectedVolumeSource, {"sources": _SOURCE, **_DEFAULTS}, _check_paths)

@@ -6,12 +6,13 @@ from google.protobuf.wrappers_pb2 import StringValue
 
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import Step, pointer_only, renamed
-from kubeverdict.findings.reasons import DUPLICATE, FORBIDDEN, INVALID
+from kubeverdict.findings.reasons import DUPLICATE, FORBIDDEN, INVALID, REQUIRED
 from kubeverdict.k8s.core.v1 import volume_pb2 as k8s
 from kubeverdict.k8s.core.v1.pod_pb2 import PodSpec
 from kubeverdict.k8s.core.v1.reference_pb2 import LocalObjectReference
 from kubeverdict.validators.common.checks import (
     SUBDOMAIN_FORMAT,
+    between,
     dns_label,
     first_of,
     no_parent_steps,
@@ -46,6 +47,12 @@ SIZE_NEGATIVE = Rule(
     "must be at least 0, not {value!r}; omit it to set no limit",
     "An emptyDir's sizeLimit is not negative.",
 )
+IMAGE_REQUIRED = Rule(
+    "volume.image.required",
+    REQUIRED,
+    "is missing; name the image that holds the files",
+    "An image volume has a reference. Before 1.37, a template's need not.",
+)
 CLAIM_OF_EPHEMERAL = Rule(
     "volume.claim.ephemeral",
     INVALID,
@@ -72,8 +79,8 @@ def _check_secret_name(source: k8s.CSIVolumeSource, _: PodContext) -> Iterator[V
 
 
 def _check_image_named(source: k8s.ImageVolumeSource, context: PodContext) -> Iterator[Violation]:
-    if context.is_pod and not source.reference:
-        yield FIELD_REQUIRED.at("reference", advice="name the image")
+    if not source.reference and (context.is_pod or context.release.image_volumes_named):
+        yield IMAGE_REQUIRED.at("reference")
 
 
 _PATH_TYPES = "DirectoryOrCreate Directory FileOrCreate File Socket CharDevice BlockDevice".split()
@@ -81,7 +88,9 @@ _HOST_PATH = Table(
     k8s.HostPathVolumeSource, {"path": no_parent_steps, "type": one_of("", *_PATH_TYPES)}
 )
 _SOURCES: dict[str, Check] = {
-    "emptyDir": Table(k8s.EmptyDirVolumeSource, {"sizeLimit": _check_size}),
+    "emptyDir": Table(
+        k8s.EmptyDirVolumeSource, {"sizeLimit": _check_size, "mode": between(0, 0o1777)}
+    ),
     "hostPath": _check_host_path,
     "gitRepo": Table(
         k8s.GitRepoVolumeSource, {"repository": required(), "directory": relative_path}

@@ -1,6 +1,7 @@
 """A template that kube-apiserver stores, and whose Pods it then refuses."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from kubeverdict.findings import Violation
 from kubeverdict.findings.paths import place_of, pointer_only
@@ -17,6 +18,7 @@ from kubeverdict.validators.pods.controllers import (
     template_of,
 )
 from kubeverdict.validators.pods.defaults import default_as_pod
+from kubeverdict.validators.pods.gates import drop_gated
 from kubeverdict.validators.pods.pod import MIRROR_CLAIMS, check_pod
 from kubeverdict.validators.pods.profile_annotations import copy_app_armor_to_fields
 from kubeverdict.validators.pods.spec import NODE_NAME_GATED
@@ -88,5 +90,6 @@ def _check_pod_of(owner: Templated, context: Context) -> Iterator[Violation]:
             pod.metadata.name = f"{owner.metadata.name}-0"
             spec.hostname, spec.subdomain = "", owner.spec.service_name
         default_as_pod(spec, context)
+        drop_gated(pod, None, replace(context, rearranged={}))  # An update may have kept some.
         copy_app_armor_to_fields(pod, context)
     return check_pod(pod, context)

@@ -1,0 +1,98 @@
+"""The named differences between versions. A rule asks for one, and never compares versions."""
+
+from typing import Any, overload
+
+from kubeverdict.releases.versions import VERSIONS, Span, since, until
+
+
+class Behaviour:
+    """Of a release, whether it holds there. Of the class, the versions in which it does."""
+
+    def __init__(self, versions: Span) -> None:
+        self._span = versions
+        self._versions = frozenset(version for version in VERSIONS if version in versions)
+
+    @overload
+    def __get__(self, release: None, owner: type) -> Span: ...
+    @overload
+    def __get__(self, release: "Behaviours", owner: type) -> bool: ...
+    def __get__(self, release: Any, owner: type) -> Span | bool:
+        return self._span if release is None else release.version in self._versions
+
+
+def _from(first: str) -> Behaviour:
+    return Behaviour(since(first))
+
+
+def _up_to(last: str) -> Behaviour:
+    return Behaviour(until(last))
+
+
+class Behaviours:
+    version: str
+
+    # Pods and workloads.
+    any_node_values = _up_to("1.32")
+    """A value in a required node term need not be a label value."""
+    mirror_claims_refused = _from("1.33")
+    whole_image_volumes = _up_to("1.32")
+    """An image volume cannot be mounted with a subPath."""
+    init_containers_resize = _from("1.33")
+    condition_patterns_defaulted = _from("1.33")
+    """In a CronJob's podFailurePolicy too."""
+    pod_level_huge_pages = _from("1.33")
+    pod_level_requests_cover_all = _up_to("1.32")
+    """A request that a pod's own resources leave out counts as 0."""
+    service_name_checked = _from("1.33")
+    daemon_set_updates_check_names = _up_to("1.33")
+    pod_level_restricted = _from("1.34")
+    """A pod's own resources cannot be set on Windows."""
+    devices_need_host_users = _from("1.34")
+    stateful_set_pods_checked = _from("1.34")
+    """Its pod spec, and the specs of its claim templates."""
+    spread_keys_merged = _from("1.34")
+    """A new Pod's matchLabelKeys become expressions of its spread constraints' selectors."""
+    init_containers_never_resize = _from("1.36")
+    """Unless it is a sidecar, an init container cannot ask to be restarted for a resize."""
+    image_volumes_named = _from("1.37")
+    """In a template too."""
+    sys_admin_ratcheted = _from("1.37")
+    """An update may keep CAP_SYS_ADMIN beside a ban on privilege escalation."""
+
+    # DRA: what is refused.
+    shaped_as_v1beta1 = _up_to("1.32")
+    """Paths are spelt so, a request always has a class, and a device needs `basic`."""
+    lenient_device_addresses = _up_to("1.32")
+    """A network device's address need not be canonical."""
+    counters_within_slice = _up_to("1.34")
+    """A slice has both devices and the counters that they consume, and limits their totals."""
+    counters_across_slices = _from("1.35")
+    """Counters have slices of their own, and each list of them has a limit."""
+    fewer_advanced_devices = _from("1.35")
+    """A slice holds half as many devices once one has taints, counters or a list attribute."""
+    informative_taints = _from("1.35")
+    """There is the effect None, a device may have more taints, and unchanged ones always pass."""
+    updates_trust_stored_specs = _from("1.35")
+    """A claim's spec is only compared, and a class's unchanged parts are judged as stored."""
+    class_prefix_unchecked = _from("1.35")
+    """Only the name made from a DeviceClass's generateName is checked."""
+    attribute_values_limited = _from("1.36")
+    template_updates_only_compare = _from("1.37")
+    result_tolerations_checked = _from("1.37")
+    ranges_bounded = _from("1.37")
+    """A validRange is held to 64 bits, and a device's unchanged capacities always pass."""
+    declarative = _from("1.37")
+    """The rules that are generated from k8s.io/api's tags decide, beside the written ones."""
+
+    # How a fault is reported.
+    identifier_is_a_type = _up_to("1.33")
+    duplicates_at_item = _from("1.35")
+    oversized_lists_unread = _from("1.35")
+    double_requests_unread = _from("1.35")
+    """Neither form of a request that has both is looked into."""
+    empty_attributes_invalid = _from("1.35")
+    bad_keys_at_map = _from("1.36")
+    restart_rules_counted = _from("1.36")
+    stateful_set_changes_at_field = _from("1.37")
+    owners_indexed = _from("1.37")
+    conditions_have_required_fields = _from("1.37")

@@ -1,0 +1,93 @@
+"""What a device takes of its node's own resources, such as cpu."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from kubeverdict.findings import Rule, Violation
+from kubeverdict.findings.paths import key
+from kubeverdict.findings.reasons import INVALID, NOT_FOUND
+from kubeverdict.findings.wording import did_you_mean
+from kubeverdict.k8s.resource.v1 import node_resources_pb2 as k8s
+from kubeverdict.k8s.resource.v1.slice_pb2 import Device
+from kubeverdict.validators.common.checks import (
+    CHOICE_REQUIRED,
+    FIELD_NEEDED,
+    NUMBER_RANGE,
+    VALUE_FORMAT,
+    check_exactly_one,
+    set_fields,
+)
+from kubeverdict.validators.common.walking import within
+from kubeverdict.values.quantities import amount_of
+
+CAPACITY_KNOWN = Rule(
+    "device.node_resource.capacity",
+    NOT_FOUND,
+    "{name!r} is not one of the device's capacities{hint}",
+    "A capacityKey names a capacity of its device.",
+)
+ENTRY_EMPTY = Rule(
+    "device.node_resource.empty",
+    INVALID,
+    "is empty; set {fields}",
+    "A mapping or an overhead of a node's resource says something.",
+)
+
+
+def check_node_resources(device: Device) -> Iterator[Violation]:
+    for name, mapping in sorted(device.node_allocatable_resource_mappings.items()):
+        for violation in _check_first_form(name, mapping, device):
+            yield violation.under("nodeAllocatableResourceMappings", key(name))
+    for name, resource in sorted(device.node_allocatable_resources.items()):
+        for violation in _check_resource(name, resource, device):
+            yield violation.under("nodeAllocatableResources", key(name))
+
+
+def _check_first_form(
+    name: str, mapping: k8s.NodeAllocatableResourceMapping, device: Device
+) -> Iterator[Violation]:
+    if "/" in name and "kubernetes.io/" not in name:
+        yield VALUE_FORMAT.at(format="one of a node's own resources, such as cpu", value=name)
+    if not mapping.ListFields():
+        yield ENTRY_EMPTY.at(fields="capacityKey or allocationMultiplier")
+    yield from _check_parts(mapping, device)
+
+
+def _check_resource(
+    name: str, resource: k8s.NodeAllocatableResource, device: Device
+) -> Iterator[Violation]:
+    if name not in ("cpu", "memory") and not name.startswith("hugepages-"):
+        yield VALUE_FORMAT.at(format="cpu, memory or hugepages-SIZE", value=name)
+    if not resource.ListFields():
+        yield CHOICE_REQUIRED.at(choices="mapping or overhead")
+    if resource.HasField("mapping"):
+        yield from within("mapping", _check_mapping(resource.mapping, device))
+    if resource.HasField("overhead") and not resource.overhead.ListFields():
+        yield ENTRY_EMPTY.at("overhead", fields="perPod or perContainer")
+    for field, amount in resource.overhead.ListFields():
+        if amount_of(amount.value) < 0:
+            facts = {"range": "at least 0", "value": amount.value, "hint": ""}
+            yield NUMBER_RANGE.at("overhead", field.json_name, **facts)
+
+
+def _check_mapping(mapping: k8s.NodeAllocatableMapping, device: Device) -> Iterator[Violation]:
+    found, ways = set_fields(mapping), ("capacityKey", "deviceMultiplier")
+    yield from check_exactly_one(ways, [field for field in found if field in ways])
+    for one, other in ("capacityKey", "capacityMultiplier"), ("capacityMultiplier", "capacityKey"):
+        if one in found and other not in found:
+            yield FIELD_NEEDED.at(other, when=f"beside {one}", advice="set both, or neither")
+    yield from _check_parts(mapping, device)
+
+
+def _check_parts(mapping: Any, device: Device) -> Iterator[Violation]:
+    """Each is the key, or a multiplier."""
+    for field, value in mapping.ListFields():
+        if field.name != "capacity_key":
+            if amount_of(value.value) <= 0:
+                facts = {"range": "more than 0", "value": value.value or "0", "hint": ""}
+                yield NUMBER_RANGE.at(field.json_name, **facts)
+        elif not value:
+            yield VALUE_FORMAT.at("capacityKey", format="the name of a capacity", value=value)
+        elif value not in device.capacity:
+            hint = did_you_mean(value, sorted(device.capacity))
+            yield CAPACITY_KNOWN.at("capacityKey", name=value, hint=hint)

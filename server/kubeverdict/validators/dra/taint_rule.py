@@ -1,0 +1,91 @@
+"""DeviceTaintRule."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from kubeverdict.findings import Violation
+from kubeverdict.k8s.resource.v1.taint_rule_pb2 import DeviceTaintRule
+from kubeverdict.validators.common.checks import SUBDOMAIN_FORMAT
+from kubeverdict.validators.common.context import Context
+from kubeverdict.validators.common.driver import check_driver_name
+from kubeverdict.validators.common.metadata import check_metadata, check_metadata_update
+from kubeverdict.validators.common.strategy import (
+    Findings,
+    Scope,
+    Strategy,
+    keep,
+    keep_in_status_update,
+)
+from kubeverdict.validators.common.walking import within
+from kubeverdict.validators.dra.conditions import check_conditions
+from kubeverdict.validators.dra.names import DEVICE_FORMAT, check_pool_name
+from kubeverdict.validators.dra.selectors import check_selectors
+from kubeverdict.validators.dra.taints import check_taint
+
+
+def _prepare(rule: DeviceTaintRule, old: DeviceTaintRule | None, _: Context) -> Findings:
+    rule.metadata.generation = 1  # Storage counts it, so what was sent is not judged.
+    keep("status", rule, old)
+    return ()
+
+
+def _prepare_status(rule: DeviceTaintRule, old: DeviceTaintRule, _: Context) -> Findings:
+    keep_in_status_update(rule.metadata, old.metadata)
+    return ()
+
+
+def _validate(rule: DeviceTaintRule, context: Context) -> Iterator[Violation]:
+    yield from check_metadata(rule.metadata, namespaced=False)
+    yield from _check_spec(rule, None, context)
+
+
+def _validate_update(
+    rule: DeviceTaintRule, old: DeviceTaintRule, context: Context
+) -> Iterator[Violation]:
+    yield from check_metadata_update(rule.metadata, old.metadata)
+    yield from _check_spec(rule, old, context)
+
+
+def _validate_status(
+    rule: DeviceTaintRule, old: DeviceTaintRule, _: Context
+) -> Iterator[Violation]:
+    yield from check_metadata_update(rule.metadata, old.metadata)
+    yield from within("status", check_conditions(rule.status.conditions))
+
+
+def _check_spec(
+    rule: DeviceTaintRule, old: DeviceTaintRule | None, context: Context
+) -> Iterator[Violation]:
+    old_selector = old and old.spec.device_selector
+    for violation in _check_selector(rule.spec.device_selector, old_selector, context):
+        yield violation.under("spec", "deviceSelector")
+    old_taint = old.spec.taint if old and context.release.informative_taints else None
+    for violation in check_taint(rule.spec.taint, context, old_taint):
+        yield violation.under("spec", "taint")
+
+
+def _check_selector(selector: Any, old: Any, context: Context) -> Iterator[Violation]:
+    """Only that of v1alpha3 has had a class and selectors."""
+    for field, value in selector.ListFields():
+        match field.name:
+            case "driver":
+                yield from check_driver_name(value, "driver")
+            case "pool":
+                yield from check_pool_name(value, "pool")
+            case "device":
+                yield from DEVICE_FORMAT.check(value, "device")
+            case "device_class_name":
+                yield from SUBDOMAIN_FORMAT.check(value, "deviceClassName")
+            case "selectors":
+                stored = value == getattr(old, "selectors", None)
+                yield from check_selectors(value, context, stored, also_as_new=False)
+
+
+TAINT_RULE = Strategy(
+    scope=Scope.CLUSTER,
+    prepare=_prepare,
+    prepare_status=_prepare_status,
+    validate=_validate,
+    validate_update=_validate_update,
+    validate_status=_validate_status,
+)
