@@ -10,7 +10,8 @@ from random import Random
 from kubeverdict.releases import RELEASES
 from kubeverdict.releases.versions import since
 from kubeverdict.v1 import service_pb2 as api
-from tests.differential import claims, go_programs
+from tests.differential import go_programs
+from tests.differential.scheduling import devices
 from tests.scheduling.clusters import fit
 
 _FEATURES = "AdminAccess ConsumableCapacity DeviceTaints PartitionableDevices PrioritizedList"
@@ -21,7 +22,7 @@ def compare(version, process, rng, count):
     """Counts the outcomes on which both agree, and prints the first of the others."""
     counts = Counter()
     while counts.total() < count:
-        pod, cluster = claims.case(rng, True, version)
+        pod, cluster = devices.case(rng, True, version)
         if not (question := _question(pod, cluster, version)):
             continue
         gates = {f"DRA{name}": True for name in _FEATURES.split()}

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from kubeverdict.v1 import service_pb2 as api
-from tests.differential import claims
+from tests.differential.scheduling import devices
 from tests.scheduling.allocation.legality import Rules, faults
 from tests.scheduling.clusters import fit
 from tests.support import ALPHA_GATES, recorded
@@ -32,7 +32,7 @@ def check_fresh_cases(rng, count, gates_open):
     """Counts the nodes that have an allocation, and those that brute force finds none for."""
     confirmed = Counter()
     for _ in range(count):
-        pod, cluster = claims.case(rng, gates_open, avoids_defects=False)
+        pod, cluster = devices.case(rng, gates_open, avoids_defects=False)
         reply = ask(pod, cluster, gates_open)
         assert reply.outcome not in (api.FIT_OUTCOME_UNSPECIFIED, api.FIT_OUTCOME_UNDECIDED), reply
         assert not list(faults(pod, cluster, reply, gates_open)), (pod, cluster)
@@ -59,7 +59,7 @@ def test_fresh_clusters_agree_with_brute_force(gates_open):
 def test_the_checker_notices_a_wrong_device():
     rng, noticed = Random(2), set()
     for _ in range(300):
-        pod, cluster = claims.case(rng, True, avoids_defects=False)
+        pod, cluster = devices.case(rng, True, avoids_defects=False)
         reply = ask(pod, cluster, True)
         for device in (device for node in reply.feasible for device in node.devices[-1:]):
             device.device = f"{device.device[:-1]}{rng.randint(0, 2)}"
