@@ -19,9 +19,10 @@ _LENIENT_ONLY_WHOLE = ("Job", "CronJob", "StatefulSet")
 the last one's old template was invalid."""
 _MISSPELT = {
     ".storageOS": ".storageos",
+    "].Spec.": "].spec.",
     "].resources.requests[storage]": "].spec.resources.requests[storage]",
 }
-"""Two of kube-apiserver's warnings name a path that the object does not have."""
+"""Some of kube-apiserver's warnings name a path that the object does not have."""
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,11 @@ FULL_RUN = 50_000
 """A shorter run, or one of an older version, need not fire every rule."""
 _LEAST_VALID = 0.2
 _MOST_KNOWN = 0.001
-_NOT_OF_THESE_KINDS = ("classic.", "placement.", "rank.")
-_RULES_OF_PODS = ("kubeverdict.validators.pods", "kubeverdict.validators.workloads")
+_NOT_OF_THESE_KINDS = ("classic.", "placement.", "rank.", "fit.", "amount.")
+_RULES_OF_PODS = tuple(
+    f"kubeverdict.validators.{name}"
+    for name in ("pods", "workloads", "common.checks", "common.tables")
+)
 
 
 @dataclass

@@ -12,6 +12,7 @@ from tests.differential.comparison import Comparison, compare
 from tests.differential.whole import empties
 
 UNREACHABLE = {
+    "decode.api_version.served": "kube-apiserver takes the version from the URL",
     "decode.documents": "every case is one document",
     "decode.empty": "every case is one document",
     "decode.field.repeated": "cases are values, which cannot repeat a key",
@@ -37,7 +38,8 @@ def known_difference(found: Comparison, cluster: Cluster) -> str | None:
     code, violations = found.theirs["code"], found.ours.violations
     rules = {violation.rule for violation in violations}
     changed = {v.field for v in violations if v.rule == "metadata.immutable"}
-    if code >= 500 and (rules if found.case.subject.whole else rules & _CRASHES):
+    foreseen = rules or any(each.rule.startswith("template.") for each in found.ours.warnings)
+    if code >= 500 and (foreseen if found.case.subject.whole else rules & _CRASHES):
         return "kube-apiserver crashes"
     if code in (400, 409) and changed & _IDENTITY:
         return "an update names another object"

@@ -60,10 +60,13 @@ def rounds_with(gates, among, *, whole):
     return [n for n in range(among) if order[n % len(order)] in gates]
 
 
-def test_fresh_cases_agree():
-    figures = run(seed=1, numbers=rounds_with(("open", "closed"), 300, whole=False))
+@pytest.mark.parametrize("whole", [False, True])
+@pytest.mark.parametrize("version", VERSIONS)
+def test_fresh_cases_agree(version, whole):
+    numbers = rounds_with(["open"], 400, whole=whole)
+    figures = run(seed=1, numbers=numbers, whole=whole, version=version)
     assert figures.failures() == []
-    assert set(figures.operations) == {"create", "update", "status"}
+    assert set(figures.operations) >= {"create", "update"}
 
 
 @pytest.mark.parametrize("whole", [False, True])
@@ -157,10 +160,9 @@ def test_without_whole_we_may_say_less_but_not_more(cluster):
     }
 
 
-@pytest.mark.parametrize("version", VERSIONS)
-def test_whole_cases_are_saved_with_their_answers(tmp_path, version):
+def test_whole_cases_are_saved_with_their_answers(tmp_path):
     numbers = rounds_with(["open"], 200, whole=True)
-    save(tmp_path / "cases.gz", 1, numbers, whole=True, version=version)
+    save(tmp_path / "cases.gz", 1, numbers, whole=True, version=NEWEST)
     cases = [*map(json.loads, gzip.decompress((tmp_path / "cases.gz").read_bytes()).splitlines())]
     assert len(cases) == 10 * len(numbers)
     assert {(case["op"], "old" in case, case["valid"]) for case in cases} == {

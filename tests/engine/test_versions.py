@@ -115,6 +115,20 @@ def test_a_field_whose_rules_are_not_known_is_unchecked():
     )
 
 
+def test_an_annotation_that_the_server_adds_gets_no_warning():
+    value = pod(securityContext={"appArmorProfile": {"type": "Unconfined"}})
+    assert not judge(value, kubernetes_version="1.33", whole=True).warnings
+
+
+def test_a_refused_pod_is_explained_at_the_templates_own_volume():
+    volumes = [{"name": "dropped", "image": {"reference": "a"}}, {"name": "B"}]
+    claims = [{"metadata": {"name": name}} for name in ("c", "d")]
+    value = workload("StatefulSet", {"volumes": volumes}, volumeClaimTemplates=claims)
+    warnings = judge(value, kubernetes_version="1.33", whole=True).warnings
+    pointers = [each.pointer for each in warnings if each.rule == "template.pod.refused"]
+    assert pointers == ["/spec/template/spec/volumes/1/name"]
+
+
 def test_each_row_of_rule_versions_names_some_rule():
     ids = [f"{rule.id}." for rule in all_rules()]
     starts = " ".join(rule_versions._ROWS).split()
@@ -185,6 +199,14 @@ BY_VERSION = {
         derived(*({"name": f"a.io/b{n}", "expression": COSTLY} for n in range(32))),
         "DRADerivedAttributes",
         {"1.37": [("spec.devices", "Forbidden")]},
+    ),
+    "a profile that becomes a faulty annotation": (
+        pod({"name": "", "securityContext": {"appArmorProfile": {"type": "Unconfined"}}}),
+        "",
+        {
+            "1.33": [("metadata.annotations", "Invalid"), ("spec.containers[0].name", "Required")],
+            "1.34": [("spec.containers[0].name", "Required")],
+        },
     ),
     "restarting all containers": (
         pod(RESTART_ALL),
@@ -268,6 +290,11 @@ UPDATES = {
         as_stored(suspended("1", "app:2")),
         as_stored(suspended("1")),
         {"1.35": [("spec.template", "Invalid")], "1.36": [("spec.template.spec", "Invalid")]},
+    ),
+    "a StatefulSet's history": (
+        workload("StatefulSet", revisionHistoryLimit=1),
+        workload("StatefulSet"),
+        {"1.32": [("spec", "Forbidden")], "1.33": []},
     ),
     "a StatefulSet's service": (
         workload("StatefulSet", serviceName="b"),

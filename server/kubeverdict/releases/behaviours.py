@@ -38,12 +38,16 @@ class Behaviours:
     whole_image_volumes = _up_to("1.32")
     """An image volume cannot be mounted with a subPath."""
     init_containers_resize = _from("1.33")
-    condition_patterns_defaulted = _from("1.33")
+    condition_patterns_defaulted = _from("1.34")
     """In a CronJob's podFailurePolicy too."""
     pod_level_huge_pages = _from("1.33")
-    pod_level_requests_cover_all = _up_to("1.32")
+    pod_level_requests_cover_all = _up_to("1.33")
     """A request that a pod's own resources leave out counts as 0."""
     service_name_checked = _from("1.33")
+    history_limit_may_change = _from("1.33")
+    """That of a StatefulSet."""
+    app_armor_annotated = _up_to("1.33")
+    """A new Pod gets an annotation for each container that has an AppArmor profile."""
     daemon_set_updates_check_names = _up_to("1.33")
     pod_level_restricted = _from("1.34")
     """A pod's own resources cannot be set on Windows."""

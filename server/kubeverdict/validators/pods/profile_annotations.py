@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import FORBIDDEN
-from kubeverdict.k8s.core.v1.pod_pb2 import Pod, PodSpec
+from kubeverdict.k8s.core.v1.pod_pb2 import Container, Pod, PodSpec
 from kubeverdict.k8s.core.v1.security_pb2 import AppArmorProfile, SeccompProfile
 from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.pods.annotations import APP_ARMOR_PREFIX, POD_SECCOMP, SECCOMP_PREFIX
@@ -32,23 +32,40 @@ def check_profiles_agree(annotations: Mapping[str, str], spec: PodSpec) -> Itera
         for violation in _check_agrees(own.seccomp_profile, annotations, SECCOMP_PREFIX + name):
             yield violation.under(*path, "securityContext", "seccompProfile")
         if spec.os.name != "windows":
-            profile = (own if own.HasField("app_armor_profile") else of_pod).app_armor_profile
+            profile = _app_armor_profile(container, spec)
             for violation in _check_agrees(profile, annotations, APP_ARMOR_PREFIX + name):
                 yield violation.under(*path, "securityContext", "appArmorProfile")
 
 
-def copy_app_armor_to_fields(pod: Pod, context: Context) -> None:
+def sync_app_armor(pod: Pod, context: Context) -> None:
     """A new Pod's container gets the profile of its annotation, unless it has one."""
     annotations, spec = pod.metadata.annotations, pod.spec
-    for _, container in each_container(spec) if annotations and spec.os.name != "windows" else ():
-        value = annotations.get(APP_ARMOR_PREFIX + container.name)
-        if value and not container.security_context.HasField("app_armor_profile"):
+    if spec.os.name == "windows" or not (annotations or context.release.app_armor_annotated):
+        return
+    for _, container in each_container(spec):
+        name, own = APP_ARMOR_PREFIX + container.name, container.security_context
+        if name not in annotations:
+            value = _annotation_of(_app_armor_profile(container, spec))
+            if value and context.release.app_armor_annotated:
+                annotations[name] = value
+        elif (value := annotations[name]) and not own.HasField("app_armor_profile"):
             profile = AppArmorProfile(type=_type_of(value))
             if value.startswith(_LOCALHOST):
                 profile.localhost_profile = value.removeprefix(_LOCALHOST)
             is_valid = not any(APP_ARMOR_PROFILE(profile, context))
             if is_valid and profile != spec.security_context.app_armor_profile:
-                container.security_context.app_armor_profile.CopyFrom(profile)
+                own.app_armor_profile.CopyFrom(profile)
+
+
+def _app_armor_profile(container: Container, spec: PodSpec) -> AppArmorProfile:
+    own = container.security_context
+    return (own if own.HasField("app_armor_profile") else spec.security_context).app_armor_profile
+
+
+def _annotation_of(profile: AppArmorProfile) -> str:
+    if profile.type == "Localhost" and profile.HasField("localhost_profile"):
+        return _LOCALHOST + profile.localhost_profile
+    return next((value for value, type in _TYPES.items() if type == profile.type), "")
 
 
 def _check_agrees(

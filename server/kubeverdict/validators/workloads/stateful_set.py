@@ -94,15 +94,18 @@ def check_stateful_set_update(
         return
     if not same(spec.selector, old_spec.selector):
         yield SELECTOR_FIXED.at("spec", pointer_only("selector"))
-    if (changed := difference(_fixed_part(spec), _fixed_part(old_spec))) is not None:
+    fixed, old_fixed = _fixed_part(spec, context), _fixed_part(old_spec, context)
+    if (changed := difference(fixed, old_fixed)) is not None:
         is_size = place_of(changed)[-1] == "storage"
         hint = ". To grow the volumes, edit each PersistentVolumeClaim first" if is_size else ""
         facts = {"changed": spell(("spec", *changed)), "hint": hint}
         yield SPEC_FIXED.at("spec", pointer_only(*place_of(changed)), **facts)
 
 
-def _fixed_part(spec: StatefulSetSpec) -> StatefulSetSpec:
+def _fixed_part(spec: StatefulSetSpec, context: Context) -> StatefulSetSpec:
+    is_free = context.release.history_limit_may_change
     return StatefulSetSpec(
+        revision_history_limit=None if is_free else spec.revision_history_limit,
         service_name=spec.service_name,
         pod_management_policy=spec.pod_management_policy,
         volume_claim_templates=spec.volume_claim_templates,

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from kubeverdict.findings import Violation
-from kubeverdict.findings.paths import place_of, pointer_only
+from kubeverdict.findings.paths import Path, Place, place_of, pointer_only
 from kubeverdict.findings.reasons import INVALID
 from kubeverdict.findings.rule import WarningRule
 from kubeverdict.k8s.apps.v1.apps_pb2 import StatefulSet
+from kubeverdict.k8s.core.v1.pod_pb2 import Pod
 from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.pods import label_keys
 from kubeverdict.validators.pods.claims import each_container
@@ -20,7 +21,7 @@ from kubeverdict.validators.pods.controllers import (
 from kubeverdict.validators.pods.defaults import default_as_pod
 from kubeverdict.validators.pods.gates import drop_gated
 from kubeverdict.validators.pods.pod import MIRROR_CLAIMS, check_pod
-from kubeverdict.validators.pods.profile_annotations import copy_app_armor_to_fields
+from kubeverdict.validators.pods.profile_annotations import sync_app_armor
 from kubeverdict.validators.pods.spec import NODE_NAME_GATED
 from kubeverdict.values.strings import trim_space
 
@@ -66,8 +67,11 @@ def pod_may_fare_worse(owner: Templated) -> bool:
 
 
 def warn_refused_pods(owner: Templated, context: Context) -> Iterator[Violation]:
-    root = template_of(owner)[1]
-    for violation in _check_pod_of(owner, context):
+    root, pod = template_of(owner)[1], pod_from(owner)
+    claimed: list[Place] = []
+    if context.whole and isinstance(owner, StatefulSet):
+        claimed = add_claim_volumes(pod.spec, owner.spec)
+    for violation in _check_pod_of(owner, pod, context):
         rule, path = violation.rule, violation.path
         if rule is label_keys.OVERLAP:
             yield OVERLAP.at(
@@ -77,19 +81,25 @@ def warn_refused_pods(owner: Templated, context: Context) -> Iterator[Violation]
             yield GATED.at(*root, *path)
         else:
             path = place_of(path) if rule is MIRROR_CLAIMS else path
-            yield REFUSED.at(*root, *path, fault=violation.message)
+            yield REFUSED.at(*_as_sent(root, path, claimed), fault=violation.message)
 
 
-def _check_pod_of(owner: Templated, context: Context) -> Iterator[Violation]:
-    pod = pod_from(owner)
+def _as_sent(root: Path, path: Path, volumes: list[Place]) -> Path:
+    """A StatefulSet's Pod has the volumes of its claim templates before those of the template."""
+    match path:
+        case ("spec", "volumes", int(index), *inner) if volumes:
+            return ("spec", *volumes[index], *inner)
+    return (*root, *path)
+
+
+def _check_pod_of(owner: Templated, pod: Pod, context: Context) -> Iterator[Violation]:
     spec = pod.spec
     if context.whole:
         spec.service_account_name = spec.service_account_name or "default"  # Admission sets it.
         if isinstance(owner, StatefulSet):
-            add_claim_volumes(spec, owner.spec)
             pod.metadata.name = f"{owner.metadata.name}-0"
             spec.hostname, spec.subdomain = "", owner.spec.service_name
         default_as_pod(spec, context)
         drop_gated(pod, None, replace(context, rearranged={}))  # An update may have kept some.
-        copy_app_armor_to_fields(pod, context)
+        sync_app_armor(pod, context)
     return check_pod(pod, context)
