@@ -30,6 +30,10 @@ def slice_of(version="v1", **device):
     return dra("ResourceSlice", version, driver="a.io", pool=pool, allNodes=True, devices=devices)
 
 
+def with_spec(value, **spec):
+    return value | {"spec": value["spec"] | spec}
+
+
 def causes(verdict):
     return [(each.field, each.reason.removeprefix("FieldValue")) for each in verdict.violations]
 
@@ -145,7 +149,9 @@ def init(**container):
 
 
 COSTLY = "device.attributes.exists(a, device.attributes.exists(b, a.contains(b)))"
-DERIVED = "spec.devices.requests[0].exactly.derivedAttributes"
+EXACTLY = "spec.devices.requests[0].exactly"
+DERIVED = f"{EXACTLY}.derivedAttributes"
+TWO_TERMS = {"nodeSelectorTerms": [{"matchExpressions": [{"key": "a", "operator": "Exists"}]}] * 2}
 EXIT = {"exitCodes": {"operator": "In", "values": [1]}}
 RESTART_ALL = {
     "restartPolicy": "Never",
@@ -207,6 +213,52 @@ BY_VERSION = {
             "1.33": [("metadata.annotations", "Invalid"), ("spec.containers[0].name", "Required")],
             "1.34": [("spec.containers[0].name", "Required")],
         },
+    ),
+    "an attribute with two slashes": (
+        slice_of(attributes={"a/b/c": {"int": 1}}),
+        "",
+        {"1.37": [], "1.38": [("spec.devices[0].attributes", "Invalid")]},
+    ),
+    "a device with two node terms": (
+        with_spec(slice_of(nodeSelector=TWO_TERMS), allNodes=None, perDeviceNodeSelection=True),
+        "",
+        {"1.37": [], "1.38": [("spec.devices[0].nodeSelector.nodeSelectorTerms", "Invalid")]},
+    ),
+    "a negative capacity": (
+        claim(capacity={"requests": {"memory": "-1"}}),
+        "",
+        {"1.37": [], "1.38": [(f"{EXACTLY}.capacity.requests[memory]", "Invalid")]},
+    ),
+    "33 capacities": (
+        claim(capacity={"requests": {f"a{n}": "1" for n in range(33)}}),
+        "",
+        {"1.37": [], "1.38": [(f"{EXACTLY}.capacity.requests", "TooMany")]},
+    ),
+    "uses of counters without a sound amount": (
+        slice_of(consumesCounters=[{"counterSet": "s", "counters": {"a": {}, "b": {"value": -1}}}]),
+        "",
+        {
+            "1.37": [],
+            "1.38": [
+                ("spec.devices[0].consumesCounters[0].counters[a]", "Invalid"),
+                ("spec.devices[0].consumesCounters[0].counters[b].value", "Invalid"),
+            ],
+        },
+    ),
+    "a taint rule for all devices, and for one": (
+        with_spec(TAINT_RULE, deviceSelector={"all": False, "device": "a"}),
+        "",
+        {
+            "1.38": [
+                ("spec.deviceSelector.all", "Invalid"),
+                ("spec.deviceSelector.device", "Forbidden"),
+            ]
+        },
+    ),
+    "a seccomp profile from a registry": (
+        pod(securityContext={"seccompProfile": {"type": "OCI", "oci": {}}}),
+        "SecurityProfileOCI",
+        {"1.38": []},
     ),
     "restarting all containers": (
         pod(RESTART_ALL),

@@ -37,7 +37,7 @@ _ROWS = (
     (BETA_2, "DeviceTaintRule", since("1.36"), "v1"),
     (ALPHA_3, "DeviceTaintRule", since("1.33"), "v1"),
     (BETA_2, _DRA, since("1.33"), "v1"),
-    (BETA_1, _DRA, since("1.32"), "v1"),
+    (BETA_1, _DRA, Span("1.32", "1.37"), "v1"),
     (ALPHA_3, _DRA, Span("1.31", "1.33"), "v1"),
     (ALPHA_3, "PodSchedulingContext", Span("1.31", "1.31"), ""),
     ("resource.k8s.io/v1alpha2", f"{_CLASSIC} ResourceSlice", Span("1.27", "1.30"), "v1"),

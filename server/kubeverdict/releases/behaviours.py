@@ -87,6 +87,14 @@ class Behaviours:
     """A validRange is held to 64 bits, and a device's unchanged capacities always pass."""
     declarative = _from("1.37")
     """The rules that are generated from k8s.io/api's tags decide, beside the written ones."""
+    slashes_counted = _from("1.38")
+    """The name of an attribute or a capacity has one at most."""
+    device_terms_counted = _from("1.38")
+    """A device's own nodeSelector has one term, as a slice's has."""
+    amounts_checked = _from("1.38")
+    """Counters and requested capacities are not negative, and a use of a counter has an amount."""
+    devices_take_storage = _from("1.38")
+    """Of their node's ephemeral-storage."""
 
     # How a fault is reported.
     identifier_is_a_type = _up_to("1.33")

@@ -57,17 +57,17 @@ _ALTERNATIVES = {"firstAvailable": _gated(gates.PRIORITIZED_LIST)}
 
 # By mirror, without `kubeverdict.k8s.`, and then by JSON names. A row may name several.
 _FIELDS = {
-    "apps.v1.DeploymentSpec": {"scheduling": _from("1.38")},
+    "apps.v1.DeploymentSpec": {"scheduling": _unjudged(gates.DEPLOYMENT_GROUPS)},
     "apps.v1.DeploymentStatus ReplicaSetStatus": {"terminatingReplicas": _from("1.33")},
     "apps.v1.RollingUpdateStatefulSetStrategy": {"maxUnavailable": _gated(gates.MAX_UNAVAILABLE)},
     "batch.v1.JobSpec": {"scheduling": _unjudged(gates.JOB_GROUPS, "1.37")},
-    "batch.v1.PodFailurePolicyRule": {"name": _from("1.38")},
+    "batch.v1.PodFailurePolicyRule": {"name": _unjudged(gates.FAILURE_RULE_NAMES)},
     "core.v1.ClusterTrustBundleProjection DownwardAPIVolumeFile KeyToPath": {"user": _FILE_OWNER},
     "core.v1.ConfigMapVolumeSource DownwardAPIVolumeSource": {"defaultUser": _FILE_OWNER},
     "core.v1.Container": {
         "resizePolicy": _gated(gates.IN_PLACE_RESIZE),
         "restartPolicyRules": _from("1.34"),
-        "hostCgroupNamespace": _from("1.38"),
+        "hostCgroupNamespace": _unjudged(gates.CGROUP_NAMESPACES),
     },
     "core.v1.ContainerStatus Lifecycle": {"stopSignal": _from("1.33")},
     "core.v1.EmptyDirVolumeSource": {"mode": _gated(gates.EMPTY_DIR_MODE)},
@@ -92,7 +92,7 @@ _FIELDS = {
         "workloadRef": Availability(Span("1.35", "1.35"), gates.POD_GROUPS),
         "schedulingGroup": Availability(since("1.36"), gates.POD_GROUPS),
         "evictionResponders": _gated(gates.EVICTION_RESPONDERS),
-        "podNetwork": _from("1.38"),
+        "podNetwork": _unjudged(gates.ISOLATED_PODS),
     },
     "core.v1.PodStatus": {
         "observedGeneration": _from("1.33"),
@@ -104,8 +104,8 @@ _FIELDS = {
     },
     "core.v1.ProjectedVolumeSource SecretVolumeSource": {"defaultUser": _FILE_OWNER},
     "core.v1.ResourceHealth": {"message": _from("1.36")},
-    "core.v1.SeccompProfile": {"oci": _from("1.38")},
-    "core.v1.SecurityContext": {"cgroupOptions": _from("1.38")},
+    "core.v1.SeccompProfile": {"oci": _unjudged(gates.OCI_PROFILES)},
+    "core.v1.SecurityContext": {"cgroupOptions": _unjudged(gates.CGROUP_OPTIONS)},
     "core.v1.ServiceAccountTokenProjection": {"user": _FILE_OWNER},
     "core.v1.VolumeMount": {"bindMountOptions": _unjudged(gates.BIND_MOUNT_OPTIONS)},
     "core.v1.VolumeMountStatus": {"volumeStatus": _from("1.36")},
@@ -115,13 +115,13 @@ _FIELDS = {
     },
     "resource.v1.AllocatedDeviceStatus": {"shareID": _gated(gates.CONSUMABLE_CAPACITY)},
     "resource.v1.AllocationResult": {"allocationTimestamp": _gated(gates.BINDING_CONDITIONS)},
-    "resource.v1.Counter": {"consumptionPolicy valueFrom": _from("1.38")},
+    "resource.v1.Counter": {"consumptionPolicy valueFrom": _unjudged(gates.SHARED_CAPACITY)},
     "resource.v1.Device": _DEVICE,
     "resource.v1.DeviceAttribute": {"bools ints strings versions": _gated(gates.LIST_ATTRIBUTES)},
     "resource.v1.DeviceCapacity": {"requestPolicy": _gated(gates.CONSUMABLE_CAPACITY)},
     "resource.v1.DeviceClassSpec": {
         "extendedResourceName": _gated(gates.EXTENDED_RESOURCE),
-        "extendedResourceRequest": _from("1.38"),
+        "extendedResourceRequest": _unjudged(gates.EXTENDED_CAPACITY),
     },
     "resource.v1.DeviceConstraint": {
         "distinctAttribute": _gated(gates.CONSUMABLE_CAPACITY)._replace(dropped=None)
@@ -136,7 +136,7 @@ _FIELDS = {
         "consumedCapacity shareID": _gated(gates.CONSUMABLE_CAPACITY),
         "tolerations": _from("1.33"),
         "skipNodeOperations": _gated(gates.NODE_OPERATIONS),
-        "consumedCounters": _from("1.38"),
+        "consumedCounters": _unjudged(gates.SHARED_CAPACITY),
     },
     "resource.v1.DeviceSubRequest": _SUBREQUEST,
     "resource.v1.DeviceTaintRule": {"status": _from("1.35")},

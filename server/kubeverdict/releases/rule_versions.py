@@ -26,8 +26,10 @@ _ROWS = {
     # DRA.
     "attribute.list": _with(gates.LIST_ATTRIBUTES),
     "attribute.values": Behaviours.attribute_values_limited,
+    "attribute.name.slashes": Behaviours.slashes_counted,
     "binding": _with(gates.BINDING_CONDITIONS),
     "capacity device.share_id": _with(gates.CONSUMABLE_CAPACITY),
+    "capacity.amounts": Behaviours.amounts_checked,
     "capacity.step.zero": Span("1.34", "1.36"),
     "constraint.attribute.domain_case": Behaviours.declarative,
     "counter counter_set device.nodes slice.nodes.false": _with(gates.PARTITIONABLE_DEVICES),

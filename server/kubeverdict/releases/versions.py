@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 
-VERSIONS = ("1.26", "1.32", "1.33", "1.34", "1.35", "1.36", "1.37")
+VERSIONS = ("1.26", "1.32", "1.33", "1.34", "1.35", "1.36", "1.37", "1.38")
 """Oldest first."""
 DEFAULT_VERSION = "1.34"
 """It never moves, since answers would move with it."""

@@ -15,6 +15,7 @@ from kubeverdict.validators.common.driver import check_driver_name
 from kubeverdict.validators.common.limits import most_items
 from kubeverdict.validators.common.node_selector import check_node_selector
 from kubeverdict.validators.common.walking import each, within
+from kubeverdict.validators.dra.amounts import check_amounts
 from kubeverdict.validators.dra.binding import check_binding_conditions
 from kubeverdict.validators.dra.config import CONFIG_LIMIT, check_targeted_entry
 from kubeverdict.validators.dra.names import DEVICE_FORMAT, check_pool_name, check_share_id
@@ -79,6 +80,8 @@ def _check_result(
         yield from check_share_id(result.share_id)
     if context.release.result_tolerations_checked:
         yield from each("tolerations", result.tolerations, check_toleration, context)
+    if context.release.amounts_checked:
+        yield from check_amounts(result.consumed_capacity, "consumedCapacity")
     if operations := result.skip_node_operations:
         yield from check_skipped_operations(operations)
 

@@ -65,7 +65,7 @@ def check_attributes(
             yield VALUES_LIMIT.at(count=count)
     for name in sorted(attributes):
         if name not in valid_names:
-            yield from _check_name("attributes", name, valid_names)
+            yield from _check_name("attributes", name, valid_names, release)
         for violation in _check_value(attributes[name], release):
             yield violation.under("attributes", shortened_key(name, MAX_ATTRIBUTE_NAME))
 
@@ -97,7 +97,7 @@ def check_capacities(
 ) -> Iterator[Violation]:
     for name in sorted(capacities):
         if name not in valid_names:
-            yield from _check_name("capacity", name, valid_names)
+            yield from _check_name("capacity", name, valid_names, release)
         if (capacity := capacities[name]).HasField("request_policy"):
             for violation in check_request_policy(capacity, release, shared=shared):
                 yield violation.under(
@@ -105,10 +105,10 @@ def check_capacities(
                 )
 
 
-def _check_name(field: str, name: str, valid_names: set[str]) -> list[Violation]:
+def _check_name(field: str, name: str, valid_names: set[str], release: Release) -> list[Violation]:
     violations = [
         violation.under(field, shortened_key(name, MAX_ATTRIBUTE_NAME))
-        for violation in check_attribute_name(name)
+        for violation in check_attribute_name(name, release)
     ]
     if not violations:
         valid_names.add(name)

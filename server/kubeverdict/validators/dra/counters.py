@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from kubeverdict.findings import Rule, Violation
-from kubeverdict.findings.paths import pointer_only
+from kubeverdict.findings.paths import key, pointer_only
 from kubeverdict.findings.reasons import DUPLICATE, INVALID, REQUIRED
 from kubeverdict.k8s.resource.v1.slice_pb2 import (
     Counter,
@@ -14,11 +14,12 @@ from kubeverdict.k8s.resource.v1.slice_pb2 import (
 )
 from kubeverdict.releases import Release
 from kubeverdict.releases.gates import PARTITIONABLE_DEVICES
-from kubeverdict.validators.common.checks import dns_label
+from kubeverdict.validators.common.checks import check_exactly_one, dns_label, set_fields
 from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.limits import check_unique, most_items
 from kubeverdict.validators.common.names import DNS_LABEL
 from kubeverdict.validators.common.walking import each
+from kubeverdict.validators.dra.amounts import check_not_negative
 from kubeverdict.validators.dra.names import shortened_key
 
 MAX_SHARED = 32
@@ -146,6 +147,10 @@ def _check_counter_set(counter_set: CounterSet, release: Release) -> Iterator[Vi
     else:
         yield SET_NAME_REQUIRED.at("name")
     yield from _check_counter_names(sorted(counter_set.counters), release)
+    for name in sorted(counter_set.counters) if release.amounts_checked else ():
+        yield from check_not_negative(
+            counter_set.counters[name].value, "counters", key(name), "value"
+        )
 
 
 def _check_consumption(
@@ -155,6 +160,9 @@ def _check_consumption(
     if not set_name:
         yield SET_NAME_REQUIRED.at("counterSet")
     yield from _check_counter_names(names, release)
+    for name in names if release.amounts_checked else ():
+        for violation in _check_use(consumption.counters[name]):
+            yield violation.under("counters", key(name))
     if groups := consumption.compatibility_groups:
         yield from GROUPS_LIMIT.check(groups, "compatibilityGroups")
         yield from check_unique(GROUP_UNIQUE, "compatibilityGroups", groups)
@@ -168,6 +176,11 @@ def _check_consumption(
         for name in names:
             if name not in available:
                 yield COUNTER_KNOWN.at("counters", pointer_only(name), value=name, set=set_name)
+
+
+def _check_use(counter: Counter) -> Iterator[Violation]:
+    yield from check_exactly_one(("value", "valueFrom"), set_fields(counter))
+    yield from check_not_negative(counter.value, "value")
 
 
 def _check_counter_names(names: Sequence[str], release: Release) -> Iterator[Violation]:

@@ -111,7 +111,7 @@ def _check_device(device: Device, around: _Slice, context: Context) -> Iterator[
     if consumptions := device.consumes_counters:
         yield from check_consumptions(consumptions, around.counter_sets, release)
     if around.own_nodes:
-        yield from check_device_nodes(device)
+        yield from check_device_nodes(device, context)
     elif chooses_nodes(device):
         yield DEVICE_NODES_FORBIDDEN.at()
     if (taints := device.taints) and not (
@@ -121,7 +121,7 @@ def _check_device(device: Device, around: _Slice, context: Context) -> Iterator[
     if device.binding_conditions or device.binding_failure_conditions:
         yield from check_binding_conditions(device)
     if device.node_allocatable_resources or device.node_allocatable_resource_mappings:
-        yield from check_node_resources(device)
+        yield from check_node_resources(device, release)
 
 
 def _same_capacities(device: Device, old: Device) -> bool:

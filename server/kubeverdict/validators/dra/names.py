@@ -63,6 +63,12 @@ IDENTIFIER_FORMAT = Rule(
     "as in driverVersion",
     "The name of an attribute or capacity is a C identifier, after an optional domain.",
 )
+SLASHES = Rule(
+    "attribute.name.slashes",
+    INVALID,
+    "{value!r} has more than one '/'; write a name such as gpu.example.com/model",
+    "The name of an attribute or capacity has at most one '/'.",
+)
 ATTRIBUTE_DOMAIN = Rule(
     "constraint.attribute.domain",
     INVALID,
@@ -94,10 +100,12 @@ def check_share_id(share_id: str) -> tuple[Violation, ...]:
     return () if _is_uuid(share_id) else (SHARE_FORMAT.at("shareID", value=share_id),)
 
 
-def check_attribute_name(name: str, *path: Step) -> Iterator[Violation]:
+def check_attribute_name(name: str, release: Release, *path: Step) -> Iterator[Violation]:
     """Capacities are named alike."""
     domain, slash, identifier = name.rpartition("/")
     if "/" in domain:  # kube-apiserver looks no further at a name with two slashes.
+        if release.slashes_counted:
+            yield SLASHES.at(*path, value=name)
         return
     if domain:
         if (length := byte_length(domain)) > MAX_DRIVER_NAME:
@@ -116,7 +124,7 @@ def check_attribute_name(name: str, *path: Step) -> Iterator[Violation]:
 
 def check_full_name(name: str, release: Release, field: str) -> Iterator[Violation]:
     """Of an attribute, where no driver stands in for its domain."""
-    yield from check_attribute_name(name, field)
+    yield from check_attribute_name(name, release, field)
     domain, slash, identifier = name.partition("/")
     if name and not slash:
         yield ATTRIBUTE_DOMAIN.at(field, value=name)

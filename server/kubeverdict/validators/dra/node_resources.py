@@ -9,6 +9,7 @@ from kubeverdict.findings.reasons import INVALID, NOT_FOUND
 from kubeverdict.findings.wording import did_you_mean
 from kubeverdict.k8s.resource.v1 import node_resources_pb2 as k8s
 from kubeverdict.k8s.resource.v1.slice_pb2 import Device
+from kubeverdict.releases import Release
 from kubeverdict.validators.common.checks import (
     CHOICE_REQUIRED,
     FIELD_NEEDED,
@@ -18,6 +19,7 @@ from kubeverdict.validators.common.checks import (
     set_fields,
 )
 from kubeverdict.validators.common.walking import within
+from kubeverdict.validators.dra.amounts import check_not_negative
 from kubeverdict.values.quantities import amount_of
 
 CAPACITY_KNOWN = Rule(
@@ -34,12 +36,12 @@ ENTRY_EMPTY = Rule(
 )
 
 
-def check_node_resources(device: Device) -> Iterator[Violation]:
+def check_node_resources(device: Device, release: Release) -> Iterator[Violation]:
     for name, mapping in sorted(device.node_allocatable_resource_mappings.items()):
         for violation in _check_first_form(name, mapping, device):
             yield violation.under("nodeAllocatableResourceMappings", key(name))
     for name, resource in sorted(device.node_allocatable_resources.items()):
-        for violation in _check_resource(name, resource, device):
+        for violation in _check_resource(name, resource, device, release):
             yield violation.under("nodeAllocatableResources", key(name))
 
 
@@ -54,10 +56,11 @@ def _check_first_form(
 
 
 def _check_resource(
-    name: str, resource: k8s.NodeAllocatableResource, device: Device
+    name: str, resource: k8s.NodeAllocatableResource, device: Device, release: Release
 ) -> Iterator[Violation]:
-    if name not in ("cpu", "memory") and not name.startswith("hugepages-"):
-        yield VALUE_FORMAT.at(format="cpu, memory or hugepages-SIZE", value=name)
+    names = ["cpu", "memory", *["ephemeral-storage"] * release.devices_take_storage]
+    if name not in names and not name.startswith("hugepages-"):
+        yield VALUE_FORMAT.at(format=f"{', '.join(names)} or hugepages-SIZE", value=name)
     if not resource.ListFields():
         yield CHOICE_REQUIRED.at(choices="mapping or overhead")
     if resource.HasField("mapping"):
@@ -65,9 +68,7 @@ def _check_resource(
     if resource.HasField("overhead") and not resource.overhead.ListFields():
         yield ENTRY_EMPTY.at("overhead", fields="perPod or perContainer")
     for field, amount in resource.overhead.ListFields():
-        if amount_of(amount.value) < 0:
-            facts = {"range": "at least 0", "value": amount.value, "hint": ""}
-            yield NUMBER_RANGE.at("overhead", field.json_name, **facts)
+        yield from check_not_negative(amount, "overhead", field.json_name)
 
 
 def _check_mapping(mapping: k8s.NodeAllocatableMapping, device: Device) -> Iterator[Violation]:

@@ -62,17 +62,15 @@ def check_slice_nodes(spec: ResourceSliceSpec, context: Context) -> Iterator[Vio
         yield FLAG_FALSE.at("perDeviceNodeSelection")
     if not ways:
         yield NODES_REQUIRED.at(note=if_closed(PARTITIONABLE_DEVICES, context.release))
-    yield from _check_ways(spec, ways)
-    if "nodeSelector" in ways and (count := len(spec.node_selector.node_selector_terms)) != 1:
-        yield TERM_SINGLE.at("nodeSelector", "nodeSelectorTerms", count=count)
+    yield from _check_ways(spec, ways, one_term=True)
 
 
-def check_device_nodes(device: Device) -> Iterator[Violation]:
+def check_device_nodes(device: Device, context: Context) -> Iterator[Violation]:
     """For a device in a slice with `perDeviceNodeSelection`."""
     ways = _ways(device)
     if not ways:
         yield DEVICE_NODES_REQUIRED.at()
-    yield from _check_ways(device, ways)
+    yield from _check_ways(device, ways, one_term=context.release.device_terms_counted)
 
 
 def chooses_nodes(device: Device) -> bool:
@@ -89,7 +87,9 @@ def _ways(holder: ResourceSliceSpec | Device) -> list[str]:
     return [field for field, chosen in ways.items() if chosen]
 
 
-def _check_ways(holder: ResourceSliceSpec | Device, ways: list[str]) -> Iterator[Violation]:
+def _check_ways(
+    holder: ResourceSliceSpec | Device, ways: list[str], *, one_term: bool
+) -> Iterator[Violation]:
     if len(ways) > 1:
         yield NODES_SINGLE.at(fields=" and ".join(ways))
     if holder.HasField("node_name"):
@@ -97,5 +97,7 @@ def _check_ways(holder: ResourceSliceSpec | Device, ways: list[str]) -> Iterator
     if "nodeSelector" in ways:
         selector = holder.node_selector
         yield from within("nodeSelector", check_node_selector(selector, label_values=True))
+        if one_term and (count := len(selector.node_selector_terms)) != 1:
+            yield TERM_SINGLE.at("nodeSelector", "nodeSelectorTerms", count=count)
     if holder.HasField("all_nodes") and not holder.all_nodes:
         yield FLAG_FALSE.at("allNodes")

@@ -20,7 +20,7 @@ def check_partition_types(spec: ResourceSliceSpec, release: Release) -> Iterator
         yield FIELD_CONFLICT.at(
             _FIELD, when="unless a device consumes counters", advice="remove it"
         )
-    if "/" not in name or any(check_attribute_name(name)):
+    if "/" not in name or any(check_attribute_name(name, release)):
         return
     for index, device in partitions:
         path, attributes = ("devices", index, "attributes", key(name)), device.attributes

@@ -18,6 +18,7 @@ from kubeverdict.validators.common.limits import check_unique, most_items
 from kubeverdict.validators.common.names import DNS_LABEL, SUBDOMAIN
 from kubeverdict.validators.common.walking import each, within
 from kubeverdict.validators.dra import derived, taints
+from kubeverdict.validators.dra.amounts import check_amounts
 from kubeverdict.validators.dra.defaults import NO_COUNT, NO_MODE
 from kubeverdict.validators.dra.selectors import SELECTORS_LIMIT, check_selectors
 
@@ -148,7 +149,7 @@ def _check_alternatives(
 def _check_demand(
     demand: ExactDeviceRequest | DeviceSubRequest, context: Context, stored: bool
 ) -> Iterator[Violation]:
-    """kube-apiserver checks neither `capacity` nor the documented limit of 16 tolerations."""
+    """kube-apiserver does not check the documented limit of 16 tolerations."""
     if class_name := demand.device_class_name:
         yield from CLASS_FORMAT.check(class_name, "deviceClassName")
     else:
@@ -169,5 +170,7 @@ def _check_demand(
             yield MODE_KNOWN.at("allocationMode", found=found)
     if tolerations := demand.tolerations:
         yield from each("tolerations", tolerations, taints.check_toleration, context)
+    if context.release.amounts_checked:
+        yield from check_amounts(demand.capacity.requests, "capacity", "requests")
     if attributes := demand.derived_attributes:
         yield from derived.check_attributes(attributes, context, stored)

@@ -5,7 +5,12 @@ from typing import Any
 
 from kubeverdict.findings import Violation
 from kubeverdict.k8s.resource.v1.taint_rule_pb2 import DeviceTaintRule
-from kubeverdict.validators.common.checks import SUBDOMAIN_FORMAT
+from kubeverdict.validators.common.checks import (
+    FIELD_CONFLICT,
+    FIELD_FORBIDDEN,
+    SUBDOMAIN_FORMAT,
+    set_fields,
+)
 from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.driver import check_driver_name
 from kubeverdict.validators.common.metadata import check_metadata, check_metadata_update
@@ -76,6 +81,11 @@ def _check_selector(selector: Any, old: Any, context: Context) -> Iterator[Viola
                 yield from DEVICE_FORMAT.check(value, "device")
             case "device_class_name":
                 yield from SUBDOMAIN_FORMAT.check(value, "deviceClassName")
+            case "all":
+                if not value:
+                    yield FIELD_CONFLICT.at("all", when="to false", advice="omit it")
+                for other in sorted({*set_fields(selector)} - {"all"}):
+                    yield FIELD_FORBIDDEN.at(other, when="beside all", advice="keep one of them")
             case "selectors":
                 stored = value == getattr(old, "selectors", None)
                 yield from check_selectors(value, context, stored, also_as_new=False)

@@ -1,14 +1,14 @@
 """Security contexts, of a pod and of its containers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import pointer_only, renamed
 from kubeverdict.findings.reasons import DUPLICATE, INVALID, NOT_SUPPORTED, TOO_LONG
 from kubeverdict.k8s.core.v1 import security_pb2 as k8s
 from kubeverdict.k8s.core.v1.pod_pb2 import PodSpec
-from kubeverdict.releases.gates import HOST_NETWORK_USERS, SELINUX_MOUNT
+from kubeverdict.releases.gates import HOST_NETWORK_USERS, OCI_PROFILES, SELINUX_MOUNT
 from kubeverdict.validators.common.checks import (
     FIELD_CONFLICT,
     FIELD_FORBIDDEN,
@@ -84,10 +84,15 @@ def _profile(mirror: type[k8s.SeccompProfile | k8s.AppArmorProfile], check_name:
         else:
             yield FIELD_NEEDED.at(when="when type is Localhost", advice="name the node's profile")
 
+    def check_type(type: str, context: PodContext) -> Iterable[Violation]:
+        has_oci = mirror is k8s.SeccompProfile and OCI_PROFILES in context.release.gates
+        return () if has_oci and type == "OCI" else check_listed(type, context)
+
     types = ("RuntimeDefault", "Localhost", "Unconfined")
+    check_listed = required_choice(*types)
     return Table(
         mirror,
-        {"type": always(required_choice(*types))},
+        {"type": always(check_type)},
         lambda *asked: (found.under("localhostProfile") for found in check_localhost(*asked)),
     )
 
