@@ -1,9 +1,12 @@
 """Which files are read, and files as people save them."""
 
+import json
 import os
 
 import pytest
+import yaml
 
+from kubeverdict.cli.manifests import LIMITS
 from tests.cli.manifests import BAD_COUNT, as_json, claim, stream
 
 BAD = claim(count=-1)
@@ -135,8 +138,36 @@ def test_links_and_pipes_in_a_folder(check, tmp_path):
     assert [error["file"] for error in run.json["errors"]] == ["loop.yaml"]
 
 
-def test_a_file_without_end(cli, monkeypatch):
-    monkeypatch.setattr("kubeverdict.cli.files._LARGEST_FILE", 100)
-    run = cli("check", "a.yaml", files={"a.yaml": claim()})
+@pytest.mark.parametrize(("path", "size"), [("a.yaml", "2,000 bytes,"), ("/dev/zero", "or more,")])
+def test_a_file_that_is_too_large(cli, path, size):
+    run = cli("check", path, "--max-file-bytes", "1KiB", files={"a.yaml": " " * 2000})
     assert run.code == 2
-    assert "over the limit of 100 bytes" in run.err
+    assert f"{size} over the limit of 1,024 bytes" in run.err
+
+
+BALLAST = "x" * LIMITS.object_bytes
+HEADER = "apiVersion: v1\nkind: Pod\nmetadata: {labels: {name: other}, name: big}\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{HEADER}spec: {{volumes: [{{items: []}}], a: {BALLAST}}}\n",
+        f"spec:\n  ? [kind]\n  : [a, {BALLAST}]\n{HEADER}",
+        json.dumps(yaml.safe_load(HEADER) | {"data": BALLAST}),
+    ],
+    ids=["header first", "header last", "JSON"],
+)
+def test_an_object_that_is_too_large_is_named_and_not_read(check, monkeypatch, text):
+    monkeypatch.setattr("kubeverdict.cli.manifests.read_part", lambda *_: [])
+    run = check({"a.yaml": "#\n---\n" + text})
+    assert (run.outcomes, run.violations) == ([("big", "invalid")], [("decode.limit.size", 3, 1)])
+
+
+def test_a_large_file_of_small_objects_is_read(check):
+    pod = f"{HEADER}spec: {{hostname: {BALLAST[: len(BALLAST) // 2]}}}\n"
+    one = json.dumps(yaml.load(pod, yaml.CSafeLoader))
+    items = f"apiVersion: v1\nkind: List\nmetadata: {{}}\nitems: [{one}, {one}]"
+    files = {"list.yaml": items, "stream.json": one * 2}
+    run = check(files | {"data.yaml": f"kind: table\nrows: {BALLAST}\n"})
+    assert (run.outcomes, run.json["skippedFiles"]) == ([("big", "valid")] * 4, ["data.yaml"])

@@ -4,7 +4,7 @@ import pytest
 from sarif_pydantic import Sarif
 
 from kubeverdict.cli.reports.excerpt import excerpt
-from tests.cli.manifests import DEPLOYMENT, SERVICE, claim, stream
+from tests.cli.manifests import DEPLOYMENT, SERVICE, as_list, claim, stream
 
 HOSTILE_NAME = "a\x1b[2J\n\u202e.yaml"
 HOSTILE = claim(r'"\e[2J\u202e"') + '"\\e]0;title\\a": "\u202e"\n' + "---\nkind: \x1b[2J\n"
@@ -51,6 +51,7 @@ def test_json(check):
     assert entry["violations"][0].pop("message") in entry.pop("message")
     assert entry == {
         "file": "a.yaml",
+        "helmTemplate": "",
         "apiVersion": "resource.k8s.io/v1",
         "kind": "ResourceClaim",
         "namespace": "shop",
@@ -59,6 +60,7 @@ def test_json(check):
         "outcome": "invalid",
         "kubernetesVersion": "1.34",
         "partial": False,
+        "unchecked": [],
         "truncated": False,
         "violations": [
             {
@@ -73,6 +75,26 @@ def test_json(check):
         "warnings": [],
     }
     assert run.json["summary"] == {"valid": 0, "invalid": 1, "skipped": 0, "warnings": 0}
+
+
+def test_json_lists_what_was_not_judged(check):
+    [entry] = check({"a.yaml": DEPLOYMENT}).json["objects"]
+    assert "spec.template.spec.containers[0].image" in entry["unchecked"]
+    assert check({}, "--whole").json["objects"][0]["unchecked"] == []
+
+
+def test_helms_templates_are_named(cli, check):
+    rendered = (
+        f"---\n# Source: web/templates/claim.yaml\n{claim(count=-1)}"
+        f"---\n{SERVICE}"
+        f"---\n# Source: web/charts/db/templates/all.yaml\n{as_list(SERVICE, SERVICE)}"
+    )
+    assert [each["helmTemplate"] for each in check({"a.yaml": rendered}).json["objects"]] == [
+        "web/templates/claim.yaml",
+        "",
+        *["web/charts/db/templates/all.yaml"] * 2,
+    ]
+    assert "^ in ResourceClaim gpu from web/templates/claim.yaml\n" in cli("check", ".").out
 
 
 def test_sarif_is_read_back(cli):

@@ -6,7 +6,7 @@ from importlib.metadata import version
 import pytest
 import yaml
 
-from kubeverdict.engine.catalogue import all_rules
+from kubeverdict.cli.rules import known_rules
 from kubeverdict.validators.placement.schema import placement_schema
 from tests.support import ROOT
 
@@ -26,7 +26,7 @@ def test_the_manual_has_every_flag(cli, command):
 
 
 def test_every_rule_is_listed(cli):
-    ids = [rule.id for rule in all_rules()]
+    ids = [rule.id for rule in known_rules()]
     assert sorted(re.findall(r"(?m)^  (\S+)", cli("rules").out)) == ids
     assert [rule["id"] for rule in cli("rules", "-o", "json").json["rules"]] == ids
 

@@ -3,8 +3,9 @@
 import pytest
 
 from kubeverdict.decoding.rules import Unreadable
-from kubeverdict.decoding.text import read_manifest, read_stream
+from kubeverdict.decoding.text import read_manifest
 from kubeverdict.engine.limits import MAX_DEPTH
+from tests.decoding.streams import read_stream
 from tests.decoding.yaml_cases import MEANINGS, REFUSED
 
 LARGEST = 3 * 1024 * 1024

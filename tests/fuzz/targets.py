@@ -5,9 +5,9 @@ import contextlib
 from google.protobuf.message import DecodeError
 
 from kubeverdict.decoding.document import Document
-from kubeverdict.decoding.text import read_stream
 from kubeverdict.engine import Engine, RequestError
 from kubeverdict.v1 import service_pb2 as api
+from tests.decoding.streams import read_stream
 
 ENGINE = Engine()
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from kubeverdict.cli import exits
+from kubeverdict.cli.files import LARGEST_FILE
 from kubeverdict.findings.wording import escape, quote
 from kubeverdict.server import command as serve
 from kubeverdict.server import flag_values
@@ -105,6 +106,13 @@ def _check(parser: argparse.ArgumentParser) -> None:
         "--skip-other-files",
         action="store_true",
         help="skip a named file that is no manifest, and pass if none is left (for hooks)",
+    )
+    add(
+        "--max-file-bytes",
+        metavar="SIZE",
+        type=_size,
+        default=LARGEST_FILE,
+        help="read no file that is larger (default: 1GiB)",
     )
     add = parser.add_argument_group("updates").add_argument
     add(
@@ -255,6 +263,13 @@ def _count(text: str) -> int:
     if not (text.isascii() and text.isdecimal() and len(text) <= 10 and 0 < int(text) < 2**31):
         raise argparse.ArgumentTypeError(f"must be from 1 to {2**31 - 1}, not {quote(text)}")
     return int(text)
+
+
+def _size(text: str) -> int:
+    try:
+        return flag_values.size(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"{error}, not {quote(text)}") from None
 
 
 def _seconds(text: str) -> float:

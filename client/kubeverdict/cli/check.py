@@ -8,7 +8,7 @@ from typing import Protocol
 from kubeverdict.cli import exits
 from kubeverdict.cli.backends import open_backend
 from kubeverdict.cli.files import Problem, name_of, read_files, refuse_stdin_twice
-from kubeverdict.cli.manifests import Manifest, OtherFile, read_manifests
+from kubeverdict.cli.manifests import Manifest, OtherFile, Reader
 from kubeverdict.cli.old_objects import OldObjects
 from kubeverdict.cli.reports.json import JsonReport
 from kubeverdict.cli.reports.sarif import SarifReport
@@ -91,13 +91,17 @@ def _report(arguments: Namespace) -> Report:
 def _requests(arguments: Namespace) -> Iterator[Request | OtherFile | Problem]:
     to_request: Callable[[Manifest], Request | Problem] = Request
     if arguments.old:
-        found = read_manifests(read_files(arguments.old, arguments.exclude))
+        found = Reader().read(
+            read_files(arguments.old, arguments.exclude, arguments.max_file_bytes)
+        )
         old = OldObjects(found, arguments.namespace, arguments.subresource)
         yield from old.problems
         to_request = old.pair
-    files = read_files(arguments.paths, arguments.exclude)
-    for item in read_manifests(
-        files, arguments.fragment, trust_names=not arguments.skip_other_files
+    reader = Reader(
+        arguments.fragment, trust_names=not arguments.skip_other_files, like_kubectl=arguments.whole
+    )
+    for item in reader.read(
+        read_files(arguments.paths, arguments.exclude, arguments.max_file_bytes)
     ):
         yield to_request(item) if isinstance(item, Manifest) else item
 

@@ -14,9 +14,9 @@ from kubeverdict.cli.exits import UsageError
 
 STDIN = "-"
 STDIN_NAME = "<stdin>"
+LARGEST_FILE = 2**30
 
 _EXTENSIONS = (".yaml", ".yml", ".json")
-_LARGEST_FILE = 2**30
 _CHUNK = 2**16
 
 
@@ -51,7 +51,9 @@ def refuse_stdin_twice(*paths: str) -> None:
         raise UsageError("standard input can be read only once; put the other input in a file")
 
 
-def read_files(paths: Iterable[str], exclude: Sequence[str] = ()) -> Iterator[File | Problem]:
+def read_files(
+    paths: Iterable[str], exclude: Sequence[str] = (), largest: int = LARGEST_FILE
+) -> Iterator[File | Problem]:
     """In the order given, and by name within a folder. Each file once, whatever links to it."""
     pending = [(path, True) for path in paths][::-1]
     seen: set[tuple[int, int]] = set()
@@ -59,7 +61,7 @@ def read_files(paths: Iterable[str], exclude: Sequence[str] = ()) -> Iterator[Fi
         path, named = pending.pop()
         try:
             if path == STDIN:
-                yield File(STDIN_NAME, _read_stdin(), named)
+                yield File(STDIN_NAME, _read_stdin(largest), named)
                 continue
             if _is_excluded(path, exclude):
                 continue
@@ -71,7 +73,7 @@ def read_files(paths: Iterable[str], exclude: Sequence[str] = ()) -> Iterator[Fi
                 pending += [(child, False) for child in sorted(_children(path), reverse=True)]
             elif named or stat.S_ISREG(status.st_mode):  # A pipe in a folder may never end.
                 with FileIO(path) as stream:
-                    text = _read_text(stream.fileno())
+                    text = _read_text(stream.fileno(), largest)
                 yield File(path, text, named)
         except OSError as error:
             cause = error.strerror or str(error)
@@ -99,19 +101,21 @@ def _is_excluded(path: str, patterns: Sequence[str]) -> bool:
     )
 
 
-def _read_stdin() -> str:
+def _read_stdin(largest: int) -> str:
     if sys.stdin is None:
         raise OSError("it is closed")
-    return _read_text(sys.stdin.fileno())
+    return _read_text(sys.stdin.fileno(), largest)
 
 
-def _read_text(descriptor: int) -> str:
-    """Bounded, since a device may have no end."""
-    chunks, size = [], 0
+def _read_text(descriptor: int, largest: int) -> str:
+    limit = f"over the limit of {largest:,} bytes"
+    if (size := os.fstat(descriptor).st_size) > largest:
+        raise OSError(f"it has {size:,} bytes, {limit}; split it")
+    buffer = BytesIO()
     while chunk := os.read(descriptor, _CHUNK):
-        if (size := size + len(chunk)) > _LARGEST_FILE:
-            raise OSError(f"it is over the limit of {_LARGEST_FILE:,} bytes")
-        chunks.append(chunk)
-    data = b"".join(chunks)
+        buffer.write(chunk)
+        if buffer.tell() > largest:  # A pipe has no size, and may have no end.
+            raise OSError(f"it has {buffer.tell():,} bytes or more, {limit}; split it")
+    buffer.seek(0)
     # Like kubectl, this replaces a byte that is no character.
-    return TextIOWrapper(BytesIO(data), detect_encoding(data), "replace").read()
+    return TextIOWrapper(buffer, detect_encoding(buffer.getvalue()), "replace").read()

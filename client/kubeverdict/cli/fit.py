@@ -10,7 +10,7 @@ from kubeverdict.cli import exits
 from kubeverdict.cli.arguments import FIT_LIMITS
 from kubeverdict.cli.backends import open_backend
 from kubeverdict.cli.files import Problem, name_of, read_files, refuse_stdin_twice
-from kubeverdict.cli.manifests import LIMITS, Manifest, read_manifests
+from kubeverdict.cli.manifests import LIMITS, Manifest, Reader
 from kubeverdict.cli.reports import fitting
 from kubeverdict.cli.requests import Fitting, Request, Result
 from kubeverdict.cli.terminal import Progress
@@ -41,7 +41,8 @@ def run(arguments: Namespace) -> int:
     refuse_stdin_twice(*arguments.paths, *arguments.cluster)
     limits, namespace = _limits(arguments), escape(arguments.namespace)
     with open_backend(arguments) as backend:
-        manifests = list(_manifests_in(arguments.paths, arguments.fragment))
+        reader = Reader(arguments.fragment, like_kubectl=arguments.whole)
+        manifests = list(_manifests_in(arguments.paths, reader))
         joining = [each for each in manifests if _joins(each)]
         checked = backend.check_all(map(Request, joining))
         invalid = {id(each.request.new): each.verdict for each in checked if _is_invalid(each)}
@@ -77,8 +78,8 @@ def _limits(arguments: Namespace) -> Limits:
     return replace(LIMITS, **{name.removeprefix("max_"): value for name, value in given.items()})
 
 
-def _manifests_in(paths: Sequence[str], fragment: str | None = None) -> Iterator[Manifest]:
-    for item in read_manifests(read_files(paths), fragment):
+def _manifests_in(paths: Sequence[str], reader: Reader) -> Iterator[Manifest]:
+    for item in reader.read(read_files(paths)):
         if isinstance(item, Problem):
             raise exits.UsageError(str(item))
         if isinstance(item, Manifest):
@@ -103,7 +104,7 @@ def _snapshot(
     others = [each for each in joining if each.kind != "ResourceClaim"]
     reader = SnapshotReader(namespace, limits)
     with Progress("Objects read") as progress:
-        for manifest in chain(claims, _manifests_in(paths), others):
+        for manifest in chain(claims, _manifests_in(paths, Reader(any_size=True)), others):
             if isinstance(manifest.document, Unreadable):
                 fault = f"the snapshot {manifest.document.violation.message}"
                 raise exits.UsageError(str(manifest.problem(fault)))

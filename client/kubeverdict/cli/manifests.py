@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -10,7 +10,9 @@ from typing import Any
 import yaml
 
 from kubeverdict.cli.files import File, Problem
-from kubeverdict.engine import Document, Limits, Position, Unreadable, read_stream
+from kubeverdict.cli.kubectl import refusals
+from kubeverdict.cli.outline import outline_if_too_large
+from kubeverdict.engine import Document, Limits, Position, Unreadable, read_part, split_stream
 from kubeverdict.findings.wording import escape, shorten
 
 LIMITS = Limits()
@@ -19,6 +21,7 @@ _HEADER = {"apiversion", "kind"}
 _BODY = {"metadata", "spec"}
 _HEADER_IN_JSON = re.compile(r'"(?:apiVersion|kind)"', re.IGNORECASE)
 _HEADER_IN_YAML = re.compile(r"\b(?:apiVersion|kind)\b", re.IGNORECASE)
+_HELM_SOURCE = re.compile(r"(?:---.*\n)?# Source: (\S.*)")
 _LONGEST_NAME = 253
 
 
@@ -43,6 +46,14 @@ class Manifest:
     source: Source
     document: Document | Unreadable
     fragment: str | None = None
+    helm_template: str = ""
+    """The file that Helm rendered it from."""
+    refusal: Unreadable | None = None
+    """Why kubectl would not send it."""
+
+    @property
+    def judged(self) -> Document | Unreadable:
+        return self.refusal or self.document
 
     @property
     def api_version(self) -> str:
@@ -72,9 +83,9 @@ class Manifest:
 
     @property
     def start(self) -> Position:
-        if isinstance(self.document, Unreadable):
-            return self.document.line, self.document.column
-        return self.document.position(())
+        if isinstance(judged := self.judged, Unreadable):
+            return judged.line, judged.column
+        return judged.position(())
 
     def problem(self, message: str) -> Problem:
         return Problem(self.source.name, message, *self.start)
@@ -93,37 +104,82 @@ class OtherFile:
     name: str
 
 
-def read_manifests(
-    files: Iterable[File | Problem], fragment: str | None = None, *, trust_names: bool = True
-) -> Iterator[Manifest | OtherFile | Problem]:
-    """With `trust_names`, a file that the caller named is a manifest whatever it looks like."""
-    for file in files:
-        if isinstance(file, Problem):
-            yield file
+@dataclass(frozen=True, slots=True)
+class Reader:
+    fragment: str | None = None
+    trust_names: bool = True
+    """A file that the caller named is a manifest, whatever it looks like."""
+    like_kubectl: bool = False
+    """What kubectl cannot read gets a refusal."""
+    any_size: bool = False
+    """Otherwise, an object over the limit on size is read only as far as its name."""
+
+    def read(self, files: Iterable[File | Problem]) -> Iterator[Manifest | OtherFile | Problem]:
+        for file in files:
+            if isinstance(file, Problem):
+                yield file
+            else:
+                yield from self._read(file)
+
+    def _read(self, file: File) -> Iterator[Manifest | OtherFile]:
+        is_manifest = bool(self.fragment) or (file.named and self.trust_names)
+        if not is_manifest and _is_of_another_tool(file):
+            yield OtherFile(file.name)
+            return
+        documents = self._documents(Source(file.name, file.text))
+        # If one document is a manifest, all are checked, since kubectl would refuse any other.
+        opening = []
+        for each in documents:
+            opening.append(each)
+            if is_manifest or self._shows_manifest(each.document):
+                break
         else:
-            yield from _read(
-                file, fragment, is_manifest=bool(fragment) or (file.named and trust_names)
-            )
+            yield OtherFile(file.name)
+            return
+        for each in chain(opening, documents):
+            yield from (each,) if self.fragment else self._objects_in(each)
 
+    def _documents(self, source: Source) -> Iterator[Manifest]:
+        previous, follows_document = "", False
+        for index, (part, line) in enumerate(split_stream(source.text)):
+            refusal = None
+            if self.like_kubectl and not self.fragment:
+                refusal = refusals.check_part(part, line, follows_document=follows_document)
+                if index == 1 and not refusal:
+                    refusal = refusals.check_second_part(previous, line)
+            template = comment[1].rstrip() if (comment := _HELM_SOURCE.match(part)) else ""
+            previous, follows_document = part, False
+            for document in self._parse(part, line):
+                follows_document = True
+                is_read = isinstance(document, Document)
+                yield Manifest(
+                    source, document, self.fragment, template, refusal if is_read else None
+                )
+            if refusal and not follows_document:
+                yield Manifest(source, Document(None, 0), None, template, refusal)
 
-def _read(file: File, fragment: str | None, *, is_manifest: bool) -> Iterator[Manifest | OtherFile]:
-    source = Source(file.name, file.text)
-    if not is_manifest and _is_of_another_tool(file):
-        yield OtherFile(file.name)
-        return
-    documents = read_stream(source.text, LIMITS.object_bytes, LIMITS.depth)
-    # If one document is a manifest, all are checked, since kubectl would refuse any other.
-    opening = []
-    for document in documents:
-        opening.append(document)
-        if is_manifest or isinstance(document, Unreadable) or _is_manifest(document.value):
-            break
-    else:
-        yield OtherFile(file.name)
-        return
-    for document in chain(opening, documents):
-        for item in (document,) if fragment else _objects_in(document):
-            yield Manifest(source, item, fragment)
+    def _parse(self, part: str, line: int) -> Iterable[Document | Unreadable]:
+        largest = LIMITS.object_bytes
+        if not self.any_size and (outline := outline_if_too_large(part, line, largest)):
+            return [outline]
+        return read_part(part, line, largest, LIMITS.depth)
+
+    def _shows_manifest(self, document: Document | Unreadable) -> bool:
+        if isinstance(document, Unreadable):
+            return True
+        return _is_manifest(document.value) or (self.like_kubectl and document.is_list())
+
+    def _objects_in(self, manifest: Manifest, *, nested: bool = False) -> Iterator[Manifest]:
+        document = manifest.judged
+        if isinstance(document, Unreadable):
+            yield manifest
+        elif self.like_kubectl and (refusal := refusals.check_list(document, nested=nested)):
+            yield replace(manifest, refusal=refusal)
+        elif document.is_list():
+            for item in document.items():
+                yield from self._objects_in(replace(manifest, document=item), nested=True)
+        else:
+            yield manifest
 
 
 def _is_of_another_tool(file: File) -> bool:
@@ -153,11 +209,3 @@ def _is_manifest(value: Any) -> bool:
     keys = {key.lower() for key in value}
     header = keys & _HEADER
     return header == _HEADER or (bool(header) and (keys == header or bool(keys & _BODY)))
-
-
-def _objects_in(document: Document | Unreadable) -> Iterator[Document | Unreadable]:
-    if isinstance(document, Document) and document.is_list():
-        for item in document.items():
-            yield from _objects_in(item)
-    else:
-        yield document

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from kubeverdict.cli import exits
 from kubeverdict.cli.backends import open_backend
 from kubeverdict.cli.files import Problem, name_of, read_files, refuse_stdin_twice
-from kubeverdict.cli.manifests import Manifest, read_manifests
+from kubeverdict.cli.manifests import Manifest, Reader
 from kubeverdict.cli.reports import ranking
 from kubeverdict.cli.requests import Ranking
 from kubeverdict.cli.terminal import Progress
@@ -18,7 +18,7 @@ from kubeverdict.v1 import service_pb2 as api
 def run(arguments: Namespace) -> int:
     refuse_stdin_twice(arguments.path, arguments.nodes)
     with open_backend(arguments) as backend:
-        manifests = _manifests_in(arguments.path, arguments.fragment)
+        manifests = _manifests_in(arguments.path, Reader(arguments.fragment))
         nodes = list(_nodes_in(arguments.nodes))
         rankings = [Ranking(manifest, backend.rank(manifest, nodes)) for manifest in manifests]
     outcomes = {each.response.verdict.outcome for each in rankings}
@@ -29,9 +29,9 @@ def run(arguments: Namespace) -> int:
     return exits.INVALID if api.OUTCOME_INVALID in outcomes else exits.OK
 
 
-def _manifests_in(path: str, fragment: str | None, noun: str = "manifest") -> list[Manifest]:
+def _manifests_in(path: str, reader: Reader, noun: str = "manifest") -> list[Manifest]:
     manifests = []
-    for item in read_manifests(read_files([path]), fragment):
+    for item in reader.read(read_files([path])):
         if isinstance(item, Problem):
             raise exits.UsageError(str(item))
         if isinstance(item, Manifest):
@@ -43,7 +43,7 @@ def _manifests_in(path: str, fragment: str | None, noun: str = "manifest") -> li
 
 def _nodes_in(path: str) -> Iterator[Node]:
     with Progress("Nodes read") as progress:
-        for manifest in _manifests_in(path, None, "Node"):
+        for manifest in _manifests_in(path, Reader(any_size=True), "Node"):
             yield _node(manifest)
             progress.advance()
 

@@ -3,6 +3,7 @@
 from argparse import Namespace
 
 from kubeverdict.cli import exits
+from kubeverdict.cli.kubectl.rules import RULES
 from kubeverdict.cli.reports import reference
 from kubeverdict.engine import all_rules
 from kubeverdict.findings import Rule
@@ -10,7 +11,7 @@ from kubeverdict.findings.wording import nearest, quote
 
 
 def run(arguments: Namespace) -> int:
-    rules = all_rules()
+    rules = known_rules()
     if (wanted := arguments.rule) is not None:
         family = [rule for rule in rules if rule.id.startswith(f"{wanted.removesuffix('.')}.")]
         exact = [rule for rule in rules if rule.id == wanted]
@@ -24,9 +25,14 @@ def run(arguments: Namespace) -> int:
     return exits.OK
 
 
+def known_rules() -> list[Rule]:
+    """The engine's and the command's own, in the order of their ids."""
+    return sorted([*all_rules(), *RULES], key=lambda rule: rule.id)
+
+
 def find_rules(ids: list[str]) -> list[Rule]:
     """Raises UsageError."""
-    rules = {rule.id: rule for rule in all_rules()}
+    rules = {rule.id: rule for rule in known_rules()}
     for wanted in ids:
         if wanted not in rules:
             meant = nearest(wanted, rules)

@@ -23,18 +23,25 @@ def read_manifest(text: str, largest: int, depth: int) -> Document:
     return document
 
 
-def read_stream(text: str, growth: int, depth: int) -> Iterator[Document | Unreadable]:
-    """Each document of a file, or why it cannot be read. Aliases may add `growth` bytes to each."""
+def split_stream(text: str) -> Iterator[tuple[str, int]]:
+    """The text from each `---` to the next, and its first line."""
     # In YAML, each document may start with a byte order mark. Files that were joined have them.
-    for part, line in split_yaml(text.replace("\n\ufeff", "\n").lstrip("\ufeff")):
-        found = _try_to_read(part, growth, depth, (line, 1))
-        values = list(split_json(part)) if _may_be_json_stream(found, part) else []
-        if len(values) > 1:
-            for value, (row, column) in values:
-                if found := _try_to_read(value, growth, depth, (line + row - 1, column)):
-                    yield found
-        elif found:
-            yield found
+    return split_yaml(text.replace("\n\ufeff", "\n").lstrip("\ufeff"))
+
+
+def read_part(part: str, line: int, growth: int, depth: int) -> Iterator[Document | Unreadable]:
+    """Each document, or why it cannot be read. Aliases may add `growth` bytes to each.
+
+    A part has one document at most, unless it is a stream of JSON objects.
+    """
+    found = _try_to_read(part, growth, depth, (line, 1))
+    values = list(split_json(part)) if _may_be_json_stream(found, part) else []
+    if len(values) > 1:
+        for value, (row, column) in values:
+            if found := _try_to_read(value, growth, depth, (line + row - 1, column)):
+                yield found
+    elif found:
+        yield found
 
 
 def _may_be_json_stream(found: Document | Unreadable | None, text: str) -> bool:

@@ -5,7 +5,7 @@ The server and the command use only the names in `__all__`.
 
 from kubeverdict.decoding.document import Document, Position
 from kubeverdict.decoding.rules import Unreadable
-from kubeverdict.decoding.text import read_stream
+from kubeverdict.decoding.text import read_part, split_stream
 from kubeverdict.engine.catalogue import Version, all_rules, all_versions
 from kubeverdict.engine.errors import Abandoned, RequestError
 from kubeverdict.engine.fitting import FIT_KIND_NAMES
@@ -50,6 +50,7 @@ __all__ = [
     "is_namespaced",
     "placement_schema",
     "read_node",
-    "read_stream",
+    "read_part",
+    "split_stream",
     "versions_of_rule",
 ]

@@ -47,4 +47,4 @@ class LocalBackend:
 
 
 def _parsed(manifest: Manifest) -> Parsed:
-    return Parsed(manifest.document, manifest.fragment)
+    return Parsed(manifest.judged, manifest.fragment)

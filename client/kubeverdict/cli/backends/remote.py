@@ -133,7 +133,7 @@ def _payload(request: Request) -> _Payload | None:
 
 def _as_json(manifest: Manifest) -> api.KubeObject | None:
     """None for what is judged here: a fault in the text itself would not survive the trip."""
-    document = manifest.document
+    document = manifest.judged
     if not isinstance(document, Document) or not isinstance(document.value, dict):
         return None
     if not manifest.fragment and not is_judged(manifest.api_version, manifest.kind):

@@ -46,6 +46,7 @@ def to_json(value: object) -> str:
 def object_entry(manifest: Manifest, verdict: api.Verdict) -> dict[str, Any]:
     return {
         "file": escape(manifest.source.name),
+        "helmTemplate": escape(manifest.helm_template),
         "apiVersion": escape(manifest.api_version),
         "kind": escape(manifest.kind),
         "namespace": escape(manifest.namespace),
@@ -54,6 +55,7 @@ def object_entry(manifest: Manifest, verdict: api.Verdict) -> dict[str, Any]:
         "message": escape(verdict.condition.message),
         "kubernetesVersion": verdict.kubernetes_version,
         "partial": verdict.partial,
+        "unchecked": [escape(field) for field in verdict.unchecked],
         "truncated": verdict.truncated,
         "violations": [finding_entry(violation) for violation in verdict.violations],
         "warnings": [finding_entry(warning) for warning in verdict.warnings],

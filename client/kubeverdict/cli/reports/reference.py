@@ -15,6 +15,7 @@ _WARNINGS, _RANKING, _OTHERS = "Warnings", "Why a node is excluded", "Other rule
 _FITTING = "Fitting Pods onto a cluster"
 _FAMILIES = {
     "Reading the input": "decode",
+    "What kubectl refuses to send": "kubectl",
     "Every object": "annotation label metadata update",
     "Mistakes that many fields share": "amount choice field name number path value",
     "Pods": "affinity container downward label_keys label_selector peer pod resources security "

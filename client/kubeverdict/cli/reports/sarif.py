@@ -53,11 +53,11 @@ def _driver(broken: set[str]) -> dict[str, Any]:
     # Both are slow to load, and no other form of output needs them.
     from importlib.metadata import version
 
-    from kubeverdict.engine import all_rules
+    from kubeverdict.cli.rules import known_rules
 
     rules = [
         {"id": rule.id, "shortDescription": _message(rule.summary)}
-        for rule in all_rules()
+        for rule in known_rules()
         if rule.id in broken
     ]
     return {"name": "kubeverdict", "version": version("kubeverdict"), "rules": rules}

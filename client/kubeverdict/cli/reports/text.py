@@ -113,9 +113,14 @@ def _source(
     if line := manifest.source.line(finding.line):
         shown, marker = excerpt(line, finding.column)
         number = f"{finding.line:>5}"
-        owner = paint(f" in {manifest.title}" if manifest.title else "", Style.DIM)
+        owner = paint(_owner(manifest), Style.DIM)
         yield f"{paint(f'{number} |', Style.DIM)} {shown}"
         yield f"{paint(' ' * len(number) + ' |', Style.DIM)} {paint(marker, style)}{owner}"
+
+
+def _owner(manifest: Manifest) -> str:
+    title = f" in {manifest.title}" if manifest.title else ""
+    return title + (f" from {escape(manifest.helm_template)}" if manifest.helm_template else "")
 
 
 def _would_expect_a_verdict(manifest: Manifest) -> bool:

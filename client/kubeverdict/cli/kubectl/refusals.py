@@ -1,0 +1,56 @@
+"""Text and lists that are sound YAML, and that kubectl still refuses."""
+
+import json
+import re
+
+from kubeverdict.cli.kubectl import rules
+from kubeverdict.engine import Document, Unreadable
+from kubeverdict.findings import Violation
+from kubeverdict.findings.paths import Place
+
+_CROWDED_SEPARATOR = re.compile(r"^---[^\S\n]*+([^#\s].*)", re.MULTILINE)
+_OPENING_BRACE = re.compile(r"\s*+(?=\{)")
+
+
+def check_part(part: str, line: int, *, follows_document: bool) -> Unreadable | None:
+    """kubectl cuts a file at each line that starts with ---, and only then reads it as YAML."""
+    # So a directive is cut off from its document. After another document, it is ignored.
+    if part.startswith("%") and not follows_document:
+        return Unreadable(rules.DIRECTIVE.at(directive=part.partition("\n")[0]), line, 1)
+    if "---" in part and (crowded := _CROWDED_SEPARATOR.search(part)):
+        line += part.count("\n", 0, crowded.start())
+        column = crowded.start(1) - crowded.start() + 1
+        return Unreadable(rules.SEPARATOR.at(rest=crowded[1]), line, column)
+    return None
+
+
+def check_second_part(first: str, line: int) -> Unreadable | None:
+    """`line` is that of the --- that ends the file's `first` part."""
+    if not (brace := _OPENING_BRACE.match(first)):
+        return None
+    try:
+        json.JSONDecoder().raw_decode(first, brace.end())
+    except (ValueError, RecursionError):
+        return None
+    return Unreadable(rules.AFTER_JSON.at(), line, 1)
+
+
+def check_list(document: Document, *, nested: bool) -> Unreadable | None:
+    """None too for what is no list."""
+    value = document.value
+    is_generic = isinstance(value, dict) and value.get("kind") == "List"
+    if not (is_generic or document.is_list()):
+        return None
+    version = value.get("apiVersion")
+    if nested:
+        return _at(document, rules.NESTED_LIST.at(), ())
+    if not isinstance(version, str) or (is_generic and version not in ("v1", "")):
+        wanted = "v1" if is_generic else "that of its items"
+        return _at(document, rules.LIST_VERSION.at("apiVersion", wanted=wanted), ("apiVersion",))
+    if is_generic and not isinstance(value.get("items"), list):
+        return _at(document, rules.LIST_ITEMS.at("items"), ("items",))
+    return None
+
+
+def _at(document: Document, violation: Violation, place: Place) -> Unreadable:
+    return Unreadable(violation, *document.position(place))
