@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from kubeverdict.cel.limits import with_deep_stack
 from kubeverdict.k8s.resource.v1.slice_pb2 import ResourceSlice
 from kubeverdict.k8s.resource.v1.taint_rule_pb2 import DeviceTaintRule
 from kubeverdict.releases.gates import CONSUMABLE_CAPACITY, DEVICE_TAINTS
@@ -59,6 +58,8 @@ class Allocator:
     def search(
         self, requests: Sequence[Request], waived: Collection[Constraint] = ()
     ) -> list[Pick] | None:
+        from kubeverdict.cel.limits import with_deep_stack  # CEL is slow to load.
+
         try:
             return with_deep_stack(
                 lambda: Search(requests, self.holdings, self.setting, waived).run()
