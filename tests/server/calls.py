@@ -13,6 +13,7 @@ from tests.server.running import PATIENCE, eventually
 
 SERVICE = "kubeverdict.v1.ValidationService"
 RIGGED = "tests.server.rigged"
+HTTP2_GREETING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + b"\0\0\0\4\0\0\0\0\0"  # With empty SETTINGS.
 
 
 def claim(count=1, name="gpu"):

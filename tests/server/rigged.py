@@ -1,7 +1,8 @@
 """The real server, with an engine that misbehaves on demand: `python -m tests.server.rigged`.
 
 A manifest of "bug TEXT" raises. "block PATH" waits until that file exists, and "spin PATH" does so
-as a long call would, with checkpoints. Both first print a line, and so does their end.
+as a long call would, with checkpoints; "spend STEPS PATH" first charges that much work. Each prints
+a line when it begins to wait, and when it ends.
 """
 
 import os
@@ -17,13 +18,16 @@ real_validate, real_read = Engine.validate, sources.read_manifest
 
 def validate(engine, request, checkpoint):
     order, _, rest = request.object.manifest.partition(" ")
-    if order in ("block", "spin"):
+    if order == "spend":
+        steps, _, rest = rest.partition(" ")
+        checkpoint(int(steps))
+    if order in ("block", "spin", "spend"):
         os.write(1, b"work began\n")
         try:
             while not Path(rest.strip()).exists():
                 time.sleep(0.005)
-                if order == "spin":
-                    checkpoint(1000)
+                if order != "block":
+                    checkpoint(0)
         finally:
             os.write(1, b"work ended\n")
     return real_validate(engine, request, checkpoint)

@@ -83,9 +83,9 @@ class RunningServer:
     def port(self):
         return int(self.address.rpartition(":")[2])
 
-    def channel(self, credentials=None):
+    def channel(self, credentials=None, *options):
         """A channel with a connection of its own, which is closed with the server."""
-        options = [("grpc.use_local_subchannel_pool", 1), ("grpc.enable_http_proxy", 0)]
+        options = [("grpc.use_local_subchannel_pool", 1), ("grpc.enable_http_proxy", 0), *options]
         if credentials:
             self._channels.append(grpc.secure_channel(self.address, credentials, options))
         else:

@@ -8,7 +8,9 @@ import pytest
 from grpc import StatusCode
 
 from kubeverdict.engine import Engine
-from kubeverdict.server.threads import Preempted
+from kubeverdict.server.threads import Overloaded
+from kubeverdict.server.threads.allowance import Allowance
+from kubeverdict.server.threads.call import Shared
 from kubeverdict.server.threads.pool import Pool
 from kubeverdict.v1 import service_pb2 as api
 from tests.server.calls import (
@@ -68,8 +70,8 @@ def test_a_batch_that_is_preempted_within_an_item_ends_and_reports_no_bug():
     device_class = claim() | {"kind": "DeviceClass", "spec": {"selectors": selectors}}
     request = api.ValidateBatchRequest(items=[{"object": ask(device_class).object}])
     bugs = []
-    checkpoint = Mock(side_effect=[None, None, Preempted])
-    with pytest.raises(Preempted):
+    checkpoint = Mock(side_effect=[None, None, Overloaded("", "max_threads", 1)])
+    with pytest.raises(Overloaded):
         Engine(on_bug=bugs.append).validate_batch(request, checkpoint=checkpoint)
     assert bugs == []
 
@@ -154,8 +156,9 @@ def test_large_requests_share_a_budget(start_server, tmp_path):
 
 
 def test_extra_threads_come_and_go():
-    pool, release = Pool(threads=1, max_threads=3, upload_timeout=PATIENCE), threading.Event()
-    handler = pool.handler(lambda call: release.wait())
+    pool = Pool(threads=1, max_threads=3, upload_timeout=PATIENCE, shared=Shared(Allowance(1, 1)))
+    release = threading.Event()
+    handler = pool.handler(lambda call: bytes(release.wait()))
     for _ in range(5):
         pool.submit(handler.stream_unary, iter(()), None)
     eventually(lambda: pool.supervise() or pool.jobs.qsize() == 2)

@@ -5,8 +5,10 @@ If one fails after an upgrade, its name says what has changed.
 """
 
 import argparse
+import socket
 import threading
 import time
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from queue import SimpleQueue
 from types import SimpleNamespace
@@ -18,7 +20,7 @@ from grpc import StatusCode
 from kubeverdict.server import command
 from kubeverdict.server.settings import Settings
 from kubeverdict.server.threads.options import core_options
-from tests.server.calls import failure, stalled
+from tests.server.calls import HTTP2_GREETING, failure, stalled
 from tests.server.running import PATIENCE, eventually
 
 METHOD = "/test/Method"
@@ -206,6 +208,30 @@ def test_a_message_that_the_core_refuses_for_its_size_looks_like_a_cancelled_cal
     eventually(lambda: not context.is_active())
 
 
+@pytest.mark.parametrize("compression", [grpc.Compression.Gzip, grpc.Compression.Deflate])
+def test_a_compressed_message_reaches_the_handler_as_it_was_sent(serve, compression):
+    received = serve(echo).call(bytes(100_000), compression=compression, timeout=PATIENCE)
+    assert zlib.decompress(received, 32 + zlib.MAX_WBITS) == bytes(100_000)
+
+
+def test_another_thread_can_end_an_upload_with_a_status(serve):
+    events = SimpleQueue()
+    call = stalled(serve(reader(events)).channel, METHOD)
+    events.get(timeout=PATIENCE)._rpc_event.call.cancel(8, b"full")
+    assert (call.code(), call.details()) == (StatusCode.RESOURCE_EXHAUSTED, "full")
+
+
+def test_the_server_keeps_a_call_until_its_response_has_been_read(serve):
+    served = serve(lambda *_: bytes(3_000_000))
+    small_window = [("grpc.enable_http_proxy", 0), ("grpc.http2.bdp_probe", 0)]
+    with grpc.insecure_channel(served.address, small_window) as channel:
+        unread = channel.unary_stream(METHOD)(b"")
+        unread.initial_metadata()
+        assert served.server._state.rpc_states
+        next(unread)
+        eventually(lambda: not served.server._state.rpc_states)
+
+
 # A call's context
 
 
@@ -291,6 +317,25 @@ def test_a_request_that_is_not_being_read_stays_in_the_client(serve, release):
     time.sleep(0.5)  # Time to send more, if flow control allowed it.
     assert sum(sent) <= 256 * 1024
     call.cancel()
+
+
+def test_a_connection_without_calls_may_be_pinged():
+    interval = "grpc.http2.min_ping_interval_without_data_ms"
+    assert dict(options())[interval] <= 5000  # Half of the least that grpc-go allows its callers.
+    server = grpc.server(ThreadPoolExecutor(1), options=(dict(options()) | {interval: 1}).items())
+    port = server.add_insecure_port("127.0.0.1:0")
+    server.start()
+    with socket.create_connection(("127.0.0.1", port), PATIENCE) as connection:
+        connection.sendall(HTTP2_GREETING)
+        received = b""
+        for number in range(8):
+            payload = b"number %d" % number
+            connection.sendall(b"\0\0\x08\x06\0\0\0\0\0" + payload)
+            while payload not in received:
+                received += (more := connection.recv(1000))
+                assert more, "the server hung up"
+            time.sleep(0.02)
+    server.stop(0)
 
 
 def test_a_taken_port_is_refused_and_not_shared(serve):

@@ -6,8 +6,8 @@ from contextlib import ExitStack
 
 import pytest
 from google.protobuf.descriptor_pool import DescriptorPool
-from grpc import RpcError, StatusCode
-from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
+from grpc import Compression, RpcError, StatusCode
+from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse, HealthListRequest
 from grpc_health.v1.health_pb2_grpc import HealthStub
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
@@ -43,6 +43,20 @@ def test_health_knows_the_server_and_the_service(server):
     other = HealthCheckRequest(service="other")
     assert failure(HealthStub(channel).Check, other).code() == StatusCode.NOT_FOUND
     assert next(HealthStub(channel).Watch(other)).status == HealthCheckResponse.SERVICE_UNKNOWN
+
+
+def test_health_lists_what_it_knows(server):
+    statuses = HealthStub(server.channel()).List(HealthListRequest(), timeout=PATIENCE).statuses
+    assert dict(statuses) == dict.fromkeys(["", SERVICE], HealthCheckResponse(status="SERVING"))
+
+
+def test_health_takes_compressed_requests_but_no_large_ones(server):
+    stub, gzip = HealthStub(server.channel()), Compression.Gzip
+    long, huge = (HealthCheckRequest(service="x" * size) for size in (1000, 100_000))
+    assert stub.Check.future(long, compression=gzip).code() == StatusCode.NOT_FOUND
+    assert next(stub.Watch(long, compression=gzip)).status == HealthCheckResponse.SERVICE_UNKNOWN
+    assert stub.Check.future(huge, compression=gzip).code() == StatusCode.RESOURCE_EXHAUSTED
+    assert stub.Watch(huge, compression=gzip).code() == StatusCode.RESOURCE_EXHAUSTED
 
 
 def test_reflection_describes_all_that_it_lists(server):

@@ -12,6 +12,7 @@ from kubeverdict.engine.fitting import FIT_KIND_NAMES
 from kubeverdict.engine.kinds import FRAGMENT_NAMES, KIND_NAMES, is_judged, is_namespaced
 from kubeverdict.engine.limits import MAX_DEPTH, Limits
 from kubeverdict.engine.nodes import read_node
+from kubeverdict.engine.preloading import preload
 from kubeverdict.engine.report import as_sentence
 from kubeverdict.engine.service import OPERATIONS, Engine
 from kubeverdict.engine.settings import Settings
@@ -49,6 +50,7 @@ __all__ = [
     "is_judged",
     "is_namespaced",
     "placement_schema",
+    "preload",
     "read_node",
     "read_part",
     "split_stream",

@@ -8,10 +8,14 @@ from collections.abc import Iterable, Iterator
 from queue import SimpleQueue
 
 import grpc
-from google.protobuf.message import DecodeError
-from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
+from grpc_health.v1.health_pb2 import (  # type: ignore[attr-defined]
+    HealthCheckRequest,
+    HealthCheckResponse,
+    HealthListRequest,
+    HealthListResponse,
+)
 
-from kubeverdict.server.threads import Call, GrpcServer
+from kubeverdict.server.threads import GrpcServer
 
 SERVICE_NAME = "grpc.health.v1.Health"
 _MAX_WATCH_STREAMS = 1000
@@ -24,7 +28,8 @@ class Health:
         self._watchers: set[SimpleQueue[None]] = set()
 
     def add_to(self, server: GrpcServer) -> None:
-        server.add_probe(f"/{SERVICE_NAME}/Check", self._check)
+        server.add_probe(f"/{SERVICE_NAME}/Check", HealthCheckRequest, self._check)
+        server.add_probe(f"/{SERVICE_NAME}/List", HealthListRequest, self._list)
         paths = [f"/{SERVICE_NAME}/Watch"]
         server.add_stream(paths, HealthCheckRequest, self._watch, _MAX_WATCH_STREAMS)
 
@@ -33,14 +38,17 @@ class Health:
         for wake in self._watchers.copy():
             wake.put(None)
 
-    def _check(self, call: Call) -> bytes:
-        try:
-            response = self._status(HealthCheckRequest.FromString(call.receive() or b"").service)
-        except DecodeError:
-            call.context.abort(grpc.StatusCode.INVALID_ARGUMENT, "not a HealthCheckRequest")
-        if response.status == HealthCheckResponse.SERVICE_UNKNOWN:
-            call.context.abort(grpc.StatusCode.NOT_FOUND, "no such service")
-        return response.SerializeToString()
+    def _check(
+        self, request: HealthCheckRequest, context: grpc.ServicerContext
+    ) -> HealthCheckResponse:
+        if request.service not in self._names:
+            context.abort(grpc.StatusCode.NOT_FOUND, "no such service")
+        return self._status(request.service)
+
+    def _list(
+        self, request: HealthListRequest, context: grpc.ServicerContext
+    ) -> HealthListResponse:
+        return HealthListResponse(statuses={name: self._status(name) for name in self._names})
 
     def _watch(
         self, requests: Iterator[HealthCheckRequest], context: grpc.ServicerContext

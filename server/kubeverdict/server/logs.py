@@ -1,5 +1,6 @@
 """Log lines as text or JSON. They never hold the contents of an object."""
 
+import codecs
 import json
 import logging
 import math
@@ -10,6 +11,7 @@ from datetime import UTC, datetime
 
 _logger = logging.getLogger("kubeverdict")
 _THROTTLE_SECONDS = 10
+_escape = codecs.getencoder("unicode_escape")  # Found now, since that imports a module.
 
 
 def configure(log_format: str, level: str) -> None:
@@ -54,7 +56,7 @@ class _JsonFormatter(logging.Formatter):
 
 class _TextFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        message = _message(record).encode("unicode_escape").decode()
+        message = _escape(_message(record))[0].decode()
         facts = "".join(f" {key}={_quoted(str(value))}" for key, value in _facts(record).items())
         trace = "".join(f"\n    {line}" for line in _trace(record))
         return f"{_time(record)} {record.levelname} {message}{facts}{trace}"

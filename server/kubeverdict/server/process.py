@@ -1,23 +1,22 @@
 """Runs the server's process: tuning, start, signals and shutdown."""
 
 import contextlib
-import ctypes
 import gc
 import math
 import os
-import platform
 import signal
 import sys
 import time
 from importlib.metadata import version
 from queue import Empty, SimpleQueue
 
-from kubeverdict.server import logs
+from kubeverdict.engine import preload
+from kubeverdict.server import cores, logs, memory
 from kubeverdict.server.server import Server
 from kubeverdict.server.settings import Settings
 
 _INTERRUPT_GRACE_SECONDS = 1
-_M_ARENA_MAX = -8
+_LINGER_SECONDS = 1
 _POLL_SECONDS = 0.02
 _WAKE_SECONDS = 0.25
 
@@ -31,9 +30,12 @@ def serve(settings: Settings) -> None:
 
     if settings.cpu_policy == "batch":
         _schedule_as_batch()
-    _use_one_malloc_arena()
+    memory.use_one_arena()
+    preload()
     server = Server(settings)
     _tune_interpreter()
+    if settings.cpu_affinity == "one-core" and sys.platform == "linux":
+        cores.keep_to_one_core()
     logs.info(
         "listening",
         grpc=str(server.address),
@@ -56,9 +58,12 @@ def _shut_down(server: Server, settings: Settings, signals: SimpleQueue[int]) ->
     server.health.stop_serving()
     _next_signal(signals, delay)
 
-    stopped = server.stop(grace)
+    stopped, last_busy = server.stop(grace), time.monotonic()
     while not stopped.wait(_POLL_SECONDS):
-        if not signals.empty():
+        if server.has_calls():
+            last_busy = time.monotonic()
+        # gRPC also waits for each connection to take its leave, which a silent one never does.
+        if not signals.empty() or time.monotonic() - last_busy > _LINGER_SECONDS:
             server.stop(0)
     logs.info("stopped")
 
@@ -81,12 +86,6 @@ def _schedule_as_batch() -> None:
     if sys.platform == "linux":
         with contextlib.suppress(OSError):  # Some sandboxes forbid it.
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-
-
-def _use_one_malloc_arena() -> None:
-    """Lets threads reuse each other's freed memory. Large requests then peak 20 to 40% lower."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _tune_interpreter() -> None:

@@ -45,6 +45,9 @@ class Server:
         self.health.stop_serving()
         return self._grpc.stop(grace)
 
+    def has_calls(self) -> bool:
+        return self._grpc.has_calls()
+
     def _bind(self, settings: Settings) -> Address:
         credentials = None
         if settings.tls_cert and settings.tls_key:

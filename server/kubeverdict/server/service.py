@@ -12,17 +12,15 @@ from kubeverdict.engine import Abandoned, Engine, RequestError
 from kubeverdict.server import logs
 from kubeverdict.server.metrics import Metrics
 from kubeverdict.server.settings import Settings
-from kubeverdict.server.threads import Call, GrpcServer, Preempted
+from kubeverdict.server.threads import Call, GrpcServer, Overloaded, TooLarge, inflate
 from kubeverdict.v1 import service_pb2 as api
 
 SERVICE_NAME = api.DESCRIPTOR.services_by_name["ValidationService"].full_name
 
-# Larger requests count towards --max-working-bytes, and are parsed one at a time.
+# Larger requests count towards --max-working-bytes.
 _LARGE_BYTES = 256 * 1024
-
-
-class _TooLarge(Exception):
-    """The request is too large, by itself or with the others that are being worked on."""
+# Parsing is quick, but a dense message grows 64-fold, so it is charged by the memory it may take.
+_BYTES_IN_A_STEP = 4
 
 
 class ValidationService:
@@ -50,9 +48,10 @@ class ValidationService:
         engine_method: Callable[..., Message],
     ) -> None:
         metrics = self._metrics.for_method(SERVICE_NAME, name)
-        small_bytes = min(_LARGE_BYTES, self._settings.max_message_bytes)
+        limit = self._settings.max_message_bytes
 
         def answer(data: bytes, call: Call) -> tuple[bytes, StatusCode]:
+            data = inflate(data, limit, lambda size: call.checkpoint(size // _BYTES_IN_A_STEP))
             try:
                 request = request_type.FromString(data)
             except DecodeError:
@@ -67,18 +66,18 @@ class ValidationService:
                 if data is None:
                     raise RequestError("", "the call has no request message")
                 metrics.received.inc()
-                if len(data) <= small_bytes:
-                    response, code = answer(data, call)
-                else:
+                if _LARGE_BYTES < len(data) <= limit:
                     with self._reserve(len(data)):
-                        call.queue_as_large()
                         response, code = answer(data, call)
+                else:
+                    response, code = answer(data, call)
             except Exception as error:
-                code, details = self._status(error, name, call)
-                metrics.count_end(code, monotonic() - call.queued_at)
+                response, (code, details) = None, self._status(error, name, call)
+            metrics.count_end(code, monotonic() - call.queued_at)
+            if response is None:
+                # Outside `except`, or grpcio's exception would hold ours, and the work with it.
                 call.context.abort(code, details)
             metrics.sent.inc()
-            metrics.count_end(code, monotonic() - call.queued_at)
             return response
 
         def count_refusal() -> None:
@@ -90,17 +89,12 @@ class ValidationService:
 
     @contextmanager
     def _reserve(self, size: int) -> Iterator[None]:
-        """Bounds the memory of the large requests that are being worked on."""
-        if size > (limit := self._settings.max_message_bytes):
-            raise _TooLarge(f"the message has {size} bytes, and the limit is {limit}")
+        """Bounds the bytes of the large requests that are in work, or wait to be."""
         with self._working_lock:
             total, limit = self._working_bytes + size, self._settings.max_working_bytes
             if self._working_bytes and total > limit:
-                self._overloaded.warn(max_working_bytes=limit)
-                raise _TooLarge(
-                    f"the server is overloaded: this call would make {total} bytes of large "
-                    f"requests in work, and the limit is {limit}; try again later"
-                )
+                found = f"this call would make {total} bytes of large requests in work"
+                raise Overloaded(found, "max_working_bytes", limit)
             self._working_bytes = total
         try:
             yield
@@ -112,15 +106,11 @@ class ValidationService:
         match error:
             case RequestError():
                 return StatusCode.INVALID_ARGUMENT, str(error)
-            case _TooLarge():
+            case TooLarge():
                 return StatusCode.RESOURCE_EXHAUSTED, str(error)
-            case Preempted():
-                limit = self._settings.max_threads
-                self._overloaded.warn(max_threads=limit)
-                return StatusCode.RESOURCE_EXHAUSTED, (
-                    f"the server is overloaded: long calls hold {limit} threads, "
-                    f"and the limit is {limit}; try again later"
-                )
+            case Overloaded():
+                self._overloaded.warn(**error.facts)
+                return StatusCode.RESOURCE_EXHAUSTED, str(error)
             case Abandoned() if call.deadline_passed():
                 return StatusCode.DEADLINE_EXCEEDED, "the deadline has passed"
             case Abandoned():

@@ -62,10 +62,13 @@ class Settings:
     max_threads: Annotated[int, _count("40", "the most threads, with stand-ins for held ones")]
     max_waiting_calls: Annotated[int, _count("64", "the most calls that wait for a thread")]
     max_working_bytes: Annotated[int, _size("64MiB", "the most bytes of large requests in work")]
+    max_working_steps: Annotated[int, _count("400000", "the work of all calls but the oldest")]
+    max_memory_bytes: Annotated[int, _size("512MiB", "past this, slow transfers are refused")]
     max_connection_calls: Annotated[int, _count("32", "the most calls at once on one connection")]
     upload_timeout: Annotated[float, _time("10s", "how long a request may take to arrive")]
     max_connection_age: Annotated[float, _time("5m", "when callers must reconnect; 0 for never")]
     cpu_policy: Annotated[str, _choice("batch", "batch|inherit", "how Linux schedules the threads")]
+    cpu_affinity: Annotated[str, _choice("one-core", "one-core|inherit", "where the threads run")]
 
     shutdown_delay: Annotated[float, _time("5s", "how long to keep serving after SIGTERM")]
     drain_timeout: Annotated[float, _time("20s", "how long accepted calls may then take")]

@@ -4,7 +4,9 @@ All that relies on grpcio's internals or undocumented behaviour is in this packa
 tests/server/test_grpcio_assumptions.py tests each assumption against the installed grpcio.
 """
 
-from kubeverdict.server.threads.call import Call, Preempted
+from kubeverdict.server.threads.call import Call
+from kubeverdict.server.threads.compression import inflate
 from kubeverdict.server.threads.grpc_server import GrpcServer
+from kubeverdict.server.threads.refusals import Overloaded, TooLarge
 
-__all__ = ["Call", "GrpcServer", "Preempted"]
+__all__ = ["Call", "GrpcServer", "Overloaded", "TooLarge", "inflate"]

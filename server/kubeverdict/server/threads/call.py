@@ -1,22 +1,26 @@
 """A unary call, as its handler sees it."""
 
+import math
 import threading
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from time import monotonic
 
 import grpc
 
 from kubeverdict.engine import Abandoned
+from kubeverdict.server.threads.allowance import Allowance
+from kubeverdict.server.threads.refusals import Overloaded
+from kubeverdict.server.threads.transfers import Transfers
 
-# A call works this long before it needs a turn, so that a small one never waits for one.
+# A call does this much before it needs a turn or an allowance, so that a small one never waits.
 _FREE_SECONDS = 0.002
+_FREE_STEPS = 10_000
 _TURN_SECONDS = 0.01
+# A single charge of this many steps stands for long work with no checkpoint, such as parsing.
+_LONG_STRETCH_STEPS = 65_536
 # A caller gives up by its own clock, a little before the deadline that the server was told.
 _DEADLINE_SLACK_SECONDS = 0.05
-
-
-class Preempted(Abandoned):
-    """Ends a long call, because long calls hold every thread while others wait."""
 
 
 class FairLock:
@@ -34,6 +38,16 @@ class FairLock:
         self._lock.release()
 
 
+@dataclass(frozen=True)
+class Shared:
+    """What calls compete for."""
+
+    allowance: Allowance
+    transfers: Transfers = field(default_factory=Transfers)
+    turns: FairLock = field(default_factory=FairLock)
+    long_turns: FairLock = field(default_factory=FairLock)
+
+
 class Call:
     """Long calls take turns to run, so that a small one competes for the GIL with at most two."""
 
@@ -42,59 +56,70 @@ class Call:
         requests: Iterator[bytes],
         context: grpc.ServicerContext,
         queued_at: float,
-        turns: FairLock,
-        large_turns: FairLock,
+        shared: Shared,
     ) -> None:
         self.context = context
         self.queued_at = queued_at
         self.started_at = monotonic()
         self.uploading = False
-        self.preempted = False
+        self.preempted_among = 0
+        """Set to the number of held threads, to end this call at its next turn."""
         self._requests = requests
-        self._turns, self._large_turns = turns, large_turns
+        self._shared = shared
+        self._steps = 0
+        self._turns = shared.turns
         self._has_turn = False
         self._turn_ends = 0.0
 
     def receive(self) -> bytes | None:
-        """Waits for the request. None if the caller sent none. Raises Abandoned."""
+        """Waits for the request, as it was sent. None if there is none. Raises Abandoned."""
         self.uploading = True
         try:
-            request = next(self._requests, None)
-        except grpc.RpcError:
-            raise Abandoned from None
+            return self._shared.transfers.receive(self._requests, self.context)
         finally:
             self.uploading = False
-        if request is None and not self.context.is_active():
-            raise Abandoned
-        return request
 
     def deadline_passed(self) -> bool:
         return self.context.time_remaining() < _DEADLINE_SLACK_SECONDS
 
     def checkpoint(self, steps: int) -> None:
         """For long work to call often. Gives way to other calls, and raises Abandoned."""
-        if not self._turn_ends:
+        self._steps += steps
+        if self._steps > _FREE_STEPS:
+            self._shared.allowance.claim(self, self._steps, self._stand_aside)
+        if steps >= _LONG_STRETCH_STEPS:
+            self._end_turn()
+            self._turns = self._shared.long_turns
+            self._wait_for_turn()
+        elif not self._turn_ends:
             self._turn_ends = monotonic() + _FREE_SECONDS
         elif monotonic() > self._turn_ends:
             self._wait_for_turn()
 
-    def queue_as_large(self) -> None:
-        """Waits for a turn among large requests, whose parsing has no checkpoint for seconds."""
-        self.end_turn()
-        self._turns = self._large_turns
-        self._wait_for_turn()
+    def end(self) -> None:
+        self._end_turn()
+        if self._steps > _FREE_STEPS:
+            self._shared.allowance.release(self)
 
-    def end_turn(self) -> None:
+    def _stand_aside(self) -> None:
+        self._end_turn()
+        self._turn_ends = -math.inf  # So that it asks for a turn when it goes on.
+        self._raise_if_ended()
+
+    def _wait_for_turn(self) -> None:
+        self._end_turn()
+        self._turns.acquire()
+        self._has_turn = True
+        self._raise_if_ended()
+        self._turn_ends = monotonic() + _TURN_SECONDS
+
+    def _end_turn(self) -> None:
         if self._has_turn:
             self._has_turn = False
             self._turns.release()
 
-    def _wait_for_turn(self) -> None:
-        self.end_turn()
-        self._turns.acquire()
-        self._has_turn = True
+    def _raise_if_ended(self) -> None:
         if not self.context.is_active():
             raise Abandoned
-        if self.preempted:
-            raise Preempted
-        self._turn_ends = monotonic() + _TURN_SECONDS
+        if threads := self.preempted_among:
+            raise Overloaded(f"long calls hold {threads} threads", "max_threads", threads)

@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
+import itertools
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import grpc
-from google.protobuf.message import Message
+from google.protobuf.message import DecodeError, Message
 
 from kubeverdict.server import logs
+from kubeverdict.server.memory import Memory
 from kubeverdict.server.settings import Settings
-from kubeverdict.server.threads.call import Call
+from kubeverdict.server.threads.allowance import Allowance
+from kubeverdict.server.threads.call import Call, Shared
+from kubeverdict.server.threads.compression import inflate
 from kubeverdict.server.threads.executors import Executor
 from kubeverdict.server.threads.options import core_options
 from kubeverdict.server.threads.pool import HELD_SECONDS, Pool
-from kubeverdict.server.threads.streams import StreamMethod, Streams
+from kubeverdict.server.threads.refusals import Overloaded, TooLarge
+from kubeverdict.server.threads.streams import SIDE_REQUEST_BYTES, StreamMethod, Streams
+
+_GIVE_BACK_SECONDS = 1
+_THREADS_KEPT_FOR_SMALL_CALLS = 5
 
 
 class GrpcServer:
@@ -24,8 +32,12 @@ class GrpcServer:
 
     def __init__(self, settings: Settings) -> None:
         self._max_waiting = settings.max_waiting_calls
-        self._calls = Pool(settings.threads, settings.max_threads, settings.upload_timeout)
-        self._probes = Pool(1, settings.max_threads, settings.upload_timeout)
+        self._max_memory = settings.max_memory_bytes
+        self._shedding = logs.ThrottledWarning("short of memory, so slow transfers are refused")
+        max_aside = max(1, settings.max_threads - _THREADS_KEPT_FOR_SMALL_CALLS)
+        self._shared = shared = Shared(Allowance(settings.max_working_steps, max_aside))
+        self._calls = Pool(settings.threads, settings.max_threads, settings.upload_timeout, shared)
+        self._probes = Pool(1, settings.max_threads, settings.upload_timeout, shared)
         self._streams: list[Streams] = []
         self._router = _Router()
         self._grpc = grpc.server(self._calls, [self._router], options=core_options(settings))
@@ -35,27 +47,44 @@ class GrpcServer:
     ) -> None:
         """Its calls are refused while too many wait for a thread. `on_refused` must not block."""
         limit = self._max_waiting
-        reason = (
-            f"the server is overloaded: this call would make {limit + 1} that wait for a "
-            f"thread, and the limit is {limit}; try again later"
-        )
+        found = f"this call would make {limit + 1} that wait for a thread"
+        reason = str(Overloaded(found, "max_waiting_calls", limit))
         self._router.routes[path] = _Route(
             lambda: self._calls.jobs.qsize() >= limit,
             self._calls.handler(respond),
             _refusal(reason, on_refused),
         )
 
-    def add_probe(self, path: str, respond: Callable[[Call], bytes]) -> None:
+    def add_probe(
+        self,
+        path: str,
+        request_type: type[Message],
+        respond: Callable[[Any, grpc.ServicerContext], Message],
+    ) -> None:
         """A unary method that is never refused, and does not wait behind the others."""
+
+        def answer(call: Call) -> bytes:
+            try:
+                request = request_type.FromString(
+                    inflate(call.receive() or b"", SIDE_REQUEST_BYTES)
+                )
+            except DecodeError:
+                call.context.abort(
+                    grpc.StatusCode.INVALID_ARGUMENT, f"not a {request_type.__name__}"
+                )
+            except TooLarge as error:
+                call.context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, str(error))
+            return respond(request, call.context).SerializeToString()
+
         _, service, method = path.split("/")
         # A registered method has a queue of its own in gRPC's core.
-        self._grpc.add_registered_method_handlers(service, {method: self._probes.handler(respond)})
+        self._grpc.add_registered_method_handlers(service, {method: self._probes.handler(answer)})
 
     def add_stream(
         self, paths: Iterable[str], request_type: type[Message], respond: StreamMethod, limit: int
     ) -> None:
         """At most `limit` streams may be open on these paths together."""
-        streams = Streams()
+        streams = Streams(self._shared.transfers)
         self._streams.append(streams)
         route = _Route(
             lambda: len(streams.running) >= limit,
@@ -81,9 +110,19 @@ class GrpcServer:
             streams.close()
         return stopped
 
+    def has_calls(self) -> bool:
+        """Whether any accepted call has yet to send all of its answer."""
+        return bool(self._grpc._state.rpc_states)  # type: ignore[attr-defined]
+
     def _supervise(self) -> None:
-        while True:
+        memory = Memory()
+        for tick in itertools.count():
             time.sleep(HELD_SECONDS)
+            if tick % round(_GIVE_BACK_SECONDS / HELD_SECONDS) == 0:
+                memory.give_back(busy=self._calls.has_held_calls)
+            resident, limit = memory.resident(), self._max_memory
+            if resident > limit and self._shared.transfers.shed(resident, limit):
+                self._shedding.warn(max_memory_bytes=limit)
             for pool in (self._calls, self._probes):
                 try:
                     pool.supervise()

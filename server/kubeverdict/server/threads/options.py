@@ -16,6 +16,8 @@ def core_options(settings: Settings) -> list[tuple[str, int]]:
         # Otherwise a second server would share a port that is taken, with no error.
         ("grpc.so_reuseport", 0),
         ("grpc.max_receive_message_length", largest_message),
+        # A request is inflated only once there is room for it: see compression.py.
+        ("grpc.per_message_decompression", 0),
         # Python cannot refuse calls as fast as they can come, so the excess waits in the client.
         ("grpc.max_concurrent_streams", settings.max_connection_calls),
         # With this on, a caller that keeps to that limit still loses calls in a burst.
@@ -26,6 +28,7 @@ def core_options(settings: Settings) -> list[tuple[str, int]]:
         ("grpc.http2.bdp_probe", 0),
         ("grpc.max_connection_age_ms", round(settings.max_connection_age * 1000) or _UNLIMITED),
         ("grpc.max_connection_age_grace_ms", 300_000),
-        # Callers may ping this often, to notice a replica whose machine has died.
+        # Callers may ping this often, to notice a replica whose machine has died, calls or none.
+        ("grpc.keepalive_permit_without_calls", 1),
         ("grpc.http2.min_ping_interval_without_data_ms", 5000),
     ]

@@ -16,23 +16,27 @@ import grpc
 
 from kubeverdict.engine import Abandoned
 from kubeverdict.server import logs
-from kubeverdict.server.threads.call import Call, FairLock
+from kubeverdict.server.threads.call import Call, Shared
 from kubeverdict.server.threads.executors import Executor, Job
 
 HELD_SECONDS = 0.05
 """A thread counts as held once it has spent this long on one call."""
 _RECLAIM_SECONDS = 0.5
 """Calls are ended to free threads only once every thread has been held this long."""
+_LARGE_RESPONSE_BYTES = 64 * 1024
 
 
 class Pool(Executor):
-    def __init__(self, threads: int, max_threads: int, upload_timeout: float) -> None:
+    def __init__(
+        self, threads: int, max_threads: int, upload_timeout: float, shared: Shared
+    ) -> None:
         super().__init__()
         self.jobs: SimpleQueue[tuple[Job, float] | None] = SimpleQueue()
         self.workers: set[threading.Thread] = set()
+        self.has_held_calls = False
         self._calls: set[Call] = set()
         self._this_job = threading.local()
-        self._turns, self._large_turns = FairLock(), FairLock()
+        self._shared = shared
         self._min_threads = threads
         self._max_threads = max_threads
         self._upload_timeout = upload_timeout
@@ -45,15 +49,18 @@ class Pool(Executor):
     def handler(self, respond: Callable[[Call], bytes]) -> grpc.RpcMethodHandler[bytes, bytes]:
         @self.assign
         def handle(requests: Iterator[bytes], context: grpc.ServicerContext) -> bytes:
-            call = Call(requests, context, self._this_job.queued_at, self._turns, self._large_turns)
+            call = Call(requests, context, self._this_job.queued_at, self._shared)
             self._calls.add(call)
             try:
-                return respond(call)
+                response = respond(call)
+                if len(response) > _LARGE_RESPONSE_BYTES:
+                    self._shared.transfers.sending(context)
+                return response
             except Abandoned:
                 context.abort(grpc.StatusCode.CANCELLED, "the call was cancelled")
             finally:
                 self._calls.remove(call)
-                call.end_turn()
+                call.end()
 
         # A unary caller cannot tell that the method takes a stream. grpcio then leaves the read
         # to the handler, so the pool can cancel a stalled one, and a failed one can be counted.
@@ -64,6 +71,7 @@ class Pool(Executor):
         now = monotonic()
         calls = sorted(self._calls.copy(), key=lambda call: call.started_at)
         held = {call: age for call in calls if (age := now - call.started_at) > HELD_SECONDS}
+        self.has_held_calls = bool(held)
         wanted = min(self._min_threads + 2 * len(held), self._max_threads)
         if not self.jobs.empty():
             self._grow_to(wanted)
@@ -80,7 +88,7 @@ class Pool(Executor):
         if reclaim and not uploads:
             # The older half carries on, so that long calls still get answers.
             for call in list(held)[(len(held) + 1) // 2 :]:
-                call.preempted = True
+                call.preempted_among = self._max_threads
 
     def _grow_to(self, size: int) -> None:
         for _ in range(size - len(self.workers)):

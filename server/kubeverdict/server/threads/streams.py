@@ -9,16 +9,24 @@ from typing import Any
 import grpc
 from google.protobuf.message import DecodeError, Message
 
+from kubeverdict.engine import Abandoned
+from kubeverdict.server.threads.compression import inflate
 from kubeverdict.server.threads.executors import Executor, Job
+from kubeverdict.server.threads.refusals import TooLarge
+from kubeverdict.server.threads.transfers import Transfers
 
 StreamMethod = Callable[[Iterator[Any], grpc.ServicerContext], Iterator[Message]]
+
+SIDE_REQUEST_BYTES = 64 * 1024
+"""The largest request for health or reflection, which holds no more than a name."""
 
 
 class Streams(Executor):
     """Gives each stream a thread of its own, so that none takes a thread from the unary calls."""
 
-    def __init__(self) -> None:
+    def __init__(self, transfers: Transfers) -> None:
         super().__init__()
+        self._transfers = transfers
         self.running: set[threading.Thread] = set()
         self._open: set[grpc.ServicerContext] = set()
         self._closed = False
@@ -37,6 +45,9 @@ class Streams(Executor):
     def handler(
         self, request_type: type[Message], respond: StreamMethod
     ) -> grpc.RpcMethodHandler[bytes, bytes]:
+        def parse(data: bytes) -> Message:
+            return request_type.FromString(inflate(data, SIDE_REQUEST_BYTES))
+
         @self.assign
         def handle(requests: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:
             self._open.add(context)
@@ -44,11 +55,16 @@ class Streams(Executor):
                 self._open.discard(context)
                 return
             # Parsed here, since grpcio would answer a caller's bad bytes with INTERNAL.
+            messages = iter(lambda: self._transfers.receive(requests, context), None)
             try:
-                for response in respond(map(request_type.FromString, requests), context):
+                for response in respond(map(parse, messages), context):
                     yield response.SerializeToString()
             except DecodeError:
                 context.abort(grpc.StatusCode.INVALID_ARGUMENT, f"not a {request_type.__name__}")
+            except TooLarge as error:
+                context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, str(error))
+            except Abandoned:
+                context.abort(grpc.StatusCode.CANCELLED, "the call was cancelled")
 
         return grpc.stream_stream_rpc_method_handler(handle)
 

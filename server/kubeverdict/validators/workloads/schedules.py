@@ -59,13 +59,15 @@ def check_schedule(schedule: str, *, may_name_zone: bool) -> Iterator[Violation]
 
 
 def check_time_zone(name: str) -> Iterator[Violation]:
-    if name not in _zones():
-        hint = did_you_mean(name, sorted(_zones()), most=1000) or "; use one such as Europe/Paris"
+    if name not in zone_names():
+        hint = (
+            did_you_mean(name, sorted(zone_names()), most=1000) or "; use one such as Europe/Paris"
+        )
         yield ZONE_KNOWN.at(name=name, hint=hint)
 
 
 @cache
-def _zones() -> frozenset[str]:
+def zone_names() -> frozenset[str]:
     """From the tzdata package, so that every machine agrees."""
     from importlib.resources import files  # Slow to import, and seldom needed.
 
@@ -76,7 +78,7 @@ def _parse(schedule: str) -> None:
     """Raises ValueError."""
     if schedule.startswith(("TZ=", "CRON_TZ=")):
         setting, _, rest = schedule.partition(" ")
-        if (zone := setting.partition("=")[2]) not in ("", "Local") and zone not in _zones():
+        if (zone := setting.partition("=")[2]) not in ("", "Local") and zone not in zone_names():
             raise ValueError(f"{quote(zone)} is no time zone")
         schedule = trim_space(rest)
     if schedule.startswith("@every "):

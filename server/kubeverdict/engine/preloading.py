@@ -1,0 +1,23 @@
+"""Loads at once what the engine otherwise loads on first use, for the sake of a fast start."""
+
+import importlib
+import pkgutil
+from zoneinfo import ZoneInfo
+
+from kubeverdict.validators.workloads.schedules import zone_names
+
+_PACKAGES = ("cel", "decoding", "engine", "scheduling", "validators")
+_LIBRARIES = ("difflib", "unicodedata")
+
+_zones: list[ZoneInfo] = []  # zoneinfo finds a zone in its cache for as long as it is held.
+
+
+def preload() -> None:
+    """Afterwards no request opens a file, which fails in a process with no descriptor left."""
+    for name in _PACKAGES:
+        package = importlib.import_module(f"kubeverdict.{name}")
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            importlib.import_module(module.name)
+    for name in _LIBRARIES:
+        importlib.import_module(name)
+    _zones[:] = map(ZoneInfo, zone_names())

@@ -1,0 +1,44 @@
+"""The memory of the process: how much it holds, and giving back what it has freed."""
+
+import ctypes
+import gc
+import mmap
+import os
+import platform
+import sys
+
+_LIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+_M_ARENA_MAX = -8
+_WORTH_GIVING_BACK = 32 * 2**20
+
+
+def use_one_arena() -> None:
+    """Lets threads reuse each other's freed memory. Large requests then peak 20 to 40% lower."""
+    if _LIBC:
+        _LIBC.mallopt(_M_ARENA_MAX, 1)
+
+
+class Memory:
+    def __init__(self) -> None:
+        # Kept open, since a busy server may have no file descriptor to spare.
+        self._statm = os.open("/proc/self/statm", os.O_RDONLY) if sys.platform == "linux" else None
+        self._settled = self.resident()
+
+    def resident(self) -> int:
+        """In bytes. Only Linux tells, so elsewhere it is 0."""
+        if self._statm is None:
+            return 0
+        return int(os.pread(self._statm, 100, 0).split()[1]) * mmap.PAGESIZE
+
+    def give_back(self, *, busy: bool) -> None:
+        """Returns freed memory to the system, if the process has grown since it was last calm."""
+        resident = self.resident()
+        self._settled = min(self._settled, resident)
+        if resident < self._settled + _WORTH_GIVING_BACK:
+            return
+        if not busy:  # Else it would walk all that the long calls have built.
+            gc.collect()  # grpcio keeps the exception of a failed call in a cycle.
+        if _LIBC:
+            _LIBC.malloc_trim(0)
+        if not busy:
+            self._settled = self.resident()
