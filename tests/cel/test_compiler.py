@@ -10,13 +10,22 @@ from hypothesis import strategies as st
 from kubeverdict import cel
 from kubeverdict.budget import Budget
 from kubeverdict.cel import UncheckedLiteral
+from kubeverdict.cel.compiler import compile_once
 from kubeverdict.cel.declarations import FUNCTIONS
 from kubeverdict.cel.limits import MAX_LENGTH
 from kubeverdict.releases import RELEASES
-from kubeverdict.validators.common.context import Context
-from kubeverdict.validators.dra.selectors import compile_selector
 from tests.cel.outcome import compiled, outcome
 from tests.differential.expressions import expression, smaller
+
+ENVIRONMENT = RELEASES["1.34"].cel_environment()
+
+
+class Tally(Budget):
+    def __init__(self):
+        self.charges = []
+
+    def spend(self, steps):
+        self.charges.append(steps)
 
 
 def test_a_program_has_a_typed_tree_with_overloads():
@@ -39,12 +48,27 @@ def test_overload_ids_are_unique():
 
 @pytest.mark.parametrize("tail", [".hasValue()", ".typo"])
 def test_compiling_is_charged_alike_from_the_cache(tail):
-    source = "optional.of(1)" + ".optMap(x, x)" * 6 + tail
-    checkpoints = []
-    context = Context(RELEASES["1.34"], Budget(checkpoints.append))
-    cel.compile.cache_clear()
-    assert compile_selector(source, context) is compile_selector(source, context)
-    assert len(checkpoints) == 2
+    source = "optional.of(1)" + ".optMap(x, x)" * 8 + tail
+    compile_once.cache_clear()
+    fresh, again = Tally(), Tally()
+    assert cel.compile(source, ENVIRONMENT, fresh) is cel.compile(source, ENVIRONMENT, again)
+    assert sum(fresh.charges) == sum(again.charges) > 10_000
+
+
+def test_a_long_compilation_is_charged_as_it_goes():
+    budget = Tally()
+    assert cel.compile("||".join(["1<3"] * 2000), ENVIRONMENT, budget).accepted
+    assert max(budget.charges) < sum(budget.charges) / 5
+
+
+def test_a_compilation_that_is_cut_short_leaves_nothing_behind():
+    def give_up(steps):
+        raise TimeoutError
+
+    source = "||".join(["1<4"] * 2000)
+    with pytest.raises(TimeoutError):
+        cel.compile(source, ENVIRONMENT, Budget(give_up))
+    assert cel.compile(source, ENVIRONMENT).accepted
 
 
 def test_the_cache_keeps_few_large_trees():

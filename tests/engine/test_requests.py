@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from kubeverdict import cel
+from kubeverdict.cel.compiler import compile_once
 from kubeverdict.engine import Abandoned, Engine, Limits, RequestError, Settings, lifecycle, service
 from kubeverdict.k8s.core.v1.node_pb2 import Node
 from kubeverdict.k8s.runtime.v1.envelope_pb2 import Envelope, ObjectList
@@ -198,14 +198,14 @@ def test_only_a_valid_object_ranks_nodes(value, outcome):
 
 def test_a_selector_is_compiled_once_however_often_it_is_judged():
     value = CLASS | {"spec": {"selectors": [{"cel": {"expression": "true // only here"}}]}}
-    before = cel.compile.cache_info().misses
+    before = compile_once.cache_info().misses
     for _ in range(3):
         judge(value)
-    assert cel.compile.cache_info().misses == before + 1
+    assert compile_once.cache_info().misses == before + 1
 
 
 def test_an_abandoned_call_leaves_nothing_behind_on_its_thread():
-    def abandon():
+    def abandon(steps):
         raise Abandoned
 
     def with_selector(number):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
+from kubeverdict.budget import Budget
 from kubeverdict.cel import messages
 from kubeverdict.cel.declarations import (
     FIELDS,
@@ -75,7 +76,8 @@ def _candidates(function: str, count: int) -> list[Overload]:
 @lru_cache(maxsize=1024)
 def _resolve_concrete(function: str, looks_into_types: bool, *args: Type) -> Resolution:
     """A call without type variables resolves alike everywhere. Caching it halves compile time."""
-    return Inference(WorkLimit(), looks_into_types).resolve(_candidates(function, len(args)), args)
+    inference = Inference(WorkLimit(Budget()), looks_into_types)
+    return inference.resolve(_candidates(function, len(args)), args)
 
 
 def _start_of(dotted_name: str, node: Node) -> str | None:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from cachetools import LRUCache, cached
 
+from kubeverdict.budget import Budget
 from kubeverdict.cel.checker import check
 from kubeverdict.cel.constant_folding import check_constants
 from kubeverdict.cel.cost.estimator import estimate
@@ -19,7 +20,7 @@ from kubeverdict.cel.types import Type
 from kubeverdict.cel.unchecked_literals import UncheckedLiteral, find_unchecked_literals
 from kubeverdict.releases.cel import CelEnvironment
 
-_STEPS_FOR_A_MESSAGE = 100
+_STEPS_FOR_A_MESSAGE = 200
 # A tree's memory grows with its steps. This holds some 1,500 ordinary selectors, in under 10 MB.
 _CACHED_STEPS = 300_000
 
@@ -44,18 +45,33 @@ class Rejection(NamedTuple):
     accepted: Literal[False] = False
 
 
-@cached(LRUCache(_CACHED_STEPS, getsizeof=attrgetter("steps")), lock=Lock(), info=True)
-def compile(expression: str, environment: CelEnvironment) -> Program | Rejection:
-    """Never raises. The result is shared between callers, and must not be changed."""
+def compile(
+    expression: str, environment: CelEnvironment, budget: Budget | None = None
+) -> Program | Rejection:
+    """Charges alike whether or not the result was cached. It is shared, and must not be changed."""
+    budget = budget or Budget()
+    work = WorkLimit(budget)
+    compiled = compile_once(expression, environment, work)
+    budget.spend(compiled.steps - work.charged)
+    return compiled
+
+
+@cached(
+    LRUCache(_CACHED_STEPS, getsizeof=attrgetter("steps")),
+    key=lambda source, environment, _: (source, environment),
+    lock=Lock(),
+    info=True,
+)
+def compile_once(source: str, environment: CelEnvironment, work: WorkLimit) -> Program | Rejection:
     try:
-        return with_deep_stack(_compile, expression, environment)
+        return with_deep_stack(_compile, source, environment, work)
     except RecursionError:  # A chain of type variables can be longer than any tree is deep.
         error = too_complex()
-        return Rejection(error.kind, error.describe(expression), 0, WorkLimit.MAX_STEPS)
+        return Rejection(error.kind, error.describe(source), 0, WorkLimit.MAX_STEPS)
 
 
-def _compile(source: str, environment: CelEnvironment) -> Program | Rejection:
-    work, cost = WorkLimit(), 0
+def _compile(source: str, environment: CelEnvironment, work: WorkLimit) -> Program | Rejection:
+    work.steps = cost = 0  # A second try, with a deeper stack, counts anew.
     try:
         if len(source) > MAX_LENGTH:
             raise too_complex()
@@ -67,7 +83,8 @@ def _compile(source: str, environment: CelEnvironment) -> Program | Rejection:
         if over_limit:
             raise over_limit
     except CompileError as error:
-        steps = len(source) + work.steps + _STEPS_FOR_A_MESSAGE
+        # A node's steps pay for parsing it too, but here some were parsed and never checked.
+        steps = 2 * min(len(source), MAX_LENGTH) + work.steps + _STEPS_FOR_A_MESSAGE
         return Rejection(error.kind, error.describe(source), cost, steps)
     literals = find_unchecked_literals(nodes, source)
     return Program(environment, root, root.type, cost, literals, len(source) + work.steps)

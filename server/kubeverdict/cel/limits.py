@@ -5,11 +5,13 @@ from collections.abc import Callable
 from threading import Lock
 from typing import TypeVar, TypeVarTuple
 
+from kubeverdict.budget import Budget
 from kubeverdict.cel.errors import CompileError, ErrorKind
 
 MAX_LENGTH = 10 * 1024
 # CEL nests 250 levels deep, and a level can take two dozen frames once its macros are expanded.
 _EXTRA_FRAMES = 7000
+_LOT = 2000
 
 _Args = TypeVarTuple("_Args")
 _Result = TypeVar("_Result")
@@ -25,11 +27,20 @@ class WorkLimit:
 
     MAX_STEPS = 150_000
     steps = 0
+    charged = 0
+    """How many of them have been passed on to the budget, which is done in lots."""
+    _next_lot = _LOT
+
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
 
     def spend(self, steps: int) -> None:
         self.steps += steps
-        if self.steps > self.MAX_STEPS:
-            raise too_complex()
+        if self.steps > self._next_lot:
+            if self.steps > self.MAX_STEPS:
+                raise too_complex()
+            self._budget.spend(self.steps - self.charged)
+            self.charged, self._next_lot = self.steps, min(self.steps + _LOT, self.MAX_STEPS)
 
 
 def too_complex() -> CompileError:

@@ -26,8 +26,6 @@ class Macro(NamedTuple):
 
 def _has(call: Call) -> Node:
     (field,) = call.args
-    if type(field) is Call and field.function == "has" and len(field.args) == 1:
-        return _has(field)
     if type(field) is not Select or field.form != ".":
         reason = "has() takes a field, as in has(a.b); to test for a key, write 'b' in a"
         raise CompileError(ErrorKind.SYNTAX, reason, call.at)

@@ -202,7 +202,10 @@ class _Parser:
             return Name(at, "." + name if rooted else name)
         if rooted and name == "has":
             raise CompileError(ErrorKind.SYNTAX, "has() is a macro, and takes no leading dot", at)
-        return Call(at, name, self._arguments([]))
+        match call := Call(at, name, self._arguments([])):
+            case Call(function="has", args=[Call(function="has", args=[_]) as inner]):
+                return inner  # cel-go takes has(has(a.b)) for has(a.b).
+        return call
 
     def _arguments(self, args: list[Node]) -> list[Node]:
         self._next += 1

@@ -53,7 +53,7 @@ def check(pattern: str, spelling: Spelling) -> None:
     """Raises ValueError, with the reason, if Go refuses the pattern."""
     branches: list[list[_Piece]] = [[]]
     enclosing: list[tuple[list[list[_Piece]], bool]] = []
-    position, previous = 0, None
+    position, previous, last_posix_end = 0, None, pattern.rfind(":]")
     while match := _TOKEN.match(pattern, position):
         token, kind, position = match[0], match.lastgroup, match.end()
         pieces = branches[-1]
@@ -79,7 +79,7 @@ def check(pattern: str, spelling: Spelling) -> None:
         elif token == "(":
             raise ValueError("`(?` takes the flags imsU or a <name>, and there is no lookaround")
         elif token == "[":
-            position = _skip_set(pattern, position, spelling)
+            position = _skip_set(pattern, position, last_posix_end, spelling)
             pieces.append(_ATOM)
         elif kind != "flags":
             pieces.append(_single(token, kind, spelling))
@@ -132,10 +132,9 @@ def _alternatives(branches: list[list[_Piece]]) -> _Piece:
     return _combine([_combine(pieces, 0) for pieces in branches], len(branches) - 1)
 
 
-def _skip_set(pattern: str, position: int, spelling: Spelling) -> int:
+def _skip_set(pattern: str, position: int, last_posix_end: int, spelling: Spelling) -> int:
     """Checks a bracketed set from just inside it, and returns where it ends."""
     first = position = position + pattern.startswith("^", position)
-    last_posix_end = pattern.rfind(":]")
     while position == first or not pattern.startswith("]", position):
         if pattern.startswith("[:", position) and last_posix_end >= position + 2:
             end = pattern.index(":]", position + 2)

@@ -40,7 +40,7 @@ class Selector:
 
 
 def prepare(program: Program) -> Selector:
-    """Takes about as long as compiling did. Prepare once, and call for each device."""
+    """Takes up to a third as long as compiling did. Prepare once, and call for each device."""
     return with_deep_stack(_prepare, program)
 
 

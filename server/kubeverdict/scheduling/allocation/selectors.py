@@ -35,9 +35,10 @@ class Selection:
         self.failures: dict[Device, Failure] = {}
         self.expressions = expressions
         self._selectors: list[Selector | Failure] = []
+        environment = setting.release.cel_environment(stored=True)
         for index, expression in enumerate(expressions):
-            program = cel.compile(expression, setting.release.cel_environment(stored=True))
-            self._budget.whole.spend(program.steps)
+            program = cel.compile(expression, environment, self._budget.whole)
+            self._budget.whole.spend(program.steps // 3)  # For preparing it.
             self._selectors.append(
                 runtime.prepare(program) if program.accepted else Failure(index, program.message)
             )

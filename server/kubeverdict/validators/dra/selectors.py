@@ -81,14 +81,11 @@ _RULES = {
 def compile_selector(
     expression: str, context: Context, *, stored: bool = False, derived_attribute: bool = False
 ) -> Program | Rejection:
-    """Charges the budget alike whether or not the result was cached."""
     import kubeverdict.cel as cel  # Objects without a selector should not pay for loading it.
 
     release = context.release
     environment = release.cel_environment(stored=stored, derived_attribute=derived_attribute)
-    compiled = cel.compile(expression, environment)
-    context.budget.spend(compiled.steps)
-    return compiled
+    return cel.compile(expression, environment, context.budget)
 
 
 def check_selectors(

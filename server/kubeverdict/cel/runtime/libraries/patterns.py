@@ -84,7 +84,7 @@ def _matches_in(meter: Meter, text: str, pattern: str, spelling: Spelling) -> It
     meter.work(size // 10 + len(data) // 10)
     position, previous_end = 0, -1
     while position <= len(data):
-        meter.work(3 + (len(data) - position) * size // 1000)
+        meter.work(3 + (len(data) - position) * size // 200)  # If RE2 must fall back on its NFA.
         if not (match := compiled.search(data, position)):
             return
         start, end = match.span()
