@@ -48,7 +48,8 @@ class Behaviours:
     """That of a StatefulSet."""
     app_armor_annotated = _up_to("1.33")
     """A new Pod gets an annotation for each container that has an AppArmor profile."""
-    daemon_set_updates_check_names = _up_to("1.33")
+    set_updates_check_names = _up_to("1.33")
+    """Those of a DaemonSet or a ReplicaSet."""
     pod_level_restricted = _from("1.34")
     """A pod's own resources cannot be set on Windows."""
     devices_need_host_users = _from("1.34")

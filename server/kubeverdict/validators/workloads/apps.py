@@ -92,7 +92,10 @@ def check_workload_update(
 ) -> Iterator[Violation]:
     spec, old_spec = workload.spec, old.spec
     meta, annotation_faults = take_legacy_annotation(workload)
-    if isinstance(old, apps.DaemonSet) and context.release.daemon_set_updates_check_names:
+    if (
+        isinstance(old, apps.DaemonSet | apps.ReplicaSet)
+        and context.release.set_updates_check_names
+    ):
         yield from check_names(meta, namespaced=True)
     yield from check_metadata_update(meta, old.metadata)
     yield from annotation_faults
