@@ -1,9 +1,12 @@
 """The objects that the benchmarks send."""
 
+from random import Random
 from typing import Any
 
 Json = dict[str, Any]
 
+_MODELS = ("A100", "H100", "L4", "T4")
+_WORDS = ("api", "cache", "gateway", "indexer", "queue", "trainer", "web", "worker")
 SELECTOR = (
     'device.attributes["gpu.example.com"].model == "A100" && '
     'device.capacity["gpu.example.com"].memory.compareTo(quantity("40Gi")) >= 0'
@@ -107,3 +110,61 @@ def nodes(count: int) -> Json:
         for n in range(count)
     ]
     return {"apiVersion": "v1", "kind": "List", "items": items}
+
+
+def varied_claim(seed: int) -> Json:
+    """As `claim`. A controller has few selectors, so there are 20."""
+    random = Random(seed)
+    model, memory = random.choice(_MODELS), random.choice((16, 24, 40, 48, 80))
+    expression = SELECTOR.replace("A100", model).replace("40Gi", f"{memory}Gi")
+    value = claim(f"{_name(random)}-{seed}", random.randint(1, 8), expression)
+    value["metadata"]["labels"] = {"app.kubernetes.io/name": _name(random)}
+    return value
+
+
+def varied_deployment(seed: int) -> Json:
+    """An ordinary one, of about 1,200 bytes: probes, env, resources and a volume."""
+    random = Random(seed)
+    name, port = _name(random), random.randint(1024, 9999)
+    env: list[Json] = [
+        {"name": f"{random.choice(_WORDS).upper()}_{n}", "value": _name(random)}
+        for n in range(random.randint(2, 5))
+    ]
+    env.append({"name": "TOKEN", "valueFrom": {"secretKeyRef": {"name": name, "key": "token"}}})
+    memory = random.randint(64, 2048)
+    container = {
+        "name": random.choice(_WORDS),
+        "image": f"example.com/{name}:{random.randint(1, 9)}.{random.randint(0, 99)}",
+        "ports": [{"name": "http", "containerPort": port}],
+        "env": env,
+        "resources": {
+            "requests": {"cpu": f"{random.randint(1, 40) * 50}m", "memory": f"{memory}Mi"},
+            "limits": {"memory": f"{2 * memory}Mi"},
+        },
+        "readinessProbe": {"httpGet": {"path": "/ready", "port": "http"}, "periodSeconds": 5},
+        "livenessProbe": {"httpGet": {"path": "/live", "port": port}, "initialDelaySeconds": 15},
+        "volumeMounts": [{"name": "config", "mountPath": f"/etc/{name}", "readOnly": True}],
+    }
+    pod = {"containers": [container], "volumes": [{"name": "config", "configMap": {"name": name}}]}
+    spec = {
+        "replicas": random.randint(1, 9),
+        "selector": {"matchLabels": {"app": name}},
+        "template": {"metadata": {"labels": {"app": name}}, "spec": pod},
+    }
+    return manifest("apps/v1", "Deployment", spec, name=f"{name}-{seed}", namespace="ml")
+
+
+def varied_slice(seed: int) -> Json:
+    random, value = Random(seed), resource_slice()
+    node = f"{_name(random)}-{seed}"
+    value["metadata"]["name"] = value["spec"]["nodeName"] = value["spec"]["pool"]["name"] = node
+    version = f"{random.randint(500, 599)}.{random.randint(0, 99)}.{random.randint(0, 9)}"
+    for device in value["spec"]["devices"]:
+        device["attributes"]["model"]["string"] = random.choice(_MODELS)
+        device["attributes"]["driverVersion"]["version"] = version
+        device["capacity"]["memory"]["value"] = f"{random.randint(10, 80)}Gi"
+    return value
+
+
+def _name(random: Random) -> str:
+    return f"{random.choice(_WORDS)}-{random.randrange(16**4):04x}"
