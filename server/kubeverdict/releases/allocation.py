@@ -27,6 +27,7 @@ class Behaviours(NamedTuple):
     init_containers_reuse_devices: bool
     implicit_resource_names: bool
     """`deviceclass.resource.kubernetes.io/CLASS` asks for devices of that class."""
+    taint_rules_run_selectors: bool
     # Defects. kubeverdict does what was intended, and says so.
     defect_admin_device_twice: bool
     defect_all_in_alternative: bool
@@ -51,6 +52,7 @@ _SPANS = {
     "zero_allocatable_is_unlisted": since("1.35"),
     "init_containers_reuse_devices": since("1.35"),
     "implicit_resource_names": since("1.35"),
+    "taint_rules_run_selectors": until("1.34"),
     "defect_admin_device_twice": until("1.33"),
     "defect_all_in_alternative": until("1.35"),
     "defect_counters_kept": until("1.35"),

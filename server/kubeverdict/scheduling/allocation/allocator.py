@@ -1,22 +1,24 @@
 """Tries claims on nodes, and holds the devices of those that are placed."""
 
-from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import chain
+from typing import NamedTuple, TypeVar
 
 from kubeverdict.k8s.resource.v1.slice_pb2 import ResourceSlice
-from kubeverdict.k8s.resource.v1.taint_rule_pb2 import DeviceTaintRule
-from kubeverdict.releases.gates import CONSUMABLE_CAPACITY, DEVICE_TAINTS
+from kubeverdict.releases.gates import CONSUMABLE_CAPACITY
 from kubeverdict.scheduling.allocation.candidates import Candidates, Trap
 from kubeverdict.scheduling.allocation.counting import MAX_DEVICES
-from kubeverdict.scheduling.allocation.devices import TaintRules
 from kubeverdict.scheduling.allocation.holdings import Holder, Holdings
 from kubeverdict.scheduling.allocation.pools import Pool, Pools
 from kubeverdict.scheduling.allocation.reach import Node
 from kubeverdict.scheduling.allocation.requests import Claim, Constraint
 from kubeverdict.scheduling.allocation.search import Pick, Request, Search
 from kubeverdict.scheduling.allocation.setting import LimitError, Setting
+from kubeverdict.scheduling.allocation.taints import Taints
 
-_STEPS_FOR_A_NODE = 15
+_STEPS_FOR_A_NODE = 25
+
+_Result = TypeVar("_Result")
 
 
 class Attempt(NamedTuple):
@@ -30,42 +32,20 @@ class Attempt(NamedTuple):
 
 class Allocator:
     def __init__(
-        self,
-        slices: Iterable[ResourceSlice],
-        taint_rules: Collection[DeviceTaintRule],
-        holdings: Holdings,
-        setting: Setting,
+        self, slices: Iterable[ResourceSlice], taints: Taints, holdings: Holdings, setting: Setting
     ) -> None:
         self.holdings, self.setting = holdings, setting
         self.pools = Pools(slices, holdings, setting)
-        if taint_rules and DEVICE_TAINTS not in setting.release.gates:
-            setting.ignored.setdefault(DEVICE_TAINTS, {})["taint"] = "each DeviceTaintRule"
-            taint_rules = ()
-        self.candidates = Candidates(holdings, TaintRules(taint_rules), setting)
+        self.candidates = Candidates(holdings, taints, setting)
 
     def attempt(self, claims: Sequence[Claim], node: Node) -> Attempt:
         """Raises Trap where kube-scheduler would give up, and LimitError."""
-        self.setting.budget.spend(_STEPS_FOR_A_NODE)
-        pools = self.pools.seen_by(node)
-        try:
-            requests = [each for claim in claims for each in self._requests(claim, pools, node)]
-        except Trap as trap:
-            if trap.pool and not self.setting.behaviours.all_aborts_on_unsound_pool:
-                return Attempt(node, pools, [], None, trap)
-            raise
-        return Attempt(node, pools, requests, self.search(requests))
+        return _deeply(lambda: self._attempt(claims, node))
 
-    def search(
-        self, requests: Sequence[Request], waived: Collection[Constraint] = ()
-    ) -> list[Pick] | None:
-        from kubeverdict.cel.limits import with_deep_stack  # CEL is slow to load.
-
-        try:
-            return with_deep_stack(
-                lambda: Search(requests, self.holdings, self.setting, waived).run()
-            )
-        except RecursionError:
-            raise LimitError from None
+    def is_met(self, requests: Sequence[Request], waived: Collection[Constraint]) -> bool:
+        """For the requests of an attempt that failed. Raises as `attempt` does."""
+        picks = _deeply(lambda: Search(requests, self.holdings, self.setting, waived).run())
+        return picks is not None
 
     def hold(self, picks: Iterable[Pick]) -> None:
         holder = Holder("", None)
@@ -78,6 +58,20 @@ class Allocator:
                 self.holdings.sharers.setdefault(device.id, []).append(holder)
             else:
                 self.holdings.whole[device.id] = holder
+
+    def _attempt(self, claims: Sequence[Claim], node: Node) -> Attempt:
+        self.setting.budget.spend(_STEPS_FOR_A_NODE)
+        pools = self.pools.seen_by(node)
+        try:
+            requests = [each for claim in claims for each in self._requests(claim, pools, node)]
+        except Trap as trap:
+            if trap.pool and not self.setting.behaviours.all_aborts_on_unsound_pool:
+                return Attempt(node, pools, [], None, trap)
+            raise
+        picks = Search(requests, self.holdings, self.setting).run()
+        for choice in chain.from_iterable(requests) if picks is None else ():
+            choice.reach_all()  # For the explanation.
+        return Attempt(node, pools, requests, picks)
 
     def _requests(self, claim: Claim, pools: list[Pool], node: Node) -> list[Request]:
         requests: list[Request] = []
@@ -92,3 +86,13 @@ class Allocator:
             for constraint in (each for each in claim.constraints if not each.is_match):
                 raise Trap(claim.requests[0][0], constraint=constraint)
         return requests
+
+
+def _deeply(search: Callable[[], _Result]) -> _Result:
+    """A search takes frames for each device that it picks. It may be begun twice."""
+    from kubeverdict.cel.limits import with_deep_stack  # CEL is slow to load.
+
+    try:
+        return with_deep_stack(search)
+    except RecursionError:
+        raise LimitError from None

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from kubeverdict.releases.gates import CONSUMABLE_CAPACITY
 from kubeverdict.scheduling.allocation.amounts import Draw, consumption
-from kubeverdict.scheduling.allocation.devices import Device, Slice, Taint, TaintRules
+from kubeverdict.scheduling.allocation.devices import Device, Taint
 from kubeverdict.scheduling.allocation.holdings import Holdings
 from kubeverdict.scheduling.allocation.pools import Pool
 from kubeverdict.scheduling.allocation.reach import Node
 from kubeverdict.scheduling.allocation.requests import Constraint, Option
 from kubeverdict.scheduling.allocation.setting import Setting
+from kubeverdict.scheduling.allocation.taints import Taints
 
 
 class Candidate(NamedTuple):
@@ -41,88 +43,93 @@ class Trap(Exception):
     """Of a claim that is too large."""
 
 
-class Choice(NamedTuple):
-    """An option on one node."""
+class Choice:
+    """An option on one node. Most searches end early, so its candidates are found on demand."""
 
-    option: Option
-    needed: int
-    candidates: Sequence[Candidate | Trap]
-    may_abort: bool
+    def __init__(self, option: Option, needed: int, found: Iterable[Candidate | Trap]) -> None:
+        self.option, self.needed = option, needed
+        self.reached: list[Candidate | Trap] = []
+        self._rest = iter(found)
+
+    def starting_at(self, position: int) -> Iterator[Candidate | Trap]:
+        while position < len(self.reached) or self._reach_one_more():
+            yield self.reached[position]
+            position += 1
+
+    def reach_all(self) -> list[Candidate | Trap]:
+        self.reached += self._rest
+        return self.reached
+
+    def _reach_one_more(self) -> bool:
+        if found := next(self._rest, None):
+            self.reached.append(found)
+        return bool(found)
 
 
 class Candidates:
-    def __init__(self, holdings: Holdings, taint_rules: TaintRules, setting: Setting) -> None:
-        self._holdings, self._taint_rules, self._setting = holdings, taint_rules, setting
+    def __init__(self, holdings: Holdings, taints: Taints, setting: Setting) -> None:
+        self._holdings, self._taints, self._setting = holdings, taints, setting
         self._has_capacity = CONSUMABLE_CAPACITY in setting.release.gates
         self._is_fractional = setting.is_open("DRAFractionalCapacityRange")
-        self._of_slice: dict[tuple[Option, Slice], list[Candidate | Trap]] = {}
+        self._found: defaultdict[Option, dict[Device, Candidate | Trap | None]] = defaultdict(dict)
 
     def choice(self, option: Option, pools: list[Pool], node: Node) -> Choice:
         """Raises Trap for `All`, which looks at every device before the search begins."""
-        found = list(self.selected(option, pools, node))
-        self._setting.budget.spend(3 + len(found) // 2)
+        self._setting.budget.spend(3)
         if option.takes_all:
-            members = self._members(option, pools, found)
-            return Choice(option, len(members), members, bool(option.constraints))
-        usable = [
+            members = list(self._members(option, pools, node))
+            return Choice(option, len(members), members)
+        usable = (
             each
-            for each in found
+            for each in self.selected(option, pools, node)
             if isinstance(each, Trap) or not (each.taint or each.shares is None)
-        ]
-        return Choice(option, option.count, usable, Trap in map(type, usable))
+        )
+        return Choice(option, option.count, usable)
 
     def selected(self, option: Option, pools: list[Pool], node: Node) -> Iterator[Candidate | Trap]:
+        known = self._found[option]
         for pool in pools:
             if pool.problem and self._setting.behaviours.whole_pools:
                 continue
             if pool.fault:
                 yield Trap(option, pool=pool)
             for slice_ in pool.slices:
-                found = self._in_slice(option, slice_)
-                if slice_.reach:
-                    yield from found
-                else:
-                    yield from (
-                        c for c in found if isinstance(c, Trap) or c.device.reach.covers(node)
-                    )
+                self._setting.budget.spend(1 + len(slice_.devices) // 2)
+                for device in slice_.devices:
+                    if device not in known:
+                        known[device] = self._select(option, device)
+                    found = known[device]
+                    if found and (
+                        slice_.reach or isinstance(found, Trap) or device.reach.covers(node)
+                    ):
+                        yield found
 
-    def _members(
-        self, option: Option, pools: list[Pool], found: list[Candidate | Trap]
-    ) -> list[Candidate]:
+    def _members(self, option: Option, pools: list[Pool], node: Node) -> Iterator[Candidate]:
+        counts_held = not self._setting.behaviours.all_ignores_held_capacity
         for pool in pools:
             if pool.problem:
                 raise Trap(option, pool=pool)
-        members, counts_held = [], not self._setting.behaviours.all_ignores_held_capacity
-        for each in found:
-            if isinstance(each, Trap):
-                raise each
-            if each.shares is not None and not (
-                counts_held and any(amount > stock.left for stock, amount in each.shares)
-            ):
-                members.append(each)
-        return members
+            for each in self.selected(option, [pool], node):
+                if isinstance(each, Trap):
+                    raise each
+                if each.shares is not None and not (
+                    counts_held and any(amount > stock.left for stock, amount in each.shares)
+                ):
+                    yield each
 
-    def _in_slice(self, option: Option, slice_: Slice) -> list[Candidate | Trap]:
-        if (option, slice_) not in self._of_slice:
-            selection, found = option.selection, list[Candidate | Trap]()
-            for device, passed in zip(slice_.devices, selection.passed(slice_), strict=True):
-                if passed == len(selection.expressions):
-                    found.append(self._candidate(option, device))
-                elif device in selection.failures:
-                    found.append(Trap(option, device))
-            self._setting.budget.spend(1 + 3 * len(found))
-            self._of_slice[option, slice_] = found
-        return self._of_slice[option, slice_]
+    def _select(self, option: Option, device: Device) -> Candidate | Trap | None:
+        if option.selection.accepts(device):
+            return self._candidate(option, device)
+        return Trap(option, device) if device in option.selection.failures else None
 
     def _candidate(self, option: Option, device: Device) -> Candidate:
-        taints, counters = self._taint_rules.taints_of(device), device.counter_draws()
-        self._setting.budget.spend(2 * len(counters) + len(taints) * len(option.mirror.tolerations))
+        taints, counters = self._taints.of(device), device.counter_draws()
+        self._setting.budget.spend(3 + 2 * len(counters) + len(taints) * option.steps_for_a_taint)
         taint = next((t for t in taints if not option.tolerates(t)), None) if taints else None
         if option.is_admin and self._setting.behaviours.admin_access_draws_nothing:
             asked = self.asked_of(option, device)
             stocks = device.capacities(self._holdings)
             fits = all(name in stocks and asked[name] <= stocks[name].total for name in asked)
-            fits = fits and all(amount <= stock.total for stock, amount in counters)
             return Candidate(device, () if fits else None, (), taint)
         is_measured = option.capacity or device.is_shared or device.id in self._holdings.sharers
         shares = self._shares(option, device) if is_measured and self._has_capacity else ()

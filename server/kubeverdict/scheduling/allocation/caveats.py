@@ -76,6 +76,6 @@ def _may_check_another_device(attempt: Attempt) -> bool:
         each.shares or choice.needed > len(each.device.slice.devices)
         for request in attempt.requests
         for choice in request
-        for each in choice.candidates
+        for each in choice.reached
         if isinstance(each, Candidate)
     )

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from kubeverdict.k8s.resource.v1 import slice_pb2
-from kubeverdict.k8s.resource.v1.taint_rule_pb2 import DeviceTaintRule
 from kubeverdict.scheduling.allocation.amounts import Draw, Stock, billionths
 from kubeverdict.scheduling.allocation.holdings import Counters, Holdings
 from kubeverdict.scheduling.allocation.reach import Reach, reach_of
@@ -22,28 +20,6 @@ class Taint(NamedTuple):
     effect: str
     rule: str = ""
     """The DeviceTaintRule that adds it, unless it is the driver's own."""
-
-
-class TaintRules:
-    def __init__(self, rules: Iterable[DeviceTaintRule]) -> None:
-        self._by_selector: dict[tuple[str | None, ...], list[Taint]] = {}
-        for rule in rules:
-            if rule.spec.HasField("device_selector"):
-                selector, taint = rule.spec.device_selector, rule.spec.taint
-                key = tuple(
-                    getattr(selector, name) or None for name in ("driver", "pool", "device")
-                )
-                added = Taint(taint.key, taint.value, taint.effect, rule.metadata.name)
-                self._by_selector.setdefault(key, []).append(added)
-
-    def taints_of(self, device: Device) -> list[Taint]:
-        """Its own too."""
-        taints = [Taint(each.key, each.value, each.effect) for each in device.mirror.taints]
-        if self._by_selector:
-            driver, pool, name = device.id
-            keys = ((d, p, n) for d in (driver, None) for p in (pool, None) for n in (name, None))
-            taints += (taint for key in keys for taint in self._by_selector.get(key, ()))
-        return taints
 
 
 class Slice:
@@ -90,10 +66,11 @@ class Device:
 
     def capacities(self, holdings: Holdings) -> dict[str, Stock]:
         if self._capacities is None:
-            self._capacities, consumed = {}, holdings.consumed[self.id]
+            stocks, consumed = {}, holdings.consumed[self.id]
             for name, capacity in sorted(self.mirror.capacity.items()):
-                stock = self._capacities[name] = Stock(name, billionths(capacity.value.value))
-                stock.left -= consumed[name]
+                stocks[name] = Stock(name, billionths(capacity.value.value))
+                stocks[name].left -= consumed[name]
+            self._capacities = stocks
         return self._capacities
 
     def counter_draws(self) -> tuple[Draw, ...]:

@@ -105,10 +105,9 @@ class Diagnosis:
 
     def _skipped_pool(self, option: Option, attempt: Attempt) -> Pool | None:
         """An unsound one that has devices for the request."""
-        selection = option.selection
         for pool in attempt.pools if self._behaviours.whole_pools else ():
             for each in pool.slices if pool.problem else ():
-                if len(selection.expressions) in selection.passed(each):
+                if any(map(option.selection.accepts, each.devices)):
                     return pool
         return None
 
@@ -129,11 +128,11 @@ class Diagnosis:
     def _selector_steps(self, option: Option, attempt: Attempt, repeats: bool) -> Iterator[Step]:
         selection, node = option.selection, attempt.node
         passed = {
-            Candidate(device): count
+            Candidate(device): selection.passed(device)
             for pool in attempt.pools
             if not (pool.problem and self._behaviours.whole_pools)
             for each in pool.slices
-            for device, count in zip(each.devices, selection.passed(each), strict=True)
+            for device in each.devices
             if each.reach or device.reach.covers(node)
         }
         self._allocator.setting.budget.spend(10 + len(passed) * (2 + len(selection.expressions)))
@@ -199,7 +198,7 @@ class Diagnosis:
 
     def _is_met(self, requests: Sequence[Request], waived: list[Constraint]) -> bool:
         try:
-            return self._allocator.search(requests, waived) is not None
+            return self._allocator.is_met(requests, waived)
         except Trap:  # `All` breaks a constraint.
             return False
 
@@ -226,5 +225,5 @@ def _breaking(constraint: Constraint) -> Cause:
 
 
 def _without_traps(choice: Choice) -> Choice:
-    candidates = [each for each in choice.candidates if isinstance(each, Candidate)]
-    return choice._replace(candidates=candidates, may_abort=False)
+    candidates = [each for each in choice.reached if isinstance(each, Candidate)]
+    return Choice(choice.option, choice.needed, candidates)

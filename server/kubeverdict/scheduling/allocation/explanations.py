@@ -165,9 +165,7 @@ class Explanations:
         names = [quote(request[0].option.name.partition("/")[0]) for request in rivals[:-1]]
         beside = f"beside {phrases.listed(names)}" if names else "as a whole"
         text = f"{beside}: on {node} that takes {phrases.devices(needed)}, from {len(free)} free"
-        candidates = [
-            c for choice in choices for c in choice.candidates if isinstance(c, Candidate)
-        ]
+        candidates = [c for choice in choices for c in choice.reached if isinstance(c, Candidate)]
         if any(device.is_shared for device in free):
             return f"{text}, whose capacity does not stretch to all of them"
         if len(free) >= needed and any(each.counters for each in candidates):
@@ -178,7 +176,7 @@ class Explanations:
         """The devices that it could take, were it alone and without constraints."""
         return [
             each.device
-            for each in choice.candidates
+            for each in choice.reached
             if isinstance(each, Candidate) and not each.taint
             if choice.option.is_admin or each.device.id not in self._holdings.whole
         ]

@@ -94,6 +94,7 @@ class Option:
         self.takes_all = mirror.allocation_mode == "All"
         self.count = mirror.count
         self.is_admin: bool = getattr(mirror, "admin_access", False)
+        self.steps_for_a_taint = 2 + len(mirror.tolerations)
         self.constraints = [each for each in self.claim.constraints if each.covers(self.name)]
         asked = sorted(mirror.capacity.requests.items())
         self.capacity = {name: billionths(amount.value) for name, amount in asked}
@@ -170,9 +171,14 @@ class Classes:
         mirror: claim_pb2.ExactDeviceRequest | claim_pb2.DeviceSubRequest,
     ) -> Option:
         of_class = self.mirrors[mirror.device_class_name].spec.selectors
-        expressions = tuple(each.cel.expression for each in (*of_class, *mirror.selectors))
+        selection = self.selection(*of_class, *mirror.selectors)
+        named = _DRIVER.search(" ".join(selection.expressions[: len(of_class)]))
+        driver = named[1] if named else ""
+        return Option(claim, name, subject, path, mirror, selection, len(of_class), driver)
+
+    def selection(self, *selectors: claim_pb2.DeviceSelector) -> Selection:
+        expressions = tuple(each.cel.expression for each in selectors)
+        self.setting.budget.whole.spend(10 + sum(map(len, expressions)) // 100)
         if expressions not in self._selections:
             self._selections[expressions] = Selection(expressions, self.setting)
-        named = _DRIVER.search(" ".join(expressions[: len(of_class)]))
-        selection, driver = self._selections[expressions], named[1] if named else ""
-        return Option(claim, name, subject, path, mirror, selection, len(of_class), driver)
+        return self._selections[expressions]

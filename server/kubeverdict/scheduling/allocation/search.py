@@ -7,6 +7,7 @@ are just like one that failed.
 
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from kubeverdict.scheduling.allocation.amounts import Draw, Stock
@@ -81,11 +82,11 @@ class Search:
         """Takes `needed` more of the candidates from `start` on, and then meets the rest."""
         if not needed:
             return self._meet(index + 1, size)
-        option, candidates = choice.option, choice.candidates
+        option = choice.option
         failed: set[Hashable] = set()
-        self._budget.spend(_STEPS_FOR_A_PICK + (len(candidates) - start) // 4)
-        for position in range(start, start + 1 if option.takes_all else len(candidates)):
-            candidate = candidates[position]
+        self._budget.spend(_STEPS_FOR_A_PICK + (len(choice.reached) - start) // 2)
+        candidates = islice(choice.starting_at(start), 1 if option.takes_all else None)
+        for position, candidate in enumerate(candidates, start):
             if isinstance(candidate, Trap):
                 if not (candidate.device and self._is_in_use(option, candidate.device)):
                     raise candidate
@@ -103,8 +104,10 @@ class Search:
             if self._pick(index, choice, following, needed - 1, size):
                 return True
             self._give_back(bound)
-            rest = choice._replace(needed=needed, candidates=candidates[position + 1 :])
-            if option.takes_all or self._is_hopeless(index, [rest]):
+            if option.takes_all:
+                break
+            rest = Choice(option, needed, choice.reach_all()[position + 1 :])
+            if self._is_hopeless(index, [rest]):
                 break
             failed.add(self._kind(candidate.device))
         return False
@@ -180,7 +183,7 @@ class Search:
         """Counts up to the first request that may abort: the scheduler must not miss its trap."""
         demands = []
         for request in (current, *self._requests[index + 1 :]):
-            if any(choice.may_abort for choice in request):
+            if any(map(self._may_abort, request)):
                 break
             possible = list(self._possible(request))
             if not possible:
@@ -195,9 +198,16 @@ class Search:
             )
         return len(demands) > 1 and not could_be_met(demands, self._drawn, self._budget)
 
+    def _may_abort(self, choice: Choice) -> bool:
+        if choice.option.takes_all:
+            return bool(self._constraints(choice.option))
+        self._budget.spend(1 + len(choice.reach_all()) // 20)
+        return Trap in map(type, choice.reached)
+
     def _possible(self, request: Request) -> Iterator[Demand]:
         """The choices that could still be met if there were no others."""
-        for option, needed, candidates, _ in request:
+        for choice in request:
+            option, needed, candidates = choice.option, choice.needed, choice.reach_all()
             constraints, repeats = self._constraints(option), self._repeats(option)
             self._budget.spend(5 + len(candidates) * (2 + len(constraints)))
             usable = [
@@ -226,8 +236,8 @@ class Search:
     def _find_roles(self) -> None:
         for choice in (choice for request in self._requests for choice in request):
             option = choice.option
-            self._budget.spend(len(choice.candidates) * (2 + len(option.constraints)))
-            for each in choice.candidates:
+            self._budget.spend(len(choice.reach_all()) * (2 + len(option.constraints)))
+            for each in choice.reached:
                 role: Hashable = each
                 if isinstance(each, Candidate):
                     shares = tuple(amount for _, amount in each.shares or ())

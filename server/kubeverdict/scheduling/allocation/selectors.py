@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from kubeverdict.scheduling.allocation.devices import Device, Slice
+from kubeverdict.scheduling.allocation.devices import Device
 from kubeverdict.scheduling.allocation.setting import LimitError, Setting
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class Selection:
         from kubeverdict.cel import runtime
 
         self._runtime, self._budget = runtime, setting.budget
-        self._passed: dict[Slice, list[int]] = {}
+        self._passed: dict[Device, int] = {}
         self.failures: dict[Device, Failure] = {}
         self.expressions = expressions
         self._selectors: list[Selector | Failure] = []
@@ -43,12 +43,15 @@ class Selection:
                 runtime.prepare(program) if program.accepted else Failure(index, program.message)
             )
 
-    def passed(self, slice_: Slice) -> list[int]:
-        """For each device, how many selectors are true. The next may be among `failures`."""
-        if slice_ not in self._passed:
-            self._budget.spend(_STEPS_FOR_A_DEVICE * len(slice_.devices))
-            self._passed[slice_] = [self._run(device) for device in slice_.devices]
-        return self._passed[slice_]
+    def passed(self, device: Device) -> int:
+        """How many selectors are true. The next may be among `failures`."""
+        if device not in self._passed:
+            self._budget.spend(_STEPS_FOR_A_DEVICE)
+            self._passed[device] = self._run(device)
+        return self._passed[device]
+
+    def accepts(self, device: Device) -> bool:
+        return self.passed(device) == len(self._selectors)
 
     def references(self, index: int) -> Sequence[Reference]:
         """What that selector reads by name."""

@@ -19,6 +19,7 @@ from kubeverdict.scheduling.allocation.reach import Reach
 from kubeverdict.scheduling.allocation.requests import Classes
 from kubeverdict.scheduling.allocation.search import Pick
 from kubeverdict.scheduling.allocation.setting import LimitError, Setting
+from kubeverdict.scheduling.allocation.taints import Taints
 from kubeverdict.scheduling.filters import (
     MAX_REASONS,
     AbortError,
@@ -38,7 +39,7 @@ class Claims(Filter):
         self._problem = problem
         self._setting = Setting(problem.release, problem.budget, problem.max_search_steps)
         mirrors = {key[1]: each for key, each in problem.snapshot.device_classes.items()}
-        classes = Classes(mirrors, self._setting)
+        self._classes = classes = Classes(mirrors, self._setting)
         self._claims = PodClaims(problem.workload, problem.snapshot, classes)
         self.extended = ExtendedResources(problem.workload, classes)
         self.prerequisites = Prerequisites(self._claims, self.extended)
@@ -58,8 +59,8 @@ class Claims(Filter):
             if not is_released(key, claim, workload)
         )
         holdings = Holdings(claims, self._setting)
-        slices, taint_rules = snapshot.slices.values(), snapshot.taint_rules.values()
-        return Allocator(slices, taint_rules, holdings, self._setting)
+        taints = Taints(snapshot.taint_rules.values(), self._classes)
+        return Allocator(snapshot.slices.values(), taints, holdings, self._setting)
 
     def admits(self, node: NodeInfo) -> bool:
         return self._picks(node) is not None and not self._out_of_reach(node)

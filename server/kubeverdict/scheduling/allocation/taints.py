@@ -1,0 +1,52 @@
+"""The taints of a device: its driver's own, and those that DeviceTaintRules add."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import product
+from typing import Any
+
+from kubeverdict.k8s.resource.v1.claim_pb2 import DeviceSelector
+from kubeverdict.releases.gates import DEVICE_TAINTS, TAINT_RULES
+from kubeverdict.scheduling.allocation.devices import Device, Taint
+from kubeverdict.scheduling.allocation.requests import Classes
+from kubeverdict.scheduling.allocation.selectors import Selection
+
+
+class Taints:
+    def __init__(self, rules: Iterable[Any], classes: Classes) -> None:
+        """The `rules` may be of v1alpha3, whose selector has more fields."""
+        self._classes, self._setting = classes, classes.setting
+        self._added: defaultdict[tuple[str, ...], list[tuple[Taint, Selection]]] = defaultdict(list)
+        """By the driver, pool and device that a rule names. Empty stands for any."""
+        release = self._setting.release
+        closed = [
+            gate
+            for gate in (DEVICE_TAINTS, TAINT_RULES)
+            if gate not in release.gates and (gate is DEVICE_TAINTS or release.has_closed(gate))
+        ]
+        for rule in rules:
+            for gate in closed:
+                self._setting.ignored.setdefault(gate, {})["taint"] = "each DeviceTaintRule"
+            if not closed and rule.spec.HasField("device_selector"):
+                self._add(rule.metadata.name, rule.spec.device_selector, rule.spec.taint)
+
+    def of(self, device: Device) -> list[Taint]:
+        taints = [Taint(each.key, each.value, each.effect) for each in device.mirror.taints]
+        for key in product(*((part, "") for part in device.id)) if self._added else ():
+            added = self._added.get(key, ())
+            self._setting.budget.spend(1 + len(added))
+            taints += [taint for taint, selection in added if selection.accepts(device)]
+        return taints
+
+    def _add(self, rule: str, selector: Any, taint: Any) -> None:
+        """A selector that fails on a device just does not match it."""
+        tests: list[DeviceSelector] = []
+        if self._setting.behaviours.taint_rules_run_selectors:
+            tests += getattr(selector, "selectors", ())
+            if name := getattr(selector, "device_class_name", ""):
+                if name not in self._classes.mirrors:
+                    return
+                tests += self._classes.mirrors[name].spec.selectors
+        added = Taint(taint.key, taint.value, taint.effect, rule)
+        key = (selector.driver, selector.pool, selector.device)
+        self._added[key].append((added, self._classes.selection(*tests)))
