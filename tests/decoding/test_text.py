@@ -2,6 +2,7 @@
 
 import pytest
 
+from kubeverdict.budget import Budget
 from kubeverdict.decoding.rules import Unreadable
 from kubeverdict.decoding.text import read_manifest
 from kubeverdict.engine.limits import MAX_DEPTH
@@ -12,7 +13,7 @@ LARGEST = 3 * 1024 * 1024
 
 
 def read(text, depth=128):
-    return read_manifest(text, LARGEST, depth)
+    return read_manifest(text, LARGEST, depth, Budget())
 
 
 def refusal(text, depth=128):

@@ -21,6 +21,7 @@ UNREACHABLE = {
     "decode.limit.aliases": "a limit of kubeverdict's own",
     "decode.limit.depth": "a limit of kubeverdict's own",
     "decode.limit.size": "a limit of kubeverdict's own",
+    "decode.limit.work": "a limit of kubeverdict's own",
     "decode.protobuf": "cases are values, so their encoding is sound",
     "decode.syntax": "cases are values, so their encoding is sound",
     "decode.template": "cases are values, so their encoding is sound",

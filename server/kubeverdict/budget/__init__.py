@@ -1,30 +1,65 @@
 """One request's account of its work. Private."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import TypeVar
 
 Checkpoint = Callable[[int], None]
 """Called now and then with the steps since last time. It may wait, or raise to end the work."""
 
 _STEPS_BETWEEN_CHECKPOINTS = 1000
+_Item = TypeVar("_Item")
 
 
 def never_cancel(steps: int) -> None:
     pass
 
 
+class OverBudget(Exception):
+    def __init__(self, budget: "Budget", steps: int) -> None:
+        self.budget, self.steps = budget, steps
+
+
 class Budget:
-    """Work is counted in steps of about a microsecond, so that every machine counts alike."""
+    """Work is counted in steps of about a microsecond, so that every machine counts alike.
 
-    __slots__ = ("_checkpoint", "_until_checkpoint")
+    A part of the work can have a budget of its own, whose checkpoint is the whole one's `spend`.
+    """
 
-    def __init__(self, checkpoint: Checkpoint = never_cancel) -> None:
-        self._checkpoint = checkpoint
+    __slots__ = ("_checkpoint", "_settled", "_until_checkpoint", "limit")
+
+    def __init__(self, checkpoint: Checkpoint = never_cancel, limit: float = math.inf) -> None:
+        self._checkpoint, self.limit = checkpoint, limit
         self._until_checkpoint = _STEPS_BETWEEN_CHECKPOINTS
+        self._settled = 0
 
     def spend(self, steps: int) -> None:
-        """Here a long call gives way to others, or learns that its caller has gone."""
+        """Here a long call gives way to others, or learns that its caller has gone.
+
+        Past the limit, each call raises OverBudget.
+        """
         self._until_checkpoint -= steps
         if self._until_checkpoint <= 0:
-            spent = _STEPS_BETWEEN_CHECKPOINTS - self._until_checkpoint
-            self._until_checkpoint = _STEPS_BETWEEN_CHECKPOINTS
-            self._checkpoint(spent)
+            total = self._settled + _STEPS_BETWEEN_CHECKPOINTS - self._until_checkpoint
+            if total > self.limit:
+                raise OverBudget(self, total)
+            self.settle()
+
+    def over(self, items: Collection[_Item], steps: int) -> Iterable[_Item]:
+        """For a loop that takes `steps` for each item. A long one is charged as it goes."""
+        if (total := len(items) * steps) > _STEPS_BETWEEN_CHECKPOINTS:
+            return self._one_by_one(items, steps)
+        self.spend(total)
+        return items
+
+    def settle(self) -> None:
+        """Tells the checkpoint of all that it has not heard of."""
+        steps = _STEPS_BETWEEN_CHECKPOINTS - self._until_checkpoint
+        self._until_checkpoint = _STEPS_BETWEEN_CHECKPOINTS
+        self._settled += steps
+        self._checkpoint(steps)
+
+    def _one_by_one(self, items: Iterable[_Item], steps: int) -> Iterator[_Item]:
+        for item in items:
+            self.spend(steps)
+            yield item

@@ -8,8 +8,10 @@ from typing import Any, TypeVar
 
 from google.protobuf.message import DecodeError, Message
 
+from kubeverdict.budget import Budget
 from kubeverdict.decoding import schema
 from kubeverdict.decoding.mirror import Decoded
+from kubeverdict.decoding.parsed_size import parsed_size
 from kubeverdict.decoding.rules import (
     FIELD_OF_OTHER_VERSION,
     PROTOBUF,
@@ -27,6 +29,8 @@ from kubeverdict.values.quantities import parse_quantity
 
 _M = TypeVar("_M", bound=Message)
 _PREFIX = b"k8s\0"
+_ALWAYS_SMALL = 32 * 1024
+_BYTES_IN_A_STEP = 24
 
 
 @dataclass(slots=True)
@@ -58,9 +62,14 @@ def open_envelope(data: bytes) -> Binary:
     return Binary(envelope.type_meta.api_version, envelope.type_meta.kind, envelope.raw)
 
 
-def parse(mirror: type[_M], data: bytes) -> _M:
-    """Drops unknown fields. Raises Unreadable."""
+def parse(mirror: type[_M], data: bytes, budget: Budget | None = None) -> _M:
+    """Drops unknown fields, and charges for the memory. Raises Unreadable."""
     try:
+        if budget and len(data) > _ALWAYS_SMALL:
+            most = budget.limit * _BYTES_IN_A_STEP
+            budget.spend(
+                parsed_size(mirror.DESCRIPTOR, data, most, budget.spend) // _BYTES_IN_A_STEP
+            )
         message = mirror.FromString(data)
     except DecodeError:
         problem = f"its {mirror.DESCRIPTOR.name} is cut short, corrupt or not UTF-8"
@@ -69,17 +78,17 @@ def parse(mirror: type[_M], data: bytes) -> _M:
     return message
 
 
-def fit_to_version(message: Message, version: str, most: int) -> Decoded:
+def fit_to_version(message: Message, version: str, most: int, budget: Budget) -> Decoded:
     """Drops the fields that the version lacks, as its kube-apiserver would, and reads quantities.
 
     Those are strings on the wire, so they alone can parse and still be unreadable.
     """
     faults: list[Violation] = []
     dropped: list[Violation] = []
-    for holder, field, path in _search_in(version)(message):
+    for holder, field, path in _search_in(version)(message, budget):
         value, versions = getattr(holder, field.name), _versions_of(field)
         if version in versions:
-            faults += islice(_bad_quantities(field, value, path), most + 1 - len(faults))
+            faults += islice(_bad_quantities(field, value, path, budget), most + 1 - len(faults))
         else:
             if len(dropped) <= most:
                 dropped.append(FIELD_OF_OTHER_VERSION.at(*path, when=versions.explain(version)))
@@ -101,8 +110,10 @@ def _is_quantity(field: schema.Field) -> bool:
     return bool(inner and inner.full_name == schema.QUANTITY)
 
 
-def _bad_quantities(field: schema.Field, value: Any, path: Path) -> Iterator[Violation]:
-    for steps, quantity in elements(field, value):
+def _bad_quantities(
+    field: schema.Field, value: Any, path: Path, budget: Budget
+) -> Iterator[Violation]:
+    for steps, quantity in elements(field, value, budget):
         if parse_quantity((text := quantity.value) or "0") is None:
             yield QUANTITY.at(*place_of(path + steps), value=text, advice=quantity_advice(text))
 

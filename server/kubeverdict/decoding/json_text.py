@@ -9,6 +9,7 @@ from typing import Any
 
 import orjson
 
+from kubeverdict.budget import Budget
 from kubeverdict.decoding.document import Document, Position
 from kubeverdict.decoding.rules import SYNTAX, Unreadable, too_deep
 from kubeverdict.findings.paths import Place
@@ -16,6 +17,9 @@ from kubeverdict.findings.paths import Place
 ORJSON_DEPTH = 254
 """The deepest nesting that orjson.dumps takes."""
 MOST_REPEATS = 10_000
+_STEPS_FOR_A_COLLECTION = 4
+_STEPS_TO_LOCATE = 3
+_SKIPPED_IN_A_STEP = 40
 _DEEPEST_LOCATED = 20
 """Bounds the work, since each level parses what is below it again. No judged field is deeper."""
 
@@ -25,36 +29,39 @@ _FILLER = re.compile(r"[ \t\r\n,:]*")
 _skip_value = json.JSONDecoder().raw_decode
 
 
-def read_json(text: str, size: int, depth: int, start: Position = (1, 1)) -> Document:
+def read_json(text: str, size: int, depth: int, start: Position, budget: Budget) -> Document:
     """`start` is where the text begins in its file."""
-    locate = _Locator(text, start)
+    lists = text.count("[")
+    # Charged first, and for the memory that they take, since orjson cannot be stopped.
+    budget.spend((lists + text.count("{")) * _STEPS_FOR_A_COLLECTION + text.count(",") // 2)
+    locate = _Locator(text, start, budget)
     try:
         value = _parse(text)
     except orjson.JSONDecodeError as error:
-        _check_depth(text[: error.pos], depth, locate)
+        _check_depth(text[: error.pos], depth, locate, budget)
         problem = SYNTAX.at(language="JSON", problem=error.msg)
         raise Unreadable(problem, *locate.offset(error.pos)) from None
     colons = text.count(":")
     try:
         # Each level but the last takes a colon or a bracket.
-        shallow = colons + text.count("[") < depth
+        shallow = colons + lists < depth
         rewritten = orjson.dumps(
             value if shallow else _wrapped_in_lists(value, ORJSON_DEPTH - depth)
         )
     except orjson.JSONEncodeError:
-        _check_depth(text, depth, locate)
+        _check_depth(text, depth, locate, budget)
         rewritten = orjson.dumps(value)
     # A repeated key loses a colon, unless an escaped colon makes up for it. Counting colons takes
     # half the time of parsing with a hook that sees each key.
     if rewritten.count(b":") == colons and "\\u003" not in text:
         return Document(value, size, (), locate)
     members = json.loads(_without_lone_surrogates(text), object_pairs_hook=tuple)
-    return Document(value, size, list(islice(_repeats(members, ()), MOST_REPEATS)), locate)
+    return Document(value, size, list(islice(_repeats(members, (), budget), MOST_REPEATS)), locate)
 
 
 def split_json(text: str) -> Iterator[tuple[str, Position]]:
     """The values of a JSON stream, and where each begins. A faulty one runs to the end."""
-    locate, start = _Locator(text, (1, 1)), _next_token(text, 0)
+    locate, start = _Locator(text, (1, 1), Budget()), _next_token(text, 0)
     while start < len(text):
         try:
             end = _skip_value(text, start)[1]
@@ -85,23 +92,25 @@ def _wrapped_in_lists(value: Any, levels: int) -> Any:
     return value
 
 
-def _check_depth(text: str, limit: int, locate: "_Locator") -> None:
+def _check_depth(text: str, limit: int, locate: "_Locator", budget: Budget) -> None:
     depth = 0
     for token in _STRING_OR_BRACKET.finditer(text):
+        budget.spend(1)
         depth += (token[0] in "[{") - (token[0] in "]}")
         if depth > limit:
             raise too_deep(limit, *locate.offset(token.start()))
 
 
-def _repeats(value: Any, place: Place) -> Iterator[Place]:
+def _repeats(value: Any, place: Place, budget: Budget) -> Iterator[Place]:
     """In `value`, an object is a tuple of its members."""
     seen = set()
     for step, item in value if isinstance(value, tuple) else enumerate(value):
+        budget.spend(1)
         if step in seen:
             yield (*place, step)
         seen.add(step)
         if isinstance(item, tuple | list):
-            yield from _repeats(item, (*place, step))
+            yield from _repeats(item, (*place, step), budget)
 
 
 def _next_token(text: str, offset: int) -> int:
@@ -113,10 +122,10 @@ def _next_token(text: str, offset: int) -> int:
 class _Locator:
     """Indexes only the objects and lists on the way to a place, each once."""
 
-    __slots__ = ("_line_starts", "_members", "_start", "_text")
+    __slots__ = ("_budget", "_line_starts", "_members", "_start", "_text")
 
-    def __init__(self, text: str, start: Position) -> None:
-        self._text, self._start = text, start
+    def __init__(self, text: str, start: Position, budget: Budget) -> None:
+        self._text, self._start, self._budget = text, start, budget
         self._line_starts: list[int] = []
         self._members: dict[int, dict[str | int, tuple[int, int]]] = {}
 
@@ -146,3 +155,4 @@ class _Locator:
                 value = _next_token(text, end)
             yield step, (key, value)
             key, index = _next_token(text, _skip_value(text, value)[1]), index + 1
+            self._budget.spend(_STEPS_TO_LOCATE + (key - value) // _SKIPPED_IN_A_STEP)

@@ -16,6 +16,7 @@ from kubeverdict.findings.paths import Place
 from kubeverdict.releases.scheduling_fields import Subset
 
 _HEADER = ("apiVersion", "kind")
+_STEPS_FOR_AN_ITEM = 3
 
 
 class Decoded(NamedTuple):
@@ -129,7 +130,7 @@ def _list_reader(read_item: Reader, zero: object) -> Reader:
             problems.empty_list(trail)
         return [
             zero if item is None else read_item(item, (trail, index), problems)
-            for index, item in enumerate(value)
+            for index, item in enumerate(problems.budget.over(value, _STEPS_FOR_AN_ITEM))
         ]
 
     return read
@@ -141,7 +142,7 @@ def _map_reader(read_item: Reader, zero: object) -> Reader:
             return problems.wrong_type("a map", value, trail)
         return {
             key: zero if item is None else read_item(item, (trail, key), problems)
-            for key, item in value.items()
+            for key, item in problems.budget.over(value.items(), _STEPS_FOR_AN_ITEM)
         }
 
     return read

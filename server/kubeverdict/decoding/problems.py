@@ -4,6 +4,7 @@ from typing import Any
 
 from google.protobuf.message import Message
 
+from kubeverdict.budget import Budget
 from kubeverdict.decoding.advice import advise
 from kubeverdict.decoding.plan import descend
 from kubeverdict.decoding.rules import REPEATED_FIELD, UNKNOWN_FIELD, WRONG_TYPE
@@ -15,14 +16,17 @@ from kubeverdict.findings.wording import quote
 Trail = tuple["Trail", str | int] | None
 """A place as a linked list, which costs one pair for each step and is unrolled only for a fault."""
 
+_STEPS_FOR_ADVICE = 200
+
 
 class Problems:
     """Each list grows to one more than `most`, so that a caller can tell that it was cut."""
 
     def __init__(
-        self, root: type[Message], version: str, most: int, *, ignore_unknown: bool
+        self, root: type[Message], version: str, most: int, budget: Budget, *, ignore_unknown: bool
     ) -> None:
         self._root, self._version, self._most = root, version, most
+        self.budget = budget
         self._most_unknown = -1 if ignore_unknown else most
         self.faults: list[Violation] = []
         """Values that cannot be read."""
@@ -32,7 +36,7 @@ class Problems:
 
     def silent_copy(self) -> "Problems":
         """For a part whose faults are not reported."""
-        return Problems(self._root, self._version, 0, ignore_unknown=True)
+        return Problems(self._root, self._version, 0, self.budget, ignore_unknown=True)
 
     def fault(self, rule: Rule, trail: Trail, **facts: object) -> None:
         if len(self.faults) <= self._most:
@@ -44,6 +48,7 @@ class Problems:
 
     def unknown(self, value: Any, trail: Trail) -> None:
         if len(self.unknown_fields) <= self._most_unknown:
+            self.budget.spend(_STEPS_FOR_ADVICE)
             place = _unroll(trail)
             advice = advise(self._root.DESCRIPTOR, place, value, version := self._version)
             self.unknown_fields.append(UNKNOWN_FIELD.at(*place, version=version, advice=advice))

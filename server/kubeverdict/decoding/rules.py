@@ -63,6 +63,13 @@ DEPTH = Rule(
     "is nested {depth} levels deep or more, over the limit of {limit}; flatten it",
     "An object is within the limit on nesting.",
 )
+WORK = Rule(
+    "decode.limit.work",
+    TOO_LONG,
+    "takes {steps:,} steps or more to judge, over the limit of {limit:,}; "
+    "give it fewer list items, map entries or CEL expressions",
+    "An object can be judged within the limit on work. This limit is ours, not kube-apiserver's.",
+)
 KIND_MISSING = Rule(
     "decode.kind.missing",
     REQUIRED,
@@ -131,6 +138,10 @@ class Unreadable(Exception):
     def __init__(self, violation: Violation, line: int = 0, column: int = 0) -> None:
         super().__init__(violation.rule.id)
         self.violation, self.line, self.column = violation, line, column
+
+    def copy(self) -> "Unreadable":
+        """One to keep or to raise again. A traceback would tie the request into a cycle."""
+        return Unreadable(self.violation, self.line, self.column)
 
 
 def too_deep(limit: int, line: int = 0, column: int = 0) -> Unreadable:

@@ -1,11 +1,14 @@
 """Finds the places where a message sets certain fields."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
+from kubeverdict.budget import Budget
 from kubeverdict.decoding.schema import EMBEDDED, Descriptor, Field, is_map, object_in
 from kubeverdict.findings.paths import Path, key
+
+_STEPS_FOR_AN_ITEM = 2
 
 
 class Found(NamedTuple):
@@ -22,7 +25,7 @@ class FieldSearch:
         self._is_wanted = is_wanted
         self._routes = cache(self._routes_of)
 
-    def __call__(self, message: Any) -> Iterator[Found]:
+    def __call__(self, message: Any, budget: Budget) -> Iterator[Found]:
         """A message's own fields come before those inside them. A wanted one may be cleared."""
         wanted, leading = self._routes(message.DESCRIPTOR)
         fields = message.ListFields()
@@ -30,8 +33,8 @@ class FieldSearch:
             if field in wanted:
                 yield Found(message, field, (field.json_name,))
         for field, value in message.ListFields() if wanted & leading else fields:
-            for steps, item in elements(field, value) if field in leading else ():
-                for holder, inner, path in self(item):
+            for steps, item in elements(field, value, budget) if field in leading else ():
+                for holder, inner, path in self(item, budget):
                     name = () if field.name in EMBEDDED else (field.json_name,)
                     yield Found(holder, inner, (*name, *steps, *path))
 
@@ -42,10 +45,12 @@ class FieldSearch:
         return set(filter(self._is_wanted, fields)), leading
 
 
-def elements(field: Field, value: Any) -> list[tuple[Path, Any]]:
+def elements(field: Field, value: Any, budget: Budget) -> Iterable[tuple[Path, Any]]:
     """Each value in a field, with its index or key if it has one."""
     if not field.is_repeated:
         return [((), value)]
     if is_map(field):
-        return [((key(name),), value[name]) for name in sorted(value)]
-    return [((index,), item) for index, item in enumerate(value)]
+        return (
+            ((key(name),), value[name]) for name in budget.over(sorted(value), _STEPS_FOR_AN_ITEM)
+        )
+    return (((index,), item) for index, item in enumerate(budget.over(value, _STEPS_FOR_AN_ITEM)))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from kubeverdict.budget import Budget
 from kubeverdict.decoding.document import Document, Position
 from kubeverdict.decoding.json_text import read_json, split_json
 from kubeverdict.decoding.rules import EMPTY, SIZE, SYNTAX, Unreadable
@@ -12,12 +13,12 @@ from kubeverdict.values.strings import byte_length
 _OPENS_AS_JSON = re.compile(r'[ \t\r\n]*+\{[ \t\r\n]*+["}]').match
 
 
-def read_manifest(text: str, largest: int, depth: int) -> Document:
+def read_manifest(text: str, largest: int, depth: int, budget: Budget) -> Document:
     """Raises Unreadable."""
     size = byte_length(text)
     if size > largest:
         raise Unreadable(SIZE.at(size=size, limit=largest), 1, 1)
-    document = _read(text.removeprefix("\ufeff"), size, largest, depth, (1, 1))
+    document = _read(text.removeprefix("\ufeff"), size, largest, depth, (1, 1), budget)
     if document is None:
         raise Unreadable(EMPTY.at(), 1, 1)
     return document
@@ -53,21 +54,23 @@ def _try_to_read(
 ) -> Document | Unreadable | None:
     size = byte_length(text)
     try:
-        return _read(text, size, size + growth, depth, start)
+        return _read(text, size, size + growth, depth, start, Budget())
     except Unreadable as fault:
-        return fault
+        return fault.copy()
 
 
-def _read(text: str, size: int, largest: int, depth: int, start: Position) -> Document | None:
+def _read(
+    text: str, size: int, largest: int, depth: int, start: Position, budget: Budget
+) -> Document | None:
     if not _OPENS_AS_JSON(text):
-        return read_yaml(text, size, largest, depth, start[0])
+        return read_yaml(text, size, largest, depth, start[0], budget)
     try:
-        return read_json(text, size, depth, start)
+        return read_json(text, size, depth, start, budget)
     except Unreadable as fault:
         if fault.violation.rule is not SYNTAX:
             raise
         # Like kubectl, give it a second chance as YAML, which allows comments and final commas.
         try:
-            return read_yaml(text, size, largest, depth, start[0])
+            return read_yaml(text, size, largest, depth, start[0], budget)
         except Unreadable as as_yaml:
             raise fault if as_yaml.violation.rule is SYNTAX else as_yaml from None

@@ -6,6 +6,7 @@ from typing import Any
 
 from yaml import MarkedYAMLError, YAMLError
 
+from kubeverdict.budget import Budget
 from kubeverdict.decoding.document import Document, Position
 from kubeverdict.decoding.rules import SEVERAL, SYNTAX, TEMPLATE, Unreadable, too_deep
 from kubeverdict.decoding.yaml_values import ValueBuilder
@@ -25,9 +26,11 @@ _USUAL_CAUSES = {
 _SEPARATOR = re.compile(r"^(?:%.*\n(?:[ \t\r]*+(?:#.*)?\n)*+){0,8}+---(?=\s|\Z)", re.MULTILINE)
 
 
-def read_yaml(text: str, size: int, largest: int, depth: int, line: int = 1) -> Document | None:
+def read_yaml(
+    text: str, size: int, largest: int, depth: int, line: int, budget: Budget
+) -> Document | None:
     """The text's one document, or None if it has none. `line` is where it begins in its file."""
-    builder = ValueBuilder(text, size, largest, depth, marking=False)
+    builder = ValueBuilder(text, size, largest, depth, budget, marking=False)
     try:
         _refuse_many_directives(text)
         values = builder.documents()
@@ -40,7 +43,7 @@ def read_yaml(text: str, size: int, largest: int, depth: int, line: int = 1) -> 
         raise Unreadable(fault.violation, *position) from None
     if value is None:
         return None
-    locate = _Locator(text, largest, depth, line)
+    locate = _Locator(text, largest, depth, line, budget)
     return Document(value, builder.size, builder.repeats, locate)
 
 
@@ -63,11 +66,11 @@ def _refuse_many_directives(text: str) -> None:
 
 def _explain(error: Exception, text: str, depth: int) -> Unreadable:
     if isinstance(error, Unreadable) and error.violation.rule is not SYNTAX:
-        return error
+        return error.copy()
     if action := re.search(_TEMPLATE, text):
         return Unreadable(TEMPLATE.at(), *_position_of(action.start(1), text))
     if isinstance(error, Unreadable):
-        return error
+        return error.copy()
     if isinstance(error, MarkedYAMLError) and (mark := error.problem_mark):
         if "nesting depth" in str(error.problem):  # libyaml looks ahead, and met its own limit.
             return too_deep(depth, mark.line + 1, mark.column + 1)
@@ -112,15 +115,18 @@ def _in_file(text: str, first_line: int) -> Callable[[int, int], Position]:
 class _Locator:
     """Reads the text again when first asked, this time noting positions."""
 
-    __slots__ = ("_depth", "_largest", "_line", "_marked", "_text")
+    __slots__ = ("_budget", "_depth", "_largest", "_line", "_marked", "_text")
 
-    def __init__(self, text: str, largest: int, depth: int, line: int) -> None:
+    def __init__(self, text: str, largest: int, depth: int, line: int, budget: Budget) -> None:
+        self._budget = budget
         self._text, self._largest, self._depth, self._line = text, largest, depth, line
         self._marked: tuple[ValueBuilder, Any, Callable[[int, int], Position]] | None = None
 
     def __call__(self, place: Place) -> Position:
         if not self._marked:
-            builder = ValueBuilder(self._text, 0, self._largest, self._depth, marking=True)
+            builder = ValueBuilder(
+                self._text, 0, self._largest, self._depth, self._budget, marking=True
+            )
             self._marked = builder, next(builder.documents()), _in_file(self._text, self._line)
         builder, value, in_file = self._marked
         line, column = builder.start

@@ -1,10 +1,12 @@
 """Builds values from libyaml's events, in one loop that bounds nesting and aliases as it goes."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from yaml import CBaseLoader, events
 
+from kubeverdict.budget import Budget
 from kubeverdict.decoding.document import Position
 from kubeverdict.decoding.json_text import MOST_REPEATS
 from kubeverdict.decoding.rules import ALIASES, SYNTAX, Unreadable, too_deep
@@ -19,12 +21,18 @@ from kubeverdict.findings.paths import Place
 # What the next value is to the open collection, where it is not the value of a key.
 _ITEM, _KEY, _MERGE = object(), object(), object()
 _BYTES_IN_ENTRY = 8
+_EVENTS_AT_ONCE = 32
+_STEPS_FOR_AN_EVENT = 2
+_ALIASED_IN_A_STEP = 4
 
 
 class ValueBuilder:
     """Reads one text. With `marking`, it also notes where each key and item begins."""
 
-    def __init__(self, text: str, size: int, largest: int, depth: int, marking: bool) -> None:
+    def __init__(
+        self, text: str, size: int, largest: int, depth: int, budget: Budget, marking: bool
+    ) -> None:
+        self._budget = budget
         self.size = size
         self.repeats: list[Place] = []
         self.start: Position = (1, 1)
@@ -52,7 +60,7 @@ class ValueBuilder:
         outer: list[tuple[Any, Any, Any]] = []  # Each open collection's holder, slot and event.
         event: Any
         try:
-            while True:
+            for _ in self._turns():
                 event = next_event()
                 kind = type(event)
                 if kind is events.ScalarEvent:
@@ -99,6 +107,14 @@ class ValueBuilder:
         except ValueError as error:
             raise Unreadable(SYNTAX.at(language="YAML", problem=error), *_position(event)) from None
 
+    def _turns(self) -> Iterator[int]:
+        """Endless. Charges for several events at once, since this is the innermost loop."""
+        return chain.from_iterable(iter(self._charged_turns, None))
+
+    def _charged_turns(self) -> range:
+        self._budget.spend(_EVENTS_AT_ONCE * _STEPS_FOR_AN_EVENT)
+        return range(_EVENTS_AT_ONCE)
+
     def _expand(self, alias: Any, level: int) -> Any:
         """An anchor counts from its end, so an alias inside it is unknown and makes no cycle."""
         if alias.anchor not in self._anchors:
@@ -114,6 +130,7 @@ class ValueBuilder:
         self.size += size
         if self.size > self._largest:
             raise Unreadable(ALIASES.at(size=self.size, limit=self._largest), *_position(event))
+        self._budget.spend(size // _ALIASED_IN_A_STEP)
 
     def _size_and_depth(self, value: Any) -> tuple[int, int]:
         """About its size as JSON, and its depth."""
@@ -121,7 +138,8 @@ class ValueBuilder:
             return len(str(value).encode()) + 3, 0
         if id(value) not in self._sizes_and_depths:
             parts = [*value, *value.values()] if isinstance(value, dict) else value
-            sizes, heights = zip((2, 0), *map(self._size_and_depth, parts), strict=True)
+            measured = map(self._size_and_depth, self._budget.over(parts, 1))
+            sizes, heights = zip((2, 0), *measured, strict=True)
             # Holding the value keeps its id from being used again.
             self._sizes_and_depths[id(value)] = (sum(sizes), max(heights) + 1, value)
         return self._sizes_and_depths[id(value)][:2]

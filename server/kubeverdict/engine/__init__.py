@@ -14,6 +14,7 @@ from kubeverdict.engine.limits import MAX_DEPTH, Limits
 from kubeverdict.engine.nodes import read_node
 from kubeverdict.engine.preloading import preload
 from kubeverdict.engine.report import as_sentence
+from kubeverdict.engine.requests import parse_request
 from kubeverdict.engine.service import OPERATIONS, Engine
 from kubeverdict.engine.settings import Settings
 from kubeverdict.engine.snapshots import SnapshotReader
@@ -49,6 +50,7 @@ __all__ = [
     "depends_on_version",
     "is_judged",
     "is_namespaced",
+    "parse_request",
     "placement_schema",
     "preload",
     "read_node",

@@ -1,5 +1,10 @@
 """What ends a request without a verdict."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from kubeverdict.budget import OverBudget
+
 
 class RequestError(Exception):
     """The request itself is at fault, in `field`. The text is safe to show."""
@@ -11,3 +16,16 @@ class RequestError(Exception):
 
 class Abandoned(Exception):
     """Raised by a caller's checkpoint, since nobody waits for the answer any more."""
+
+
+def too_much_work(over: OverBudget) -> RequestError:
+    found = f"takes {over.steps:,} steps or more, over the limit of {over.budget.limit:,}"
+    return RequestError("", f"the request {found}; send less in one call")
+
+
+@contextmanager
+def within_budget() -> Iterator[None]:
+    try:
+        yield
+    except OverBudget as over:
+        raise too_much_work(over) from None

@@ -10,6 +10,9 @@ MAX_DEPTH = 250
 class Limits:
     object_bytes: int = 3 * 1024 * 1024
     """One object, aliases expanded. kube-apiserver has the same limit."""
+    object_steps: int = 1_500_000
+    """To read and judge one object. A step is about a microsecond."""
+    request_steps: int = 12_000_000
     depth: int = 128
     batch_items: int = 1000
     nodes: int = 10_000
@@ -19,4 +22,4 @@ class Limits:
     replicas: int = 150_000
     """As many Pods as Kubernetes supports in one cluster."""
     search_steps: int = 5_000_000
-    """For the devices of one Fit. A step is about a microsecond."""
+    """For the devices of one Fit."""

@@ -30,7 +30,7 @@ def read_nodes(sources: Sequence[api.KubeObject], limits: Limits, budget: Budget
         field, size = f"nodes[{index}]", source.ByteSize()
         if source.WhichOneof("form") in (None, "fragment"):
             raise RequestError(field, _NOT_A_NODE)
-        sent = parse(source, field, size + limits.object_bytes, limits.depth).content
+        sent = parse(source, field, size + limits.object_bytes, limits.depth, budget).content
         if isinstance(sent, Document) and sent.size > size:
             # All the nodes share one allowance for what their aliases add.
             limits = replace(limits, object_bytes=limits.object_bytes - (sent.size - size))
@@ -65,7 +65,7 @@ def _items(
     sent: Document | Binary | Unreadable, field: str, before: int, limits: Limits
 ) -> Iterator[tuple[Document | Binary, str]]:
     if isinstance(sent, Unreadable):
-        raise sent
+        raise sent.copy()
     if not sent.is_list():
         _check_count(before + 1, limits)
         yield sent, field

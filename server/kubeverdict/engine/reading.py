@@ -55,7 +55,7 @@ class Reading(NamedTuple):
 
 def read(source: Source, field: str, settings: Settings, limits: Limits, budget: Budget) -> Reading:
     """Raises RequestError, naming `field`."""
-    parsed = parse(source, field, limits.object_bytes, limits.depth)
+    parsed = parse(source, field, limits.object_bytes, limits.depth, budget)
     sent = parsed.content
     kind = _kind_of(parsed)
     release = kind and settings.release_for(kind)
@@ -92,12 +92,12 @@ def decode(
     size = sent.size if isinstance(sent, Document) else len(sent.data)
     budget.spend(_STEPS_FOR_AN_OBJECT + size // _BYTES_IN_A_STEP)
     if isinstance(sent, Binary):
-        decoded = _decode_binary(sent.data, kind, plan, limits)
+        decoded = _decode_binary(sent.data, kind, plan, limits, budget)
     else:
         has_header = kind.api_version != FRAGMENT
         ignore_unknown = field_validation == api.FIELD_VALIDATION_IGNORE
         problems = Problems(
-            kind.mirror, plan.version, limits.findings, ignore_unknown=ignore_unknown
+            kind.mirror, plan.version, limits.findings, budget, ignore_unknown=ignore_unknown
         )
         decoded = read_mirror(sent, kind.mirror, plan, problems, has_header=has_header)
     if kind.convert and not decoded.faults:
@@ -105,13 +105,16 @@ def decode(
     return decoded
 
 
-def _decode_binary(data: bytes, kind: Kind, plan: Plan, limits: Limits) -> Decoded:
+def _decode_binary(data: bytes, kind: Kind, plan: Plan, limits: Limits, budget: Budget) -> Decoded:
     if len(data) > limits.object_bytes:
         return Decoded(None, [SIZE.at(size=len(data), limit=limits.object_bytes)])
     try:
         if not plan.whole and kind.has_subset:
-            data = binary.parse(subset_mirror(kind.mirror.DESCRIPTOR), data).SerializeToString()
-        return binary.fit_to_version(binary.parse(kind.mirror, data), plan.version, limits.findings)
+            data = binary.parse(
+                subset_mirror(kind.mirror.DESCRIPTOR), data, budget
+            ).SerializeToString()
+        message = binary.parse(kind.mirror, data, budget)
+        return binary.fit_to_version(message, plan.version, limits.findings, budget)
     except Unreadable as fault:
         return Decoded(None, [fault.violation])
 

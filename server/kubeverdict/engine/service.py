@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable
 
 from kubeverdict import scheduling
-from kubeverdict.budget import Budget, Checkpoint, never_cancel
+from kubeverdict.budget import Budget, Checkpoint, OverBudget, never_cancel
+from kubeverdict.decoding.rules import WORK, Unreadable
 from kubeverdict.engine import fitting
-from kubeverdict.engine.errors import Abandoned, RequestError
+from kubeverdict.engine.errors import Abandoned, RequestError, too_much_work, within_budget
 from kubeverdict.engine.kinds import KINDS
 from kubeverdict.engine.lifecycle import Judgement, Lifecycle
 from kubeverdict.engine.limits import Limits
@@ -29,6 +30,7 @@ OPERATIONS = ("create", "update", "status", "rank", "fit")
 # A small batch can earn gigabytes of findings. Past this many bytes, its verdicts are kept short.
 _LONG_VERDICT_BYTES = 8 * 1024 * 1024
 _FEW_FINDINGS = 10
+_STEPS_FOR_A_FINDING = 30
 _INVALID_ARGUMENT, _INTERNAL = 3, 13  # gRPC's codes.
 _RANKABLE = either(kind.name for kind in KINDS if kind.rankable)
 
@@ -57,7 +59,7 @@ class Engine:
         self, request: api.ValidateRequest, checkpoint: Checkpoint = never_cancel
     ) -> api.ValidateResponse:
         response, settings = api.ValidateResponse(), Settings.of(request.options, self._version)
-        self.judge(response.verdict, request.object, None, "", settings, Budget(checkpoint))
+        self.judge(response.verdict, request.object, None, "", settings, self._budget(checkpoint))
         return response
 
     def validate_update(
@@ -68,13 +70,13 @@ class Engine:
             Settings.of(request.options, self._version),
         )
         change = request.object, request.old_object, request.subresource
-        self.judge(response.verdict, *change, settings, Budget(checkpoint))
+        self.judge(response.verdict, *change, settings, self._budget(checkpoint))
         return response
 
     def validate_batch(
         self, request: api.ValidateBatchRequest, checkpoint: Checkpoint = never_cancel
     ) -> api.ValidateBatchResponse:
-        settings, budget = Settings.of(request.options, self._version), Budget(checkpoint)
+        settings, budget = Settings.of(request.options, self._version), self._budget(checkpoint)
         if (count := len(request.items)) > (limit := self._limits.batch_items):
             raise RequestError("items", f"has {count:,}, over the limit of {limit:,}")
         response, allowance = api.ValidateBatchResponse(), _LONG_VERDICT_BYTES
@@ -85,25 +87,33 @@ class Engine:
             try:
                 verdict = result.verdict
                 self.judge(verdict, item.object, old, item.subresource, settings, budget, most)
+            except RequestError as error:
+                result.failure.code, result.failure.message = _INVALID_ARGUMENT, str(error)
+                continue
             except Exception as error:
-                self._fail(result.failure, error)
+                if isinstance(error, Abandoned) or not self._on_bug:
+                    raise
+                self._on_bug(error)
+                result.failure.code, result.failure.message = _INTERNAL, "a bug in kubeverdict"
                 continue
             listed = len(verdict.violations) + len(verdict.warnings) + len(verdict.unchecked)
             if listed > _FEW_FINDINGS:
                 allowance -= verdict.ByteSize()
         return response
 
+    @within_budget()
     def rank_nodes(
         self, request: api.RankNodesRequest, checkpoint: Checkpoint = never_cancel
     ) -> api.RankNodesResponse:
-        settings, budget = Settings.of(request.options, self._version), Budget(checkpoint)
+        settings, budget = Settings.of(request.options, self._version), self._budget(checkpoint)
         nodes = read_nodes(request.nodes, self._limits, budget)
         return self.rank(request.object, nodes, settings, budget)
 
+    @within_budget()
     def fit(
         self, request: api.FitRequest, checkpoint: Checkpoint = never_cancel
     ) -> api.FitResponse:
-        settings, budget = Settings.of(request.options, self._version), Budget(checkpoint)
+        settings, budget = Settings.of(request.options, self._version), self._budget(checkpoint)
         snapshot = read_snapshot(request.cluster, settings.namespace, self._limits, budget)
         return self.fit_onto(request.object, snapshot, request.replicas, settings, budget)
 
@@ -118,12 +128,21 @@ class Engine:
         most: int | None = None,
     ) -> None:
         """Fills in an empty verdict, with at most `most` findings."""
-        budget = budget or Budget()
-        new = read(source, "object", settings, self._limits, budget)
-        old = read_old(old_source, new, subresource, settings, self._limits, budget)
-        operation = subresource or ("update" if old else "create")
-        self._conclude(verdict, new, old, operation, settings, budget, most)
+        own = self._share(budget or Budget(), 1 if old_source is None else 2)
+        operation = subresource or ("create" if old_source is None else "update")
+        try:
+            new = read(source, "object", settings, self._limits, own)
+            old = read_old(old_source, new, subresource, settings, self._limits, own)
+            self._conclude(verdict, new, old, operation, settings, own, most)
+        except OverBudget as over:
+            if over.budget is not own:
+                raise too_much_work(over) from None
+            verdict.Clear()
+            fault = WORK.at(steps=over.steps, limit=own.limit)
+            refused = Reading(Unreadable(fault), faults=[fault])
+            self._conclude(verdict, refused, None, operation, settings, Budget())
 
+    @within_budget()
     def rank(
         self,
         source: Source,
@@ -132,11 +151,11 @@ class Engine:
         budget: Budget | None = None,
     ) -> api.RankNodesResponse:
         budget, response = budget or Budget(), api.RankNodesResponse()
-        reading = read(source, "object", settings, self._limits, budget)
+        reading = read(source, "object", settings, self._limits, own := self._share(budget))
         if reading.kind and not reading.kind.rankable:
             why = f"Nodes are ranked for a {_RANKABLE}, not a {reading.kind.name}."
             reading = reading._replace(message=None, unsupported=why)
-        self._conclude(response.verdict, reading, None, "rank", settings, budget)
+        self._conclude(response.verdict, reading, None, "rank", settings, own)
         if response.verdict.outcome != api.OUTCOME_VALID:
             return response
         describer = Describer(reading, settings.field_prefix)
@@ -150,6 +169,7 @@ class Engine:
         response.feasible.sort(key=lambda node: -node.score)
         return response
 
+    @within_budget()
     def fit_onto(
         self,
         source: Source,
@@ -159,10 +179,11 @@ class Engine:
         budget: Budget | None = None,
     ) -> api.FitResponse:
         budget, response, limits = budget or Budget(), api.FitResponse(), self._limits
-        reading, whole = fitting.read_subject(source, settings, limits, budget)
+        own = self._share(budget, 2)
+        reading, whole = fitting.read_subject(source, settings, limits, own)
         # A Pod from a cluster has been created already, and could not always be created again.
-        old = read(source, "object", settings, limits, budget) if fitting.is_stored(whole) else None
-        self._conclude(response.verdict, reading, old, "fit", settings, budget)
+        old = read(source, "object", settings, limits, own) if fitting.is_stored(whole) else None
+        self._conclude(response.verdict, reading, old, "fit", settings, own)
         if response.verdict.outcome == api.OUTCOME_VALID:
             fitting.answer(response, reading, whole, snapshot, replicas, settings, limits, budget)
         fitting.set_condition(response)
@@ -193,18 +214,18 @@ class Engine:
                 found = steps.update(new.message, old.message, of_status=operation == "status")
             else:
                 found = steps.create(new.message)
-            if unjudged := unjudged_fields(new.message, new.release):
+            if unjudged := unjudged_fields(new.message, context):
                 new = new._replace(unchecked=[*new.unchecked, *unjudged])
         found = Judgement(found.violations, [*new.warnings, *found.warnings])
         report(verdict, new, found, settings, most)
+        budget.spend(_STEPS_FOR_A_FINDING * (len(verdict.violations) + len(verdict.warnings)))
+        budget.settle()
         if self._on_verdict:
             self._on_verdict(new.kind.name if new.kind else "unknown", operation, verdict)
 
-    def _fail(self, failure: api.ValidateBatchResponse.Failure, error: Exception) -> None:
-        if isinstance(error, RequestError):
-            failure.code, failure.message = _INVALID_ARGUMENT, str(error)
-        elif self._on_bug and not isinstance(error, Abandoned):
-            self._on_bug(error)
-            failure.code, failure.message = _INTERNAL, "a bug in kubeverdict"
-        else:
-            raise error
+    def _budget(self, checkpoint: Checkpoint) -> Budget:
+        return Budget(checkpoint, self._limits.request_steps)
+
+    def _share(self, budget: Budget, objects: int = 1) -> Budget:
+        """The part of a request's budget for reading and judging its object."""
+        return Budget(budget.spend, objects * self._limits.object_steps)

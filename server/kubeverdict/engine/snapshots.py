@@ -60,7 +60,7 @@ def read_snapshot(
             raise RequestError(field, _NO_OBJECT)
         size = source.ByteSize()
         budget.spend(size // _BYTES_IN_A_STEP)
-        sent = parse(source, field, size + limits.object_bytes, limits.depth).content
+        sent = parse(source, field, size + limits.object_bytes, limits.depth, budget).content
         if isinstance(sent, Document) and sent.size > size:
             # All the objects share one allowance for what their aliases add.
             limits = replace(limits, object_bytes=limits.object_bytes - (sent.size - size))
@@ -82,7 +82,7 @@ class SnapshotReader:
         """One object, or a list of them."""
         try:
             if isinstance(sent, Unreadable):
-                raise sent
+                raise sent.copy()
             for item, item_field in self._objects_in(sent, field):
                 self._add_object(item, item_field)
         except Unreadable as fault:
@@ -124,10 +124,10 @@ class SnapshotReader:
         if not kind:
             self._keep(None, None, field)
         elif isinstance(sent, Binary):
-            self.add_typed(kind, binary.parse(kind.mirror, sent.data), field)
+            self.add_typed(kind, binary.parse(kind.mirror, sent.data, self._budget), field)
         else:
             self._budget.spend(sent.size // _BYTES_IN_A_STEP)
-            problems = Problems(kind.mirror, _NEWEST, 0, ignore_unknown=True)
+            problems = Problems(kind.mirror, _NEWEST, 0, self._budget, ignore_unknown=True)
             decoded = read_mirror(sent, kind.mirror, _PLAN, problems, has_header=True)
             for fault in decoded.faults:
                 problem = _unreadable(kind.name, sent.value.get("metadata"), fault)
@@ -168,7 +168,7 @@ class SnapshotReader:
             bad: Any
             bad, field = next(each for each in waiting if has_bad_quantity(each[:1], _PLAN))
             name = {"name": bad.metadata.name, "namespace": bad.metadata.namespace}
-            for fault in binary.fit_to_version(bad, _NEWEST, 0).faults:
+            for fault in binary.fit_to_version(bad, _NEWEST, 0, self._budget).faults:
                 raise RequestError(field, _unreadable(bad.DESCRIPTOR.name, name, fault))
             raise RequestError(field, "has a quantity that cannot be read")
         waiting.clear()

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from kubeverdict.budget import Budget
 from kubeverdict.decoding.binary import Binary, open_envelope
 from kubeverdict.decoding.document import Document
 from kubeverdict.decoding.rules import SIZE, Unreadable
@@ -22,22 +23,22 @@ Source = api.KubeObject | Parsed
 """The command parses its files itself."""
 
 
-def parse(source: Source, field: str, largest: int, depth: int) -> Parsed:
+def parse(source: Source, field: str, largest: int, depth: int, budget: Budget) -> Parsed:
     """Raises RequestError, naming `field`."""
     if isinstance(source, Parsed):
         return _within_size(source, largest)
     match form := source.WhichOneof("form"):
         case "manifest" | "json":
-            return Parsed(_document(source, largest, depth))
+            return Parsed(_document(source, largest, depth, budget))
         case "fragment":
             if not source.fragment.WhichOneof("form"):
                 raise RequestError(f"{field}.fragment", "is empty; set its manifest or json")
-            return Parsed(_document(source.fragment, largest, depth), source.fragment.kind)
+            return Parsed(_document(source.fragment, largest, depth, budget), source.fragment.kind)
         case "kubernetes_protobuf":
             try:
                 return Parsed(open_envelope(source.kubernetes_protobuf))
             except Unreadable as fault:
-                return Parsed(fault)
+                return Parsed(fault.copy())
         case None:
             raise RequestError(field, "is missing; set one of its forms, such as manifest")
     kind = FORMS[form]
@@ -46,14 +47,14 @@ def parse(source: Source, field: str, largest: int, depth: int) -> Parsed:
 
 
 def _document(
-    source: api.KubeObject | api.Fragment, largest: int, depth: int
+    source: api.KubeObject | api.Fragment, largest: int, depth: int, budget: Budget
 ) -> Document | Unreadable:
     try:
         if source.HasField("json"):
-            return read_struct(source.json, largest, depth)
-        return read_manifest(source.manifest, largest, depth)
+            return read_struct(source.json, largest, depth, budget)
+        return read_manifest(source.manifest, largest, depth, budget)
     except Unreadable as fault:
-        return fault
+        return fault.copy()
 
 
 def _within_size(parsed: Parsed, largest: int) -> Parsed:

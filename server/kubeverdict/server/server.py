@@ -70,6 +70,8 @@ def _limits(settings: Settings) -> Limits:
         raise UsageError(f"--max-depth must be at most {MAX_DEPTH}, not {settings.max_depth}")
     return Limits(
         object_bytes=settings.max_object_bytes,
+        object_steps=settings.max_object_steps,
+        request_steps=settings.max_request_steps,
         depth=settings.max_depth,
         batch_items=settings.max_batch_items,
         nodes=settings.max_nodes,

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic
 
-from google.protobuf.message import DecodeError, Message
+from google.protobuf.message import Message
 from grpc import StatusCode
 
-from kubeverdict.engine import Abandoned, Engine, RequestError
+from kubeverdict.engine import Abandoned, Engine, RequestError, parse_request
 from kubeverdict.server import logs
 from kubeverdict.server.metrics import Metrics
 from kubeverdict.server.settings import Settings
@@ -48,14 +48,11 @@ class ValidationService:
         engine_method: Callable[..., Message],
     ) -> None:
         metrics = self._metrics.for_method(SERVICE_NAME, name)
-        limit = self._settings.max_message_bytes
+        limit, parsed_limit = self._settings.max_message_bytes, self._settings.max_parsed_bytes
 
         def answer(data: bytes, call: Call) -> tuple[bytes, StatusCode]:
             data = inflate(data, limit, lambda size: call.checkpoint(size // _BYTES_IN_A_STEP))
-            try:
-                request = request_type.FromString(data)
-            except DecodeError:
-                raise RequestError("", f"the message is not a {request_type.__name__}") from None
+            request = parse_request(request_type, data, parsed_limit, call.checkpoint)
             response = engine_method(request, checkpoint=call.checkpoint)
             return response.SerializeToString(), _code_to_count(response)
 

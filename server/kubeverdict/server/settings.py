@@ -48,8 +48,11 @@ class Settings:
     tls_client_ca: Annotated[Path | None, _file("demand a caller's certificate, from these CAs")]
 
     max_message_bytes: Annotated[int, _size("16MiB", "the largest request")]
+    max_parsed_bytes: Annotated[int, _size("192MiB", "the most memory for a request, once parsed")]
     # These repeat the defaults of engine.Limits, whose import would slow every --help.
     max_object_bytes: Annotated[int, _size("3MiB", "the largest object as text, aliases expanded")]
+    max_object_steps: Annotated[int, _count("1500000", "the most work on one object")]
+    max_request_steps: Annotated[int, _count("12000000", "the most work on one request")]
     max_depth: Annotated[int, _count("128", "the deepest nesting in an object")]
     max_batch_items: Annotated[int, _count("1000", "the most items in a batch")]
     max_nodes: Annotated[int, _count("10000", "the most nodes to rank")]

@@ -55,11 +55,11 @@ class Setting:
 
     def without_gated_fields(self, mirror: _Mirror, title: str) -> _Mirror:
         """The object as this cluster would have stored it."""
-        if not any(self._search(mirror)):
+        if not any(self._search(mirror, self.budget)):
             return mirror
         copy = type(mirror)()
         copy.CopyFrom(mirror)
-        for holder, field, _ in list(self._search(copy)):
+        for holder, field, _ in list(self._search(copy, self.budget)):
             if getattr(holder, field.name) and (gate := self._closed_gate(field)):
                 self.ignored.setdefault(gate, {}).setdefault(field.json_name, title)
             holder.ClearField(field.name)

@@ -6,7 +6,10 @@ from typing import Any
 
 from google.protobuf.message import Message
 
+from kubeverdict.budget import Budget
 from kubeverdict.decoding.schema import Descriptor, Field, is_map, object_in
+
+_STEPS_FOR_AN_ITEM = 4
 
 
 class Defaults:
@@ -25,7 +28,7 @@ class Defaults:
         self._computed = {mirror.DESCRIPTOR: fill for mirror, fill in (computed or {}).items()}
         self._leading = cache(self._fields_that_lead_to_defaults)
 
-    def fill(self, message: Any) -> None:
+    def fill(self, message: Any, budget: Budget) -> None:
         descriptor = message.DESCRIPTOR
         for name, has_presence, value in self._constants.get(descriptor, ()):
             if not (message.HasField(name) if has_presence else getattr(message, name)):
@@ -35,8 +38,10 @@ class Defaults:
         leading = self._leading(descriptor)
         for field, value in message.ListFields() if leading else ():
             if field in leading:
-                for item in value if field.is_repeated else (value,):
-                    self.fill(item)
+                for item in (
+                    budget.over(value, _STEPS_FOR_AN_ITEM) if field.is_repeated else (value,)
+                ):
+                    self.fill(item, budget)
 
     def _fields_that_lead_to_defaults(self, descriptor: Descriptor) -> set[Field]:
         return {

@@ -16,6 +16,8 @@ from kubeverdict.releases.gates import Gate
 from kubeverdict.releases.versions import since
 from kubeverdict.validators.common.context import Context
 
+_STEPS_TO_DROP = 8
+
 FIELD_DROPPED = WarningRule(
     "gate.field.dropped",
     INVALID,
@@ -29,11 +31,12 @@ def drop_gated_fields(new: Message, old: Message | None, context: Context) -> li
     """Returns a list, so that every field is dropped however few warnings are read."""
     release = context.release
     search = _search_for_gated_fields(release)
-    if not (found := list(search(new))):
+    if not (found := list(search(new, context.budget))):
         return []
-    in_use = set() if old is None else {_availability(use.field).gate for use in search(old)}
+    uses = () if old is None else search(old, context.budget)
+    in_use = {_availability(use.field).gate for use in uses}
     warnings = []
-    for holder, field, path in found:
+    for holder, field, path in context.budget.over(found, _STEPS_TO_DROP):
         gate, versions = _availability(field).gate, _availability(field).dropped
         if versions and release.version in versions and gate not in in_use:
             # A dropped `false` is no loss, unless the default is true.
@@ -48,9 +51,10 @@ def dropped(gate: Gate | None, context: Context, *path: Step) -> Violation:
     return FIELD_DROPPED.at(*path, gate=gate, note=_when_open(gate, context.release))
 
 
-def unjudged_fields(message: Message, release: Release) -> list[Path]:
+def unjudged_fields(message: Message, context: Context) -> list[Path]:
     """Those that it sets, and whose rules in this release are not known."""
-    return [found.path for found in _search_for_unjudged_fields(release.version)(message)]
+    search = _search_for_unjudged_fields(context.release.version)
+    return [found.path for found in search(message, context.budget)]
 
 
 def if_closed(gate: Gate, release: Release) -> str:

@@ -1,6 +1,6 @@
 """A message's checks as a table: a row for each field, and functions for what spans several."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from google.protobuf.message import Message
@@ -97,9 +97,8 @@ class Table:
 
 
 def _on_each_item(check: Check, *, indexed: bool) -> Check:
-    def check_items(items: Iterable[Any], context: Context) -> Iterator[Violation]:
-        for index, item in enumerate(items):
-            context.budget.spend(_STEPS_FOR_AN_ITEM)
+    def check_items(items: Sequence[Any], context: Context) -> Iterator[Violation]:
+        for index, item in enumerate(context.budget.over(items, _STEPS_FOR_AN_ITEM)):
             for violation in check(item, context):
                 yield violation.under(index if indexed else pointer_only(index))
 

@@ -100,7 +100,7 @@ POD_SPEC_DEFAULTS = Defaults(
 
 
 def default_spec(spec: PodSpec, context: Context) -> None:
-    POD_SPEC_DEFAULTS.fill(spec)
+    POD_SPEC_DEFAULTS.fill(spec, context.budget)
     for volume in spec.volumes if IMAGE_VOLUME in context.release.gates else ():
         if volume.volume_source.HasField("image"):
             source = volume.volume_source.image
@@ -118,7 +118,7 @@ def default_as_pod(spec: PodSpec, context: Context, *, is_new: bool = True) -> N
         _request_limits(container.resources, set(container.resources.limits))
         for port in container.ports if spec.host_network else ():
             port.host_port = port.host_port or port.container_port
-    for action in _http_actions(spec) if HTTP2_PROBES in open_gates else ():
+    for action in _http_actions(spec, context.budget) if HTTP2_PROBES in open_gates else ():
         action.holder.http_get.protocol = action.holder.http_get.protocol or "HTTP1"
     if POD_LEVEL_RESOURCES in open_gates and (is_new or POD_LEVEL_DEFAULTS not in open_gates):
         _default_pod_level(spec, context.release)

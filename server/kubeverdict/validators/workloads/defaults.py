@@ -29,7 +29,6 @@ def _default_stateful_set(spec: apps.StatefulSetSpec) -> None:
     spec.update_strategy.type = spec.update_strategy.type or "RollingUpdate"
     for claim in spec.volume_claim_templates:
         claim.status.phase = claim.status.phase or "Pending"
-        POD_SPEC_DEFAULTS.fill(claim.spec)
 
 
 def _default_job(job: Job) -> None:
@@ -65,9 +64,12 @@ def default_workload(workload: Any, context: Context) -> None:
         share_labels(workload)
     if context.whole:
         default_spec(spec_of(workload)[0], context)
-        _DEFAULTS.fill(workload)
+        _DEFAULTS.fill(workload, context.budget)
+        if isinstance(workload, apps.StatefulSet):
+            for claim in context.budget.over(workload.spec.volume_claim_templates, 5):
+                POD_SPEC_DEFAULTS.fill(claim.spec, context.budget)
         if isinstance(workload, Job) or context.release.condition_patterns_defaulted:
-            _PATTERNS.fill(workload)
+            _PATTERNS.fill(workload, context.budget)
 
 
 def default_controller(controller: ReplicationController, context: Context) -> None:

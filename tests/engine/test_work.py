@@ -1,0 +1,116 @@
+"""The limits on work and memory, which count what a request expands to."""
+
+import gc
+import json
+from contextlib import suppress
+from types import FrameType
+
+import pytest
+
+from kubeverdict.budget import never_cancel
+from kubeverdict.engine import Abandoned, Engine, Limits, RequestError, parse_request
+from kubeverdict.v1 import service_pb2 as api
+from tests.conformance.forms import FORMS
+from tests.support import kube_object
+from tests.validators.pods.test_whole import pod
+
+NODE = {"apiVersion": "v1", "kind": "Node", "metadata": {"name": "a"}}
+LONG = pod(tolerations=[{"key": f"key-{n}", "operator": "Exists"} for n in range(3000)])
+ALIASED = (
+    "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec:\n  affinity:\n    nodeAffinity:\n"
+    "      requiredDuringSchedulingIgnoredDuringExecution:\n        nodeSelectorTerms:\n"
+    f"          [&t {{matchExpressions: [&e {{key: a, operator: Exists}}{', *e' * 99}]}}"
+    f"{', *t' * 99}]"
+)
+
+
+def rules_of(verdict):
+    return [violation.rule for violation in verdict.violations]
+
+
+def batch(*objects):
+    return api.ValidateBatchRequest(items=[{"object": kube_object(each)} for each in objects])
+
+
+@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+def test_an_object_that_takes_too_much_work_is_invalid(form):
+    request = api.ValidateRequest(object=form(LONG))
+    assert rules_of(Engine().validate(request).verdict) == []
+    (violation,) = Engine(Limits(object_steps=5000)).validate(request).verdict.violations
+    assert violation.rule == "decode.limit.work"
+    assert "steps or more to judge, over the limit of 5,000" in violation.message
+
+
+def test_aliases_are_charged_as_what_they_stand_for():
+    request = batch(ALIASED, pod())
+    assert [rules_of(each.verdict) for each in Engine().validate_batch(request).results] == [[], []]
+    results = Engine(Limits(object_steps=20_000)).validate_batch(request).results
+    assert [rules_of(each.verdict) for each in results] == [["decode.limit.work"], []]
+
+
+def test_a_batch_keeps_the_verdicts_from_before_its_limit():
+    counted = []
+    engine = Engine(Limits(request_steps=2000), on_verdict=lambda *told: counted.append(told))
+    results = engine.validate_batch(batch(*[pod()] * 100)).results
+    judged = [each.HasField("verdict") for each in results]
+    assert judged == sorted(judged, reverse=True) and 0 < sum(judged) == len(counted) < 100
+    assert "over the limit of 2,000; send less" in results[-1].failure.message
+
+
+@pytest.mark.parametrize("limits", [Limits(request_steps=5000), Limits(object_steps=2500)])
+def test_ranking_and_fitting_have_the_same_limits(limits):
+    long, node = kube_object(LONG), kube_object(NODE)
+    with pytest.raises(RequestError, match="steps or more, over the limit"):
+        Engine(limits).rank_nodes(api.RankNodesRequest(object=long, nodes=[node]))
+    with pytest.raises(RequestError, match="steps or more, over the limit"):
+        Engine(limits).fit(api.FitRequest(object=long, cluster=[node]))
+
+
+def test_a_message_is_measured_before_it_is_parsed():
+    def parse(**device):
+        devices = {"spec": {"devices": [device] * (100_000 // (1 + len(str(device))))}}
+        data = api.ValidateRequest(object={"resource_slice": devices}).SerializeToString()
+        return parse_request(api.ValidateRequest, data, 2_000_000, never_cancel)
+
+    assert parse(name="a" * 60).object.resource_slice.spec.devices
+    with pytest.raises(RequestError, match="or more once parsed, over the limit of 2,000,000"):
+        parse()
+
+
+def leave(steps):
+    raise Abandoned
+
+
+FAULTY = ["a: [", "a: *b", '{"a": ', "{{ a }}", "- " * 200, "[" * 200, "a: 1\n---\nb: 2", ""]
+FAILING_CALLS = {
+    "unreadable items": lambda: Engine().validate_batch(batch(*FAULTY)),
+    "unreadable bytes": lambda: Engine().validate(
+        api.ValidateRequest(object={"kubernetes_protobuf": b"k8s\0\xff"})
+    ),
+    "a failing item": lambda: Engine().validate_batch(
+        api.ValidateBatchRequest(items=[{"object": kube_object(pod()), "subresource": "a"}])
+    ),
+    "an abandoned batch": lambda: Engine().validate_batch(batch(LONG), leave),
+    "too much work": lambda: Engine(Limits(request_steps=99)).validate_batch(batch(LONG)),
+    "an unreadable node": lambda: Engine().rank_nodes(
+        api.RankNodesRequest(nodes=[kube_object("a: [")])
+    ),
+    "an unreadable snapshot": lambda: Engine().fit(
+        api.FitRequest(cluster=[kube_object(json.dumps(NODE)[:-1])])
+    ),
+}
+
+
+@pytest.mark.parametrize("call", FAILING_CALLS.values(), ids=FAILING_CALLS)
+def test_a_failure_leaves_no_cycle_that_holds_its_request(call):
+    gc.collect()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        with suppress(Abandoned, RequestError):
+            call()
+        gc.collect()
+        frames = [each.f_code for each in gc.garbage if isinstance(each, FrameType)]
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()
+    assert [code for code in frames if "kubeverdict" in code.co_filename] == []
