@@ -74,6 +74,8 @@ def _is_past_an_early_stop(found, who, field, reason):
     faulty = {field for field, _ in found.theirs["causes"]}
     if all(rule.startswith("pod.update.") for rule in rules):
         return "spec.activeDeadlineSeconds" in faulty
+    if found.case.new["kind"] == "Job" and field == "spec.template.metadata.labels":
+        return any(each.startswith("spec.selector.") for each in faulty)
     return bool(faulty) and all(rule.endswith(".path_segment") for rule in rules)
 
 
@@ -87,8 +89,6 @@ def _without_telling_empties(new):
     match new:
         case {"kind": "ResourceClaimTemplate", "spec": {"metadata": dict(metadata)}}:
             _drop_empty(metadata, "finalizers", "ownerReferences", "managedFields")
-            if str(metadata.get("creationTimestamp")).startswith("0001-01-01T"):
-                del metadata["creationTimestamp"]
     match new:
         case {
             "apiVersion": "resource.k8s.io/v1beta1",

@@ -50,6 +50,8 @@ class Behaviours:
     """A new Pod gets an annotation for each container that has an AppArmor profile."""
     set_updates_check_names = _up_to("1.33")
     """Those of a DaemonSet or a ReplicaSet."""
+    pod_level_pages_covered = _from("1.34")
+    """A pod's own limit on huge pages covers the sum, and is no default for its own request."""
     pod_level_restricted = _from("1.34")
     """A pod's own resources cannot be set on Windows."""
     devices_need_host_users = _from("1.34")

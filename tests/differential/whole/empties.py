@@ -8,6 +8,7 @@ _TELLING = {
     ("ephemeralContainers",): ("ports", "resizePolicy", "restartPolicyRules"),
     ("ephemeralContainers", "resources"): ("limits", "requests"),
     ("volumeClaimTemplate", "metadata"): ("finalizers", "ownerReferences", "managedFields"),
+    ("template", "metadata"): ("labels",),  # A Job shares them only if they are there.
 }
 """By how the path to what holds them ends."""
 
@@ -21,5 +22,9 @@ def without_telling_empties(value: Any, path: tuple[str, ...] = ()) -> Any:
     return {
         field: without_telling_empties(item, (*path, field))
         for field, item in value.items()
-        if field not in telling or item not in ([], {})
+        if (field not in telling or item not in ([], {})) and not _is_zero_time(field, item)
     }
+
+
+def _is_zero_time(field, value):
+    return field == "creationTimestamp" and str(value).startswith("0001-01-01T")

@@ -3,6 +3,7 @@
 import pytest
 
 from kubeverdict.v1 import service_pb2 as api
+from kubeverdict.values.images import pulls_latest
 from tests.support import found, judge
 
 APP = {"name": "app", "image": "app:1"}
@@ -257,3 +258,11 @@ def test_an_init_containers_resize_policy_needs_its_gate():
     assert found(verdict.violations) == [
         (f"{TEMPLATE}.initContainers[0].resizePolicy", "container.resize.init")
     ]
+
+
+@pytest.mark.parametrize(
+    ("image", "is_latest"),
+    [("a" * 247, True), ("a" * 248, False), ("a.io/" + "a" * 255, True), ("a/" + "a" * 254, False)],
+)
+def test_an_overlong_image_is_not_taken_for_latest(image, is_latest):
+    assert pulls_latest(image) == is_latest

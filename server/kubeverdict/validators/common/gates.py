@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from google.protobuf.message import Message
 
 from kubeverdict.decoding.schema import Field
-from kubeverdict.decoding.search import FieldSearch
+from kubeverdict.decoding.search import FieldSearch, Found
 from kubeverdict.findings import Violation
 from kubeverdict.findings.paths import Path, Step
 from kubeverdict.findings.reasons import INVALID
@@ -34,7 +34,7 @@ def drop_gated_fields(new: Message, old: Message | None, context: Context) -> li
     if not (found := list(search(new, context.budget))):
         return []
     uses = () if old is None else search(old, context.budget)
-    in_use = {_availability(use.field).gate for use in uses}
+    in_use = {_availability(use.field).gate for use in uses if _is_in_use(use)}
     warnings = []
     for holder, field, path in context.budget.over(found, _STEPS_TO_DROP):
         gate, versions = _availability(field).gate, _availability(field).dropped
@@ -44,6 +44,12 @@ def drop_gated_fields(new: Message, old: Message | None, context: Context) -> li
                 warnings.append(dropped(_closed_gate(field, release), context, *path))
             holder.ClearField(field.name)
     return warnings
+
+
+def _is_in_use(found: Found) -> bool:
+    if found.field.name != "resources":
+        return True
+    return bool(found.holder.resources.limits or found.holder.resources.requests)
 
 
 def dropped(gate: Gate | None, context: Context, *path: Step) -> Violation:

@@ -131,7 +131,8 @@ def _default_pod_level(spec: PodSpec, release: Release) -> None:
         return
     total_limits = total_of(spec, "limits")
     for name, total in total_limits.items() if release.pod_level_huge_pages else ():
-        if name.startswith(HUGE_PAGES) and name not in limits and name not in requests:
+        is_requested = name in requests and release.pod_level_pages_covered
+        if name.startswith(HUGE_PAGES) and name not in limits and not is_requested:
             limits[name].value = _as_quantity(total)
     if limits or is_revised:
         for name, total in total_of(spec, "requests").items():

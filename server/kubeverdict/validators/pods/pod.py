@@ -1,6 +1,7 @@
 """A Pod, on its creation and in an update."""
 
 from collections.abc import Callable, Iterator
+from copy import deepcopy
 from dataclasses import replace
 
 from kubeverdict.findings import Rule, Violation
@@ -21,7 +22,7 @@ from kubeverdict.validators.pods.annotations import (
 )
 from kubeverdict.validators.pods.context import PodContext
 from kubeverdict.validators.pods.pod_changes import check_spec_changes, stored_spec
-from kubeverdict.validators.pods.profile_annotations import check_profiles_agree
+from kubeverdict.validators.pods.profile_annotations import added_annotations, check_profiles_agree
 from kubeverdict.validators.pods.ratcheting import ratcheted_context
 from kubeverdict.validators.pods.spec import check_new_pod_spec, check_spec
 
@@ -36,6 +37,9 @@ _NAMELESS_CLAIMS = SpeltStep("[]", ("spec", "resourceClaims"))  # kube-apiserver
 
 
 def check_pod(pod: Pod, context: Context) -> Iterator[Violation]:
+    if added := added_annotations(pod, context):
+        pod = deepcopy(pod)  # They are not the author's, and must not set off a warning.
+        pod.metadata.annotations.update(added)
     meta = pod.metadata
     yield from check_metadata(meta, namespaced=True)
     yield from _check_body(

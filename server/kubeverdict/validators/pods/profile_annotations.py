@@ -37,24 +37,30 @@ def check_profiles_agree(annotations: Mapping[str, str], spec: PodSpec) -> Itera
                 yield violation.under(*path, "securityContext", "appArmorProfile")
 
 
-def sync_app_armor(pod: Pod, context: Context) -> None:
+def copy_app_armor_to_fields(pod: Pod, context: Context) -> None:
     """A new Pod's container gets the profile of its annotation, unless it has one."""
     annotations, spec = pod.metadata.annotations, pod.spec
-    if spec.os.name == "windows" or not (annotations or context.release.app_armor_annotated):
-        return
-    for _, container in each_container(spec):
-        name, own = APP_ARMOR_PREFIX + container.name, container.security_context
-        if name not in annotations:
-            value = _annotation_of(_app_armor_profile(container, spec))
-            if value and context.release.app_armor_annotated:
-                annotations[name] = value
-        elif (value := annotations[name]) and not own.HasField("app_armor_profile"):
+    for _, container in each_container(spec) if annotations and spec.os.name != "windows" else ():
+        value = annotations.get(APP_ARMOR_PREFIX + container.name)
+        if value and not container.security_context.HasField("app_armor_profile"):
             profile = AppArmorProfile(type=_type_of(value))
             if value.startswith(_LOCALHOST):
                 profile.localhost_profile = value.removeprefix(_LOCALHOST)
             is_valid = not any(APP_ARMOR_PROFILE(profile, context))
             if is_valid and profile != spec.security_context.app_armor_profile:
-                own.app_armor_profile.CopyFrom(profile)
+                container.security_context.app_armor_profile.CopyFrom(profile)
+
+
+def added_annotations(pod: Pod, context: Context) -> dict[str, str]:
+    """Those that a new Pod gets from its AppArmor profiles."""
+    spec, added = pod.spec, dict[str, str]()
+    if context.whole and context.release.app_armor_annotated and spec.os.name != "windows":
+        for _, container in each_container(spec):
+            name = APP_ARMOR_PREFIX + container.name
+            value = _annotation_of(_app_armor_profile(container, spec))
+            if value and name not in pod.metadata.annotations:
+                added.setdefault(name, value)
+    return added
 
 
 def _app_armor_profile(container: Container, spec: PodSpec) -> AppArmorProfile:

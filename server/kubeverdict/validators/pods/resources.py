@@ -121,7 +121,7 @@ def _check_totals(spec: PodSpec, release: Release) -> Iterator[Violation]:
     for side, own in (("request", spec.resources.requests), ("limit", spec.resources.limits)):
         covers_all = side == "request" and release.pod_level_requests_cover_all
         for name, total in sorted(total_of(spec, f"{side}s").items()):
-            is_summed = side == "request" or (_is_pages(name) and release.pod_level_huge_pages)
+            is_summed = side == "request" or (_is_pages(name) and release.pod_level_pages_covered)
             pod = own[name].value if name in own else "0"
             if is_summed and (name in own or covers_all) and total > amount_of(pod):
                 facts = {"name": name, "side": side, "pod": pod, "amount": _shown(total)}

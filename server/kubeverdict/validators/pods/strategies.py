@@ -17,7 +17,10 @@ from kubeverdict.validators.pods.controllers import spec_of
 from kubeverdict.validators.pods.defaults import default_as_pod, default_spec
 from kubeverdict.validators.pods.gates import drop_gated
 from kubeverdict.validators.pods.pod import check_pod, check_pod_update
-from kubeverdict.validators.pods.profile_annotations import sync_app_armor
+from kubeverdict.validators.pods.profile_annotations import (
+    added_annotations,
+    copy_app_armor_to_fields,
+)
 from kubeverdict.validators.pods.spec import check_new_pod_spec
 from kubeverdict.validators.pods.template import (
     check_pod_template,
@@ -46,7 +49,9 @@ def _prepare_pod(pod: Pod, old: Pod | None, context: Context) -> Findings:
     warnings = prepare_templated(pod, old, context)
     if context.whole and (old is None or not was_stored(old.metadata)):
         created = pod if old is None else old
-        sync_app_armor(created, context)
+        copy_app_armor_to_fields(created, context)
+        if old:
+            old.metadata.annotations.update(added_annotations(old, context))
         if POD_LEVEL_DEFAULTS in context.release.gates:
             default_as_pod(created.spec, context)
     if old and POD_LEVEL_DEFAULTS in context.release.gates and not pod.spec.HasField("resources"):

@@ -45,7 +45,7 @@ def _default_job(job: Job) -> None:
 _DEFAULTS = Defaults(
     constants=[
         apps.DeploymentSpec(replicas=1, progress_deadline_seconds=600),
-        apps.StatefulSetSpec(pod_management_policy="OrderedReady"),
+        apps.StatefulSetSpec(pod_management_policy="OrderedReady", revision_history_limit=10),
     ],
     computed={
         apps.DeploymentSpec: lambda spec: _default_rollout(spec.strategy, _QUARTER, _QUARTER),

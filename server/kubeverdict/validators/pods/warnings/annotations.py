@@ -7,7 +7,6 @@ from kubeverdict.findings.paths import key
 from kubeverdict.findings.reasons import INVALID
 from kubeverdict.findings.rule import WarningRule
 from kubeverdict.k8s.core.v1.pod_pb2 import PodSpec
-from kubeverdict.releases import Release
 from kubeverdict.validators.pods.annotations import APP_ARMOR_PREFIX, POD_SECCOMP, SECCOMP_PREFIX
 from kubeverdict.validators.pods.claims import each_container
 
@@ -26,7 +25,7 @@ _REPLACED = {
 
 
 def warn_annotations(
-    annotations: Mapping[str, str], spec: PodSpec, release: Release, *, is_template: bool
+    annotations: Mapping[str, str], spec: PodSpec, *, is_template: bool
 ) -> Iterator[Violation]:
     if not annotations:
         return
@@ -39,15 +38,8 @@ def warn_annotations(
             replaced[SECCOMP_PREFIX + container.name] = (
                 "the container's securityContext.seccompProfile"
             )
-        # In a new Pod, one of the field and the annotation may be a copy of the other.
-        has_field = security.HasField("app_armor_profile")
-        if is_template:
-            is_obsolete = not has_field
-        elif release.app_armor_annotated:
-            is_obsolete = not (has_field or spec.security_context.HasField("app_armor_profile"))
-        else:
-            is_obsolete = True
-        if is_obsolete:
+        # A new Pod has had its annotation copied into the field.
+        if not (is_template and security.HasField("app_armor_profile")):
             replaced[APP_ARMOR_PREFIX + container.name] = (
                 "the container's securityContext.appArmorProfile"
             )

@@ -38,7 +38,7 @@ def warn_pod(pod: Pod, old: Pod | None, context: Context) -> list[Violation]:
     found = without_paired_keys(_warn_spec(pod.spec, shared, is_new=is_new), shared)
     found = [warning.under("spec") for warning in found]
     if context.whole:
-        found += warn_annotations(meta.annotations, pod.spec, context.release, is_template=False)
+        found += warn_annotations(meta.annotations, pod.spec, is_template=False)
         found += warn_name(meta) if old is None else ()
     return found
 
@@ -53,7 +53,7 @@ def warn_templated(owner: Templated, old: Templated | None, context: Context) ->
     found = without_paired_keys(_warn_spec(spec, shared, is_new=True), shared)
     found = [warning.under("spec") for warning in found]
     if context.whole:
-        found += warn_annotations(meta.annotations, spec, context.release, is_template=True)
+        found += warn_annotations(meta.annotations, spec, is_template=True)
     found = [warning.under(*path) for warning in found]
     # An update may have been excused a fault that its Pods are not.
     if shared.keys_could_overlap or old is not None or pod_may_fare_worse(owner):

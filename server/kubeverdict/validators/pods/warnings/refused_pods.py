@@ -21,7 +21,7 @@ from kubeverdict.validators.pods.controllers import (
 from kubeverdict.validators.pods.defaults import default_as_pod
 from kubeverdict.validators.pods.gates import drop_gated
 from kubeverdict.validators.pods.pod import MIRROR_CLAIMS, check_pod
-from kubeverdict.validators.pods.profile_annotations import sync_app_armor
+from kubeverdict.validators.pods.profile_annotations import copy_app_armor_to_fields
 from kubeverdict.validators.pods.spec import NODE_NAME_GATED
 from kubeverdict.values.strings import trim_space
 
@@ -101,5 +101,5 @@ def _check_pod_of(owner: Templated, pod: Pod, context: Context) -> Iterator[Viol
             spec.hostname, spec.subdomain = "", owner.spec.service_name
         default_as_pod(spec, context)
         drop_gated(pod, None, replace(context, rearranged={}))  # An update may have kept some.
-        sync_app_armor(pod, context)
+        copy_app_armor_to_fields(pod, context)
     return check_pod(pod, context)
