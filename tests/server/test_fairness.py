@@ -158,9 +158,8 @@ def test_large_requests_share_a_budget(start_server, tmp_path):
 def test_extra_threads_come_and_go():
     pool = Pool(threads=1, max_threads=3, upload_timeout=PATIENCE, shared=Shared(Allowance(1, 1)))
     release = threading.Event()
-    handler = pool.handler(lambda call: bytes(release.wait()))
     for _ in range(5):
-        pool.submit(handler.stream_unary, iter(()), None)
+        pool.submit(lambda call: (StatusCode.OK, bytes(release.wait())), Mock())
     eventually(lambda: pool.supervise() or pool.jobs.qsize() == 2)
     assert len(pool.workers) == 3
     release.set()

@@ -19,11 +19,12 @@ from grpc import StatusCode
 
 from kubeverdict.server import command
 from kubeverdict.server.settings import Settings
+from kubeverdict.server.threads.core import Method, canceller
 from kubeverdict.server.threads.options import core_options
-from tests.server.calls import HTTP2_GREETING, failure, stalled
+from tests.server.calls import HTTP2_GREETING, stalled
 from tests.server.running import PATIENCE, eventually
 
-METHOD = "/test/Method"
+METHOD, OTHER = "/test/Method", "/test/Other"
 
 
 def options(*flags):
@@ -50,17 +51,17 @@ class Inline(ThreadPoolExecutor):
 
 @pytest.fixture
 def serve():
-    """Serves `function` as a stream_unary method at every path."""
+    """Serves `function` as a stream_unary method at every path that `on_call` does not take."""
     started = []
 
-    def start(function, *flags, executor=None, registered=None):
+    def start(function, *flags, executor=None, on_call=None):
         router = Router(function)
         server = grpc.server(executor or ThreadPoolExecutor(4), [router], options=options(*flags))
-        if registered:
-            handler = grpc.stream_unary_rpc_method_handler(registered)
-            server.add_registered_method_handlers("test", {"Registered": handler})
+        methods = [Method(server, path, on_call) for path in (METHOD, OTHER) if on_call]
         address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
         server.start()
+        for method in methods:
+            method.listen()
         channel = grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)])
         started.append((server, channel))
         call = channel.unary_unary(METHOD)
@@ -86,19 +87,21 @@ def echo(requests, context):
     return next(requests)
 
 
-def reader(events):
-    """A handler that reports its context, and then what its read gave."""
+@pytest.fixture
+def accept(serve):
+    """A server that hands over each call of METHOD as the core gives it, with `next_call`."""
 
-    def read(requests, context):
-        events.put(context)
-        try:
-            request = next(requests, None)
-        except grpc.RpcError:
-            request = None
-        events.put((request, context.is_active()))
-        return b""
+    def start(*flags, on_call=None):
+        calls = SimpleQueue()
+        served = serve(echo, *flags, on_call=on_call or calls.put)
+        served.next_call = lambda: calls.get(timeout=PATIENCE)
+        return served
 
-    return read
+    return start
+
+
+def answer(rpc):
+    rpc.finish(StatusCode.OK, b"", lambda: None)
 
 
 def wait_for_the_core(served):
@@ -107,7 +110,7 @@ def wait_for_the_core(served):
     assert call.code() == StatusCode.RESOURCE_EXHAUSTED
 
 
-# Executors
+# The executors of streams
 
 
 def test_experimental_thread_pool_chooses_the_executor_of_a_handler(serve):
@@ -140,14 +143,6 @@ def test_a_future_that_never_finishes_holds_up_neither_calls_nor_shutdown(serve)
     assert served.server.stop(10 * PATIENCE).wait(PATIENCE)
 
 
-def test_a_thread_is_free_once_its_handler_returns_even_if_nobody_reads_the_response(serve):
-    served = serve(lambda requests, _: bytes(int(next(requests))), executor=ThreadPoolExecutor(1))
-    unread = served.channel.unary_stream(METHOD)(b"3000000")
-    unread.initial_metadata()
-    assert served.call(b"1", timeout=PATIENCE) == b"\0"
-    assert not unread.done()
-
-
 # Refusals
 
 
@@ -174,132 +169,125 @@ def test_a_handler_can_abort_on_the_accepting_thread_before_the_request_arrives(
         assert (error.code(), error.details()) == (StatusCode.RESOURCE_EXHAUSTED, "full")
 
 
-# Unary methods that are registered as stream_unary
-
-
-@pytest.mark.parametrize("message", [b"\xff not protobuf", b""])
-def test_a_unary_caller_can_call_a_stream_unary_method_which_gets_its_bytes(serve, message):
-    assert serve(echo).call(message, timeout=PATIENCE) == message
-
-
-def test_the_handler_starts_before_the_request_and_another_thread_can_cancel_its_read(serve):
-    events = SimpleQueue()
-    call = stalled(serve(reader(events)).channel, METHOD)
-    context = events.get(timeout=PATIENCE)
-    assert context.peer().startswith("ipv4:127.0.0.1:")
-    context.cancel()
-    assert events.get(timeout=PATIENCE)[0] is None
-    assert call.code() == StatusCode.CANCELLED
-
-
-def test_a_call_without_a_request_is_still_active_after_the_read(serve):
-    events = SimpleQueue()
-    serve(reader(events)).channel.stream_unary(METHOD)(iter(()), timeout=PATIENCE)
-    events.get()
-    assert events.get() == (None, True)
-
-
-def test_a_message_that_the_core_refuses_for_its_size_looks_like_a_cancelled_call(serve):
-    events = SimpleQueue()
-    served = serve(reader(events), "--max-message-bytes=1")
-    assert failure(served.call, bytes(17 * 2**20)).code() == StatusCode.RESOURCE_EXHAUSTED
-    context = events.get(timeout=PATIENCE)
-    assert events.get(timeout=PATIENCE)[0] is None
-    eventually(lambda: not context.is_active())
-
-
-@pytest.mark.parametrize("compression", [grpc.Compression.Gzip, grpc.Compression.Deflate])
-def test_a_compressed_message_reaches_the_handler_as_it_was_sent(serve, compression):
-    received = serve(echo).call(bytes(100_000), compression=compression, timeout=PATIENCE)
-    assert zlib.decompress(received, 32 + zlib.MAX_WBITS) == bytes(100_000)
-
-
-def test_another_thread_can_end_an_upload_with_a_status(serve):
-    events = SimpleQueue()
-    call = stalled(serve(reader(events)).channel, METHOD)
-    events.get(timeout=PATIENCE)._rpc_event.call.cancel(8, b"full")
+def test_another_thread_can_end_a_stream_with_a_status(serve):
+    contexts = SimpleQueue()
+    served = serve(lambda requests, context: contexts.put(context) or next(requests))
+    call = stalled(served.channel, METHOD)
+    canceller(contexts.get(timeout=PATIENCE))(StatusCode.RESOURCE_EXHAUSTED, "full")
     assert (call.code(), call.details()) == (StatusCode.RESOURCE_EXHAUSTED, "full")
 
 
-def test_the_server_keeps_a_call_until_its_response_has_been_read(serve):
-    served = serve(lambda *_: bytes(3_000_000))
+# Unary calls, straight on the core
+
+
+@pytest.mark.parametrize("message", [b"\xff not protobuf", b""])
+def test_grpcios_loop_runs_our_callbacks_and_a_call_gives_its_bytes(accept, message):
+    served = accept()
+    call = served.call.future(message)
+    rpc = served.next_call()
+    assert rpc.peer().startswith("ipv4:127.0.0.1:")
+    assert rpc.seconds_left() > 10**9
+    rpc.finish(StatusCode.OK, rpc.read(), lambda: None)
+    assert call.result(PATIENCE) == message
+
+
+@pytest.mark.parametrize("compression", [grpc.Compression.Gzip, grpc.Compression.Deflate])
+def test_a_compressed_message_arrives_as_it_was_sent(accept, compression):
+    served = accept()
+    call = served.call.future(bytes(100_000), compression=compression)
+    assert zlib.decompress(served.next_call().read(), 32 + zlib.MAX_WBITS) == bytes(100_000)
+    call.cancel()
+
+
+def test_another_thread_can_end_an_upload_with_a_status(accept):
+    served = accept()
+    call, rpc = stalled(served.channel, METHOD), served.next_call()
+    threading.Timer(0.05, rpc.cancel_upload, [StatusCode.RESOURCE_EXHAUSTED, "full"]).start()
+    assert rpc.read() is None
+    assert (call.code(), call.details()) == (StatusCode.RESOURCE_EXHAUSTED, "full")
+
+
+def test_an_empty_batch_ends_after_the_read_of_a_message_that_has_arrived(accept):
+    def read_and_cancel(rpc):
+        rpc.start_reading()
+        time.sleep(0.5)  # The message arrives while grpcio's loop is busy.
+        rpc.cancel_upload(StatusCode.RESOURCE_EXHAUSTED, "full")
+        threading.Timer(0.1, answer, [rpc]).start()
+
+    assert accept(on_call=read_and_cancel).call.future(b"").code() == StatusCode.OK
+
+
+def test_after_two_reads_a_call_without_a_request_differs_from_a_cancelled_one(accept):
+    served = accept()
+    empty = served.channel.stream_unary(METHOD).future(iter(()))
+    rpc = served.next_call()
+    assert (rpc.read(), rpc.read(), rpc.active) == (None, None, True)
+    empty.cancel()
+
+    call, rpc = stalled(served.channel, METHOD), served.next_call()
+    threading.Timer(0.05, call.cancel).start()
+    assert (rpc.read(), rpc.read(), rpc.active) == (None, None, False)
+
+
+def test_a_message_that_the_core_refuses_for_its_size_looks_like_a_cancelled_call(accept):
+    served = accept("--max-message-bytes=1")
+    call, rpc = served.call.future(bytes(17 * 2**20)), served.next_call()
+    assert rpc.read() is None
+    assert call.code() == StatusCode.RESOURCE_EXHAUSTED
+    eventually(lambda: not rpc.active)
+
+
+def test_a_response_counts_as_sent_only_once_it_is_read(accept):
+    served, sent = accept(), threading.Event()
     small_window = [("grpc.enable_http_proxy", 0), ("grpc.http2.bdp_probe", 0)]
     with grpc.insecure_channel(served.address, small_window) as channel:
         unread = channel.unary_stream(METHOD)(b"")
+        served.next_call().finish(StatusCode.OK, bytes(3_000_000), sent.set)
         unread.initial_metadata()
-        assert served.server._state.rpc_states
+        assert not sent.is_set()
         next(unread)
-        eventually(lambda: not served.server._state.rpc_states)
+        assert sent.wait(PATIENCE)
 
 
-# A call's context
+# The core's queues and limits
 
 
-def test_a_busy_handler_can_see_that_its_caller_has_gone_and_then_abort_quietly(serve, caplog):
-    began, executor = threading.Event(), ThreadPoolExecutor(1)
-
-    def work(requests, context):
-        began.set()
-        eventually(lambda: not context.is_active())
-        context.abort(StatusCode.CANCELLED, "gone")
-
-    call = serve(work, executor=executor).call.future(b"")
-    assert began.wait(PATIENCE)
-    call.cancel()
-    executor.shutdown()
-    assert caplog.records == []
-
-
-def test_time_remaining_is_a_large_number_and_not_none_without_a_deadline(serve):
-    remaining = serve(lambda _, context: str(context.time_remaining()).encode()).call(b"")
-    assert float(remaining) > 10**9
-
-
-# gRPC's core
-
-
-def test_a_registered_method_does_not_wait_behind_other_calls_in_the_core(serve, release):
+def test_one_method_does_not_wait_behind_the_calls_of_another(accept, release):
     order = []
 
-    def note(name):
-        def handle(requests, context):
-            order.append(name)
-            release.wait()
-            return b""
+    def note(rpc):
+        order.append("other" if rpc.seconds_left() > 10**9 else "first")
+        release.wait()
+        answer(rpc)
 
-        return handle
-
-    flag = "--max-connection-calls=200"
-    served = serve(note("other"), flag, executor=Inline(), registered=note("registered"))
+    served = accept("--max-connection-calls=200", on_call=note)
     calls = [served.call.future(b"", timeout=PATIENCE) for _ in range(100)]
     eventually(lambda: order)
-    calls.append(served.channel.unary_unary("/test/Registered").future(b"", timeout=PATIENCE))
+    calls.append(served.channel.unary_unary(OTHER).future(b""))
     wait_for_the_core(served)
     release.set()
     assert {call.code() for call in calls} == {StatusCode.OK}
-    assert order.index("registered") < 50
+    assert order.index("other") < 50
 
 
-def test_the_core_keeps_thousands_of_calls_that_python_has_not_yet_accepted(serve, release):
-    def block(requests, context):
-        release.wait()
-        return b""
-
-    served = serve(block, "--max-connection-calls=4000", executor=Inline())
+def test_the_core_keeps_thousands_of_calls_that_python_has_not_yet_accepted(accept, release):
+    served = accept(
+        "--max-connection-calls=4000", on_call=lambda rpc: release.wait() and answer(rpc)
+    )
     calls = [served.call.future(b"", timeout=PATIENCE) for _ in range(3500)]
     wait_for_the_core(served)
     release.set()
     assert {call.code() for call in calls} == {StatusCode.OK}
 
 
-def test_a_burst_past_the_limit_of_a_connection_loses_no_call(serve):
-    served = serve(echo)
+def test_a_burst_past_the_limit_of_a_connection_loses_no_call(accept):
+    served = accept(on_call=answer)
     served.call(b"", timeout=PATIENCE)  # By now the client has heard of the limit.
     calls = [served.call.future(b"", timeout=PATIENCE) for _ in range(3000)]
     assert {call.code() for call in calls} == {StatusCode.OK}
 
 
-def test_a_request_that_is_not_being_read_stays_in_the_client(serve, release):
+def test_a_request_that_is_not_being_read_stays_in_the_client(accept):
     sent = []
 
     def upload():
@@ -307,12 +295,7 @@ def test_a_request_that_is_not_being_read_stays_in_the_client(serve, release):
             yield bytes(16 * 1024)
             sent.append(16 * 1024)
 
-    def block(requests, context):
-        release.wait()
-        return b""
-
-    served = serve(block)
-    call = served.channel.stream_unary(METHOD).future(upload())
+    call = accept().channel.stream_unary(METHOD).future(upload())
     eventually(lambda: sent)
     time.sleep(0.5)  # Time to send more, if flow control allowed it.
     assert sum(sent) <= 256 * 1024

@@ -38,16 +38,10 @@ class Health:
         for wake in self._watchers.copy():
             wake.put(None)
 
-    def _check(
-        self, request: HealthCheckRequest, context: grpc.ServicerContext
-    ) -> HealthCheckResponse:
-        if request.service not in self._names:
-            context.abort(grpc.StatusCode.NOT_FOUND, "no such service")
-        return self._status(request.service)
+    def _check(self, request: HealthCheckRequest) -> HealthCheckResponse | None:
+        return self._status(request.service) if request.service in self._names else None
 
-    def _list(
-        self, request: HealthListRequest, context: grpc.ServicerContext
-    ) -> HealthListResponse:
+    def _list(self, request: HealthListRequest) -> HealthListResponse:
         return HealthListResponse(statuses={name: self._status(name) for name in self._names})
 
     def _watch(

@@ -37,7 +37,7 @@ class Memory:
         if resident < self._settled + _WORTH_GIVING_BACK:
             return
         if not busy:  # Else it would walk all that the long calls have built.
-            gc.collect()  # grpcio keeps the exception of a failed call in a cycle.
+            gc.collect()  # An exception can hold the frames of a failed call in a cycle.
         if _LIBC:
             _LIBC.malloc_trim(0)
         if not busy:

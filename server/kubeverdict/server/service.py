@@ -12,7 +12,7 @@ from kubeverdict.engine import Abandoned, Engine, RequestError, parse_request
 from kubeverdict.server import logs
 from kubeverdict.server.metrics import Metrics
 from kubeverdict.server.settings import Settings
-from kubeverdict.server.threads import Call, GrpcServer, Overloaded, TooLarge, inflate
+from kubeverdict.server.threads import Call, GrpcServer, Overloaded, Rpc, TooLarge, inflate
 from kubeverdict.v1 import service_pb2 as api
 
 SERVICE_NAME = api.DESCRIPTOR.services_by_name["ValidationService"].full_name
@@ -56,7 +56,7 @@ class ValidationService:
             response = engine_method(request, checkpoint=call.checkpoint)
             return response.SerializeToString(), _code_to_count(response)
 
-        def respond(call: Call) -> bytes:
+        def respond(call: Call) -> tuple[StatusCode, bytes]:
             metrics.started.inc()
             try:
                 data = call.receive()
@@ -69,15 +69,14 @@ class ValidationService:
                 else:
                     response, code = answer(data, call)
             except Exception as error:
-                response, (code, details) = None, self._status(error, name, call)
-            metrics.count_end(code, monotonic() - call.queued_at)
-            if response is None:
-                # Outside `except`, or grpcio's exception would hold ours, and the work with it.
-                call.context.abort(code, details)
+                code, details = self._status(error, name, call)
+                metrics.count_end(code, monotonic() - call.queued_at)
+                return code, details.encode(errors="backslashreplace")
             metrics.sent.inc()
-            return response
+            metrics.count_end(code, monotonic() - call.queued_at)
+            return StatusCode.OK, response
 
-        def count_refusal() -> None:
+        def count_refusal(rpc: Rpc) -> None:
             metrics.started.inc()
             metrics.count_end(StatusCode.RESOURCE_EXHAUSTED, 0)
             self._overloaded.warn(max_waiting_calls=self._settings.max_waiting_calls)

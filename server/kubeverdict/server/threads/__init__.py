@@ -6,7 +6,8 @@ tests/server/test_grpcio_assumptions.py tests each assumption against the instal
 
 from kubeverdict.server.threads.call import Call
 from kubeverdict.server.threads.compression import inflate
+from kubeverdict.server.threads.core import Rpc
 from kubeverdict.server.threads.grpc_server import GrpcServer
 from kubeverdict.server.threads.refusals import Overloaded, TooLarge
 
-__all__ = ["Call", "GrpcServer", "Overloaded", "TooLarge", "inflate"]
+__all__ = ["Call", "GrpcServer", "Overloaded", "Rpc", "TooLarge", "inflate"]

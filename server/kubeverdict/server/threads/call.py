@@ -2,14 +2,12 @@
 
 import math
 import threading
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from time import monotonic
 
-import grpc
-
 from kubeverdict.engine import Abandoned
 from kubeverdict.server.threads.allowance import Allowance
+from kubeverdict.server.threads.core import Rpc
 from kubeverdict.server.threads.refusals import Overloaded
 from kubeverdict.server.threads.transfers import Transfers
 
@@ -51,20 +49,13 @@ class Shared:
 class Call:
     """Long calls take turns to run, so that a small one competes for the GIL with at most two."""
 
-    def __init__(
-        self,
-        requests: Iterator[bytes],
-        context: grpc.ServicerContext,
-        queued_at: float,
-        shared: Shared,
-    ) -> None:
-        self.context = context
+    def __init__(self, rpc: Rpc, queued_at: float, shared: Shared) -> None:
+        self.rpc = rpc
         self.queued_at = queued_at
         self.started_at = monotonic()
         self.uploading = False
         self.preempted_among = 0
         """Set to the number of held threads, to end this call at its next turn."""
-        self._requests = requests
         self._shared = shared
         self._steps = 0
         self._turns = shared.turns
@@ -75,12 +66,17 @@ class Call:
         """Waits for the request, as it was sent. None if there is none. Raises Abandoned."""
         self.uploading = True
         try:
-            return self._shared.transfers.receive(self._requests, self.context)
+            request = self._shared.transfers.receive(self.rpc.read, self.rpc.cancel_upload)
+            if request is None:
+                # The news of a cancellation can be behind that of the read, but not of the next.
+                self.rpc.read()
         finally:
             self.uploading = False
+        self._raise_if_ended()
+        return request
 
     def deadline_passed(self) -> bool:
-        return self.context.time_remaining() < _DEADLINE_SLACK_SECONDS
+        return self.rpc.seconds_left() < _DEADLINE_SLACK_SECONDS
 
     def checkpoint(self, steps: int) -> None:
         """For long work to call often. Gives way to other calls, and raises Abandoned."""
@@ -119,7 +115,7 @@ class Call:
             self._turns.release()
 
     def _raise_if_ended(self) -> None:
-        if not self.context.is_active():
+        if not self.rpc.active:
             raise Abandoned
         if threads := self.preempted_among:
             raise Overloaded(f"long calls hold {threads} threads", "max_threads", threads)

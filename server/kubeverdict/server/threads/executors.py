@@ -1,4 +1,4 @@
-"""Lets us choose the thread on which grpcio runs a handler."""
+"""Lets us choose the thread on which grpcio runs the handler of a stream."""
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -20,10 +20,7 @@ _NEVER_DONE = _NeverDone()
 
 
 class Executor(ThreadPoolExecutor):
-    """grpcio accepts only a ThreadPoolExecutor, and calls nothing but its `submit`.
-
-    This one makes no Future for a call. With the standard one, a call costs 1.4 times as much.
-    """
+    """grpcio accepts only a ThreadPoolExecutor, and calls nothing but its `submit`."""
 
     def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         self.execute(partial(fn, *args, **kwargs))

@@ -6,20 +6,24 @@ import itertools
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import grpc
 from google.protobuf.message import DecodeError, Message
+from grpc import StatusCode
 
+from kubeverdict.engine import Abandoned
 from kubeverdict.server import logs
 from kubeverdict.server.memory import Memory
 from kubeverdict.server.settings import Settings
 from kubeverdict.server.threads.allowance import Allowance
 from kubeverdict.server.threads.call import Call, Shared
 from kubeverdict.server.threads.compression import inflate
+from kubeverdict.server.threads.core import Method, Rpc
 from kubeverdict.server.threads.executors import Executor
 from kubeverdict.server.threads.options import core_options
-from kubeverdict.server.threads.pool import HELD_SECONDS, Pool
+from kubeverdict.server.threads.pool import HELD_SECONDS, Pool, Respond
 from kubeverdict.server.threads.refusals import Overloaded, TooLarge
 from kubeverdict.server.threads.streams import SIDE_REQUEST_BYTES, StreamMethod, Streams
 
@@ -39,46 +43,45 @@ class GrpcServer:
         self._calls = Pool(settings.threads, settings.max_threads, settings.upload_timeout, shared)
         self._probes = Pool(1, settings.max_threads, settings.upload_timeout, shared)
         self._streams: list[Streams] = []
+        self._methods: list[Method] = []
         self._router = _Router()
-        self._grpc = grpc.server(self._calls, [self._router], options=core_options(settings))
+        self._grpc = grpc.server(Executor(), [self._router], options=core_options(settings))
 
-    def add_unary(
-        self, path: str, respond: Callable[[Call], bytes], on_refused: Callable[[], None]
-    ) -> None:
+    def add_unary(self, path: str, respond: Respond, on_refused: Callable[[Rpc], None]) -> None:
         """Its calls are refused while too many wait for a thread. `on_refused` must not block."""
         limit = self._max_waiting
         found = f"this call would make {limit + 1} that wait for a thread"
-        reason = str(Overloaded(found, "max_waiting_calls", limit))
-        self._router.routes[path] = _Route(
-            lambda: self._calls.jobs.qsize() >= limit,
-            self._calls.handler(respond),
-            _refusal(reason, on_refused),
-        )
+        reason = str(Overloaded(found, "max_waiting_calls", limit)).encode()
+
+        def accept(rpc: Rpc) -> None:
+            if self._calls.jobs.qsize() < limit:
+                self._calls.submit(respond, rpc)
+            else:
+                on_refused(rpc)
+                rpc.finish(StatusCode.RESOURCE_EXHAUSTED, reason, lambda: None)
+
+        self._methods.append(Method(self._grpc, path, accept))
 
     def add_probe(
-        self,
-        path: str,
-        request_type: type[Message],
-        respond: Callable[[Any, grpc.ServicerContext], Message],
+        self, path: str, request_type: type[Message], respond: Callable[[Any], Message | None]
     ) -> None:
-        """A unary method that is never refused, and does not wait behind the others."""
+        """A unary method that does not wait behind the others. None stands for NOT_FOUND."""
 
-        def answer(call: Call) -> bytes:
+        def answer(call: Call) -> tuple[StatusCode, bytes]:
             try:
-                request = request_type.FromString(
-                    inflate(call.receive() or b"", SIDE_REQUEST_BYTES)
-                )
+                data = inflate(call.receive() or b"", SIDE_REQUEST_BYTES)
+                response = respond(request_type.FromString(data))
             except DecodeError:
-                call.context.abort(
-                    grpc.StatusCode.INVALID_ARGUMENT, f"not a {request_type.__name__}"
-                )
-            except TooLarge as error:
-                call.context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, str(error))
-            return respond(request, call.context).SerializeToString()
+                return StatusCode.INVALID_ARGUMENT, f"not a {request_type.__name__}".encode()
+            except (TooLarge, Overloaded) as error:
+                return StatusCode.RESOURCE_EXHAUSTED, str(error).encode()
+            except Abandoned:
+                return StatusCode.CANCELLED, b"the call was cancelled"
+            if response is None:
+                return StatusCode.NOT_FOUND, b"no such service"
+            return StatusCode.OK, response.SerializeToString()
 
-        _, service, method = path.split("/")
-        # A registered method has a queue of its own in gRPC's core.
-        self._grpc.add_registered_method_handlers(service, {method: self._probes.handler(answer)})
+        self._methods.append(Method(self._grpc, path, partial(self._probes.submit, answer)))
 
     def add_stream(
         self, paths: Iterable[str], request_type: type[Message], respond: StreamMethod, limit: int
@@ -101,6 +104,8 @@ class GrpcServer:
 
     def start(self) -> None:
         self._grpc.start()
+        for method in self._methods:
+            method.listen()
         threading.Thread(target=self._supervise, name="supervisor", daemon=True).start()
 
     def stop(self, grace: float) -> threading.Event:
@@ -112,7 +117,7 @@ class GrpcServer:
 
     def has_calls(self) -> bool:
         """Whether any accepted call has yet to send all of its answer."""
-        return bool(self._grpc._state.rpc_states)  # type: ignore[attr-defined]
+        return bool(self._calls.unfinished)
 
     def _supervise(self) -> None:
         memory = Memory()
@@ -137,7 +142,7 @@ class _Route(NamedTuple):
 
 
 class _Router(grpc.GenericRpcHandler):
-    """grpcio asks it for the handler of each call, before the call is queued for a thread."""
+    """grpcio asks it for the handler of each stream, before the stream gets a thread."""
 
     def __init__(self) -> None:
         self.routes: dict[str, _Route] = {}
@@ -149,14 +154,11 @@ class _Router(grpc.GenericRpcHandler):
         return route.refusal if route.is_full() else route.handler
 
 
-def _refusal(
-    reason: str, on_refused: Callable[[], None] = lambda: None
-) -> grpc.RpcMethodHandler[bytes, None]:
+def _refusal(reason: str) -> grpc.RpcMethodHandler[bytes, None]:
     """Answers RESOURCE_EXHAUSTED on the accepting thread: it reads nothing, so it never waits."""
 
     @Executor().assign
     def refuse(requests: Iterator[bytes], context: grpc.ServicerContext) -> None:
-        on_refused()
-        context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, reason)
+        context.abort(StatusCode.RESOURCE_EXHAUSTED, reason)
 
     return grpc.stream_unary_rpc_method_handler(refuse)

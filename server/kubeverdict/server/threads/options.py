@@ -5,9 +5,9 @@ from kubeverdict.server.settings import Settings
 _UNLIMITED = 2**31 - 1
 # Enough for 128 full connections. Beyond it the core answers CANCELLED, which no metric counts.
 _MAX_PENDING_CALLS = 4096
-# A message that the core refuses for its size looks to a handler like a cancelled call. So the
-# core accepts this much more than our limit, and the handler refuses and counts the message.
-_OVERSIZE_BYTES = 16 * 2**20
+# A message that the core refuses for its size looks to us like a cancelled call. So the core
+# accepts this much more than our limit, and we refuse and count the message.
+_OVERSIZE_BYTES = 4 * 2**20
 
 
 def core_options(settings: Settings) -> list[tuple[str, int]]:

@@ -5,19 +5,20 @@ and long batches do not shut out small calls, the pool starts extra threads whil
 When it may start no more, it ends some of the calls that hold them.
 """
 
-from __future__ import annotations
-
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import partial
 from queue import SimpleQueue
 from time import monotonic
 
-import grpc
+from grpc import StatusCode
 
-from kubeverdict.engine import Abandoned
 from kubeverdict.server import logs
 from kubeverdict.server.threads.call import Call, Shared
-from kubeverdict.server.threads.executors import Executor, Job
+from kubeverdict.server.threads.core import Rpc
+
+Respond = Callable[[Call], tuple[StatusCode, bytes]]
+"""Gives OK and the response, or another code and its text."""
 
 HELD_SECONDS = 0.05
 """A thread counts as held once it has spent this long on one call."""
@@ -26,16 +27,16 @@ _RECLAIM_SECONDS = 0.5
 _LARGE_RESPONSE_BYTES = 64 * 1024
 
 
-class Pool(Executor):
+class Pool:
     def __init__(
         self, threads: int, max_threads: int, upload_timeout: float, shared: Shared
     ) -> None:
-        super().__init__()
-        self.jobs: SimpleQueue[tuple[Job, float] | None] = SimpleQueue()
+        self.jobs: SimpleQueue[tuple[Respond, Rpc, float] | None] = SimpleQueue()
         self.workers: set[threading.Thread] = set()
+        self.unfinished: set[Rpc] = set()
+        """Until all of the answer is sent."""
         self.has_held_calls = False
         self._calls: set[Call] = set()
-        self._this_job = threading.local()
         self._shared = shared
         self._min_threads = threads
         self._max_threads = max_threads
@@ -43,28 +44,11 @@ class Pool(Executor):
         self._stalled = logs.ThrottledWarning("cancelled a call whose request did not arrive")
         self._grow_to(threads)
 
-    def execute(self, job: Job) -> None:
-        self.jobs.put((job, monotonic()))
-
-    def handler(self, respond: Callable[[Call], bytes]) -> grpc.RpcMethodHandler[bytes, bytes]:
-        @self.assign
-        def handle(requests: Iterator[bytes], context: grpc.ServicerContext) -> bytes:
-            call = Call(requests, context, self._this_job.queued_at, self._shared)
-            self._calls.add(call)
-            try:
-                response = respond(call)
-                if len(response) > _LARGE_RESPONSE_BYTES:
-                    self._shared.transfers.sending(context)
-                return response
-            except Abandoned:
-                context.abort(grpc.StatusCode.CANCELLED, "the call was cancelled")
-            finally:
-                self._calls.remove(call)
-                call.end()
-
-        # A unary caller cannot tell that the method takes a stream. grpcio then leaves the read
-        # to the handler, so the pool can cancel a stalled one, and a failed one can be counted.
-        return grpc.stream_unary_rpc_method_handler(handle)
+    def submit(self, respond: Respond, rpc: Rpc) -> None:
+        self.unfinished.add(rpc)
+        if len(self.unfinished) <= self._max_threads:
+            rpc.start_reading()  # So a small request is there when a thread turns to it.
+        self.jobs.put((respond, rpc, monotonic()))
 
     def supervise(self) -> None:
         """Starts or ends extra threads, and cancels stalled uploads. Run it every HELD_SECONDS."""
@@ -83,8 +67,8 @@ class Pool(Executor):
         uploads = [call for call in held if call.uploading]
         for upload in uploads:
             if reclaim or held[upload] > self._upload_timeout:
-                self._stalled.warn(peer=upload.context.peer(), seconds=round(held[upload], 1))
-                upload.context.cancel()
+                self._stalled.warn(peer=upload.rpc.peer(), seconds=round(held[upload], 1))
+                upload.rpc.cancel_upload(StatusCode.CANCELLED, "the request did not arrive in time")
         if reclaim and not uploads:
             # The older half carries on, so that long calls still get answers.
             for call in list(held)[(len(held) + 1) // 2 :]:
@@ -97,8 +81,25 @@ class Pool(Executor):
             self.workers.add(worker)
 
     def _work(self) -> None:
-        while queued := self.jobs.get():
-            job, self._this_job.queued_at = queued
-            job()
-            del queued, job  # An idle thread would keep the last call's buffers alive.
+        while job := self.jobs.get():
+            self._serve(*job)
+            del job  # An idle thread would keep the last call's buffers alive.
         self.workers.discard(threading.current_thread())
+
+    def _serve(self, respond: Respond, rpc: Rpc, queued_at: float) -> None:
+        call = Call(rpc, queued_at, self._shared)
+        self._calls.add(call)
+        try:
+            code, content = respond(call)
+        except Exception as error:
+            logs.bug(error)
+            code, content = StatusCode.INTERNAL, b"a bug in kubeverdict"
+        self._calls.remove(call)
+        call.end()
+        if len(content) > _LARGE_RESPONSE_BYTES:
+            self._shared.transfers.begin(rpc.cancel)
+        rpc.finish(code, content, partial(self._forget, rpc))
+
+    def _forget(self, rpc: Rpc) -> None:
+        self._shared.transfers.end(rpc.cancel)
+        self.unfinished.remove(rpc)

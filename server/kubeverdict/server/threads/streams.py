@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import grpc
 from google.protobuf.message import DecodeError, Message
 
-from kubeverdict.engine import Abandoned
 from kubeverdict.server.threads.compression import inflate
+from kubeverdict.server.threads.core import canceller
 from kubeverdict.server.threads.executors import Executor, Job
-from kubeverdict.server.threads.refusals import TooLarge
+from kubeverdict.server.threads.refusals import Overloaded, TooLarge
 from kubeverdict.server.threads.transfers import Transfers
 
 StreamMethod = Callable[[Iterator[Any], grpc.ServicerContext], Iterator[Message]]
@@ -54,17 +55,16 @@ class Streams(Executor):
             if self._closed or not context.add_callback(lambda: self._open.discard(context)):
                 self._open.discard(context)
                 return
+            read = partial(next, requests, None)
+            messages = iter(partial(self._transfers.receive, read, canceller(context)), None)
             # Parsed here, since grpcio would answer a caller's bad bytes with INTERNAL.
-            messages = iter(lambda: self._transfers.receive(requests, context), None)
             try:
                 for response in respond(map(parse, messages), context):
                     yield response.SerializeToString()
             except DecodeError:
                 context.abort(grpc.StatusCode.INVALID_ARGUMENT, f"not a {request_type.__name__}")
-            except TooLarge as error:
+            except (TooLarge, Overloaded) as error:
                 context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, str(error))
-            except Abandoned:
-                context.abort(grpc.StatusCode.CANCELLED, "the call was cancelled")
 
         return grpc.stream_stream_rpc_method_handler(handle)
 
