@@ -41,7 +41,14 @@ PROFILES = {"1.34": {}, "1.34-gates": dict.fromkeys(GATES, True)}
 """The gates that are set in each profile that the recorded cases name."""
 NAMESPACES = ("default", "ml")
 """These exist, and allow `adminAccess`."""
-CLUSTER_SCOPED = {"CustomResourceDefinition", "DeviceClass", "Namespace", "Node", "ResourceSlice"}
+CLUSTER_SCOPED = {
+    "CustomResourceDefinition",
+    "DeviceClass",
+    "DeviceTaintRule",
+    "Namespace",
+    "Node",
+    "ResourceSlice",
+}
 # Admission depends on what a cluster holds; a verdict here depends on the object alone.
 _NO_ADMISSION = (
     "NamespaceLifecycle,ServiceAccount,Priority,DefaultTolerationSeconds,LimitRanger,"
@@ -217,12 +224,12 @@ def start(
             etcd, etcd_pid = beside.etcd, beside.pids[1]
         else:
             etcd = f"http://127.0.0.1:{free_port()}"
-            etcd_pid = stack.enter_context(_running(_etcd(folder, etcd), folder / "etcd.log")).pid
+            etcd_pid = stack.enter_context(running(_etcd(folder, etcd), folder / "etcd.log")).pid
         command = _kube_apiserver(folder, etcd, port, token, version, gates)
         command.append(f"--disable-admission-plugins={plugins_off}")
         if frugal:
             command = ["env", "GOGC=600", "GOMAXPROCS=1", *command, *_FRUGAL]
-        process = stack.enter_context(_running(command, folder / "kube.log"))
+        process = stack.enter_context(running(command, folder / "kube.log"))
         server = ApiServer(port, token, (process.pid, etcd_pid), etcd, version, gates)
         stack.callback(server.close)
         _wait_until_ready(server, process, folder / "kube.log")
@@ -237,7 +244,7 @@ def start(
 def _etcd(folder: Path, url: str) -> list[str]:
     peer = f"http://127.0.0.1:{free_port()}"
     return [
-        _program("etcd"),
+        program("etcd"),
         f"--data-dir={folder}/etcd",
         f"--listen-client-urls={url}",
         f"--advertise-client-urls={url}",
@@ -251,11 +258,13 @@ def _kube_apiserver(
 ) -> list[str]:
     tokens, key = folder / "tokens.csv", folder / "accounts.key"
     tokens.write_text(f"{token},tester,1,system:masters\n")
-    subprocess.run([_program("openssl"), "genrsa", "-out", key], check=True, capture_output=True)
+    subprocess.run([program("openssl"), "genrsa", "-out", key], check=True, capture_output=True)
     apis = [api for api, first in RESOURCE_APIS.items() if first <= version]
+    if gates.get("DRADeviceTaints"):  # kube-scheduler then waits for the DeviceTaintRules.
+        apis.append("v1alpha3")
     gates = {"DynamicResourceAllocation": True, **gates}
     return [
-        _program("kube-apiserver") if version == NEWEST else _older_server(version),
+        program("kube-apiserver") if version == NEWEST else _older_server(version),
         f"--etcd-servers={etcd}",
         "--bind-address=127.0.0.1",
         "--advertise-address=127.0.0.1",
@@ -285,7 +294,7 @@ def _wait_until_ready(server: ApiServer, process: subprocess.Popen[bytes], log: 
     raise RuntimeError("kube-apiserver did not start:\n" + log.read_text()[-2000:])
 
 
-def _program(name: str) -> str:
+def program(name: str) -> str:
     if path := shutil.which(name):
         return path
     raise RuntimeError(
@@ -307,7 +316,7 @@ def free_port() -> int:
 
 
 @contextmanager
-def _running(command: list[str], log: Path) -> Iterator[subprocess.Popen[bytes]]:
+def running(command: list[str], log: Path) -> Iterator[subprocess.Popen[bytes]]:
     with log.open("wb") as sink, subprocess.Popen(command, stdout=sink, stderr=sink) as process:
         try:
             yield process

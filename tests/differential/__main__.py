@@ -1,4 +1,4 @@
-"""Compares kubeverdict with a real kube-apiserver on fresh cases."""
+"""Compares kubeverdict with a real kube-apiserver and kube-scheduler on fresh cases."""
 
 import argparse
 import math
@@ -11,11 +11,21 @@ from tests.differential.cases import ROUND
 from tests.differential.figures import FULL_RUN
 from tests.differential.run import run
 from tests.differential.saving import save
+from tests.differential.scheduling import run as scheduling
+
+_APISERVER, _SCHEDULER = "kube-apiserver", "kube-scheduler"
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.differential", description=__doc__)
-    parser.add_argument("--cases", type=int, default=FULL_RUN, help="default: %(default)s")
+    parser.add_argument(
+        "--peer",
+        choices=(_APISERVER, _SCHEDULER),
+        help="default: both, unless --round, --whole, --version or --save asks for the first",
+    )
+    parser.add_argument(
+        "--cases", type=int, help=f"default: {FULL_RUN} and {scheduling.FULL_RUN}, by the peer"
+    )
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="default: any")
     parser.add_argument("--round", type=int, help="repeat only the round that a report names")
     parser.add_argument(
@@ -29,23 +39,45 @@ def main():
         help="compare nothing, and write the cases with kube-apiserver's answers as .jsonl.gz",
     )
     arguments = parser.parse_args()
-    if arguments.cases < 1:
+    if arguments.cases is not None and arguments.cases < 1:
         parser.error("--cases must be at least 1")
-    rounds = range(math.ceil(arguments.cases / ROUND))
-    if arguments.round is not None:
-        rounds = [arguments.round]
-    options = {"whole": arguments.whole, "version": arguments.version}
+    is_plain = not (arguments.whole or arguments.save) and arguments.version == NEWEST
+    if arguments.peer == _SCHEDULER and not is_plain:
+        parser.error(f"--whole, --version and --save are for {_APISERVER}")
     print(f"Seed {arguments.seed}\n", flush=True)
+    failures = []
     try:
-        if arguments.save:
-            print(save(arguments.save, arguments.seed, rounds, **options))
-            return
-        figures = run(arguments.seed, rounds, **options)
+        if arguments.peer != _SCHEDULER:
+            failures += _against_apiserver(arguments)
+        if arguments.peer == _SCHEDULER or (
+            is_plain and not arguments.peer and arguments.round is None
+        ):
+            rounds = _rounds(arguments, scheduling.FULL_RUN, scheduling.ROUND)
+            failures += _shown(scheduling.run(arguments.seed, rounds))
     except RuntimeError as error:
         sys.exit(str(error))
-    print(figures)
-    if failures := figures.failures():
+    if failures:
         sys.exit(f"Failed: {'; '.join(failures)}")
+
+
+def _against_apiserver(arguments):
+    rounds = _rounds(arguments, FULL_RUN, ROUND)
+    options = {"whole": arguments.whole, "version": arguments.version}
+    if arguments.save:
+        print(save(arguments.save, arguments.seed, rounds, **options))
+        return []
+    return _shown(run(arguments.seed, rounds, **options))
+
+
+def _rounds(arguments, full_run, each):
+    if arguments.round is not None:
+        return [arguments.round]
+    return range(math.ceil((arguments.cases or full_run) / each))
+
+
+def _shown(figures):
+    print(figures, end="\n\n", flush=True)
+    return figures.failures()
 
 
 main()

@@ -44,6 +44,14 @@ def case(rng, gates_open, version="1.34", *, avoids_defects=True):
     return _Case(rng, gates_open, version, avoids_defects).make()
 
 
+def taint_rule(rng):
+    """Never on partitions: 1.34 keeps the counters of a device that a taint rules out."""
+    narrowed = rng.choice(({}, {"pool": "node-0"}, {"device": "gpu-1"}))
+    selector = {"driver": rng.choice((GPU, GPU, NIC)), **narrowed}
+    spec = {"deviceSelector": selector, "taint": rng.choice(_TAINTS)}
+    return _object("DeviceTaintRule", "rule", spec) | {"apiVersion": "resource.k8s.io/v1alpha3"}
+
+
 def _object(kind, name, spec, **rest):
     meta = {"name": name} | ({"namespace": "default"} if "Claim" in kind else {})
     return {"apiVersion": _API, "kind": kind, "metadata": meta, "spec": spec, **rest}
