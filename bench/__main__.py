@@ -3,10 +3,10 @@
 import argparse
 import sys
 
-from bench import command, hostile, scaling, service, table
+from bench import command, fit, hostile, scaling, service, table
 
 parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
-parser.add_argument("--part", choices=("service", "scaling", "command", "hostile"))
+parser.add_argument("--part", choices=("service", "scaling", "command", "fit", "hostile"))
 parser.add_argument("--only", default="", help="the service workloads whose name holds this text")
 parser.add_argument("--rounds", type=int, default=5)
 arguments = parser.parse_args()
@@ -14,6 +14,7 @@ parts = {
     "service": service.run(arguments.rounds, arguments.only),
     "scaling": scaling.run(arguments.rounds),
     "command": command.run(arguments.rounds),
+    "fit": fit.run(arguments.rounds),
     "hostile": hostile.run(),
 }
 targets = [target for name in parts if arguments.part in (None, name) for target in parts[name]]

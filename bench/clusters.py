@@ -1,0 +1,113 @@
+"""The clusters and Pods that Fit is measured on. Each comes in any size."""
+
+from bench.objects import Json
+
+_HOST, _ZONE = "kubernetes.io/hostname", "topology.kubernetes.io/zone"
+_REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+_DRIVER, _ROOT = "gpu.example.com", "resource.kubernetes.io/pcieRoot"
+_PODS_ON_A_NODE, _DEVICES_ON_A_NODE, _PODS_OF_AN_APP = 10, 8, 50
+
+
+def with_pods(nodes: int) -> list[Json]:
+    """Three zones, and ten Pods on each node. One app in ten has anti-affinity."""
+    pods = []
+    for number in range(nodes * _PODS_ON_A_NODE):
+        app = number // _PODS_OF_AN_APP
+        pod = _pod(f"app-{app}-{number}", f"app-{app}", f"{100 + app % 7 * 50}m")
+        pod["metadata"]["namespace"] = "ml" if app % 3 else "default"
+        pod["spec"]["nodeName"] = f"node-{number % nodes}"
+        if app % 10 == 0:
+            pod["spec"]["affinity"] = _apart(f"app-{app}")
+        pods.append(pod)
+    return [*map(_node, range(nodes)), *pods]
+
+
+def spread_pod(name: str) -> Json:
+    """It belongs to an app that runs there, with requests, a zone spread and anti-affinity."""
+    pod = _pod(name, "app-0", "500m")
+    pod["spec"]["affinity"] = _apart("app-0")
+    pod["spec"]["topologySpreadConstraints"] = [
+        _term("app-0", _ZONE) | {"maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"}
+    ]
+    return pod
+
+
+def with_devices(nodes: int) -> list[Json]:
+    """Eight GPUs on each node, their class, and a claim for two of them."""
+    large = f"device.capacity['{_DRIVER}'].memory.compareTo(quantity('40Gi')) >= 0"
+    gpus = {"deviceClassName": _DRIVER, "count": 2, "selectors": [{"cel": {"expression": large}}]}
+    wanted = {
+        "requests": [{"name": "gpus", "exactly": gpus}],
+        "constraints": [{"matchAttribute": _ROOT}],
+    }
+    selectors = [{"cel": {"expression": f"device.driver == '{_DRIVER}'"}}]
+    return [
+        *map(_node, range(nodes)),
+        *map(_slice, range(nodes)),
+        _resource("DeviceClass", _DRIVER, {"selectors": selectors}),
+        _resource("ResourceClaim", "gpus", {"devices": wanted}),
+    ]
+
+
+def claiming_pod(name: str) -> Json:
+    pod = _pod(name, "trainer", "500m")
+    pod["spec"]["resourceClaims"] = [{"name": "gpus", "resourceClaimName": "gpus"}]
+    return pod
+
+
+def _node(number: int) -> Json:
+    name, has = f"node-{number}", {"cpu": "32", "memory": "128Gi", "pods": "110"}
+    labels = {_HOST: name, _ZONE: f"zone-{number % 3}", "kubernetes.io/os": "linux"}
+    return {
+        "apiVersion": "v1",
+        "kind": "Node",
+        "metadata": {"name": name, "labels": labels},
+        "status": {"allocatable": has, "capacity": has},
+    }
+
+
+def _pod(name: str, app: str, cpu: str) -> Json:
+    resources = {"requests": {"cpu": cpu, "memory": "256Mi"}}
+    return {
+        "apiVersion": "v1",
+        "kind": "Pod",
+        "metadata": {"name": name, "labels": {"app": app}},
+        "spec": {"containers": [{"name": "app", "image": "app:1", "resources": resources}]},
+    }
+
+
+def _term(app: str, key: str) -> Json:
+    return {"topologyKey": key, "labelSelector": {"matchLabels": {"app": app}}}
+
+
+def _apart(app: str) -> Json:
+    return {"podAntiAffinity": {_REQUIRED: [_term(app, _HOST)]}}
+
+
+def _slice(number: int) -> Json:
+    name = f"node-{number}"
+    devices = [
+        {
+            "name": f"gpu-{index}",
+            "attributes": {
+                "index": {"int": index},
+                "model": {"string": "a100"},
+                "uuid": {"string": f"GPU-{number:08x}-{index}"},
+                _ROOT: {"string": f"pci0000:{index // 4:02x}"},
+            },
+            "capacity": {"memory": {"value": "80Gi"}},
+        }
+        for index in range(_DEVICES_ON_A_NODE)
+    ]
+    pool = {"name": name, "generation": 1, "resourceSliceCount": 1}
+    spec = {"driver": _DRIVER, "nodeName": name, "pool": pool, "devices": devices}
+    return _resource("ResourceSlice", name, spec)
+
+
+def _resource(kind: str, name: str, spec: Json) -> Json:
+    return {
+        "apiVersion": "resource.k8s.io/v1",
+        "kind": kind,
+        "metadata": {"name": name},
+        "spec": spec,
+    }

@@ -1,0 +1,147 @@
+"""Fit beside a real kube-scheduler, and `kubeverdict fit` on ten times the cluster."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from google.protobuf import json_format
+
+from bench import clusters, table
+from bench.objects import Json
+from bench.processes import cpu_seconds, free_address, serving
+from kubeverdict.client import Client
+from kubeverdict.v1 import service_pb2 as api
+from tests import apiserver, scheduler
+from tests.apiserver import ApiServer
+
+_NODES, _REPLICAS = 1000, 100
+_FEWER_NODES = 500
+"""Ten times as many is the most that Kubernetes supports."""
+_CALLS_IN_A_TURN = 3
+_COMMAND = [str(Path(sys.executable).with_name("kubeverdict")), "fit"]
+# A child's peak memory is at least its parent's at the fork, so a small process stands between.
+_MEASURE = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss)
+"""
+
+Answer = list[str] | int
+"""The feasible nodes of one Pod, or how many replicas were placed."""
+
+
+class Work(NamedTuple):
+    name: str
+    pod: Callable[[str], Json]
+    replicas: int
+    share: float
+    """Of kube-scheduler's CPU, that ours may take."""
+
+
+_WORK = {
+    clusters.with_pods: [
+        Work("One Pod on 1,000 nodes with 10,000 Pods", clusters.spread_pod, 1, 1 / 2),
+        Work("100 replicas there", clusters.spread_pod, _REPLICAS, 1 / 5),
+    ],
+    clusters.with_devices: [
+        Work("One claim on 1,000 nodes of 8 devices", clusters.claiming_pod, 1, 1 / 2)
+    ],
+}
+
+
+def run(rounds: int) -> Iterator[table.Target]:
+    yield from _beside_the_scheduler(rounds)
+    yield from _through_the_command()
+
+
+def _beside_the_scheduler(rounds: int) -> Iterator[table.Target]:
+    address, rows, targets = free_address(), [], []
+    flags = ("--listen", address, "--metrics-listen", free_address())
+    with serving(address, "kubeverdict.server", *flags) as pid, Client(address) as client:
+        for make, works in _WORK.items():
+            with apiserver.start() as server:
+                snapshot = [_typed(server.store(each)) for each in make(_NODES)]
+                for work in works:
+                    ours = partial(_ours, work, snapshot, client, pid)
+                    mine, theirs, share = _race(ours, partial(_theirs, work, server), rounds)
+                    rows.append([work.name, 1000 * mine, 1000 * theirs, share])
+                    name = f"{work.name}, our CPU over kube-scheduler's"
+                    targets.append(table.at_most(name, share, work.share))
+    table.show("Fit", ["Work", "CPU ms", "kube-scheduler's", "Ratio"], rows)
+    yield from targets
+
+
+def _race(
+    ours: Callable[[], tuple[float, Answer]],
+    theirs: Callable[[], tuple[float, Answer]],
+    rounds: int,
+) -> tuple[float, float, float]:
+    ours()  # The first call loads modules.
+    turns = []
+    for _ in range(rounds):
+        (mine, answer), (peers, expected) = ours(), theirs()
+        if answer != expected:
+            raise RuntimeError(f"Fit says {answer}, and kube-scheduler {expected}")
+        turns.append((mine, peers, mine / peers))
+    mine, peers, share = map(median, zip(*turns, strict=True))
+    return mine, peers, share
+
+
+def _ours(
+    work: Work, snapshot: list[api.KubeObject], client: Client, pid: int
+) -> tuple[float, Answer]:
+    before = cpu_seconds(pid)
+    for _ in range(_CALLS_IN_A_TURN):
+        fit = client.fit(_typed(work.pod("asked")), snapshot, replicas=work.replicas, timeout=60)
+    seconds = (cpu_seconds(pid) - before) / _CALLS_IN_A_TURN
+    return seconds, fit.placed if work.replicas > 1 else sorted(node.name for node in fit.feasible)
+
+
+def _theirs(work: Work, server: ApiServer) -> tuple[float, Answer]:
+    """From its start. For one Pod it filters every node, as Fit does, and scores none."""
+    pods = [work.pod(f"asked-{number}") for number in range(work.replicas)]
+    with ExitStack() as stack:
+        for pod in pods:
+            stack.callback(server.remove, pod)
+        real = stack.enter_context(scheduler.start(server, stock=work.replicas > 1))
+        attempts = list(map(real.attempt, pods))
+        placed = sum(bool(each.node) for each in attempts)
+        return cpu_seconds(real.pid), placed if work.replicas > 1 else attempts[0].feasible
+
+
+def _through_the_command() -> Iterator[table.Target]:
+    rows, growths = [], list[float]()
+    for make, (work, *_) in _WORK.items():
+        small, large = (_command(work.pod("asked"), make(n * _FEWER_NODES)) for n in (1, 10))
+        growths += (growth := [after / before for before, after in zip(small, large, strict=True)])
+        rows.append([make.__name__.replace("_", " "), *small, *large, *growth])
+    heads = ["500 nodes", "CPU s", "MiB", "CPU s at 10x", "MiB at 10x", "Time", "Memory"]
+    table.show("kubeverdict fit, on ten times the cluster", heads, rows)
+    yield table.at_most("The most growth of fit on ten times the cluster", max(growths), 10)
+
+
+def _command(pod: Json, cluster: list[Json]) -> tuple[float, float]:
+    """Its CPU seconds, and its peak MiB."""
+    with tempfile.TemporaryDirectory() as folder:
+        asked, snapshot = Path(folder, "pod.json"), Path(folder, "cluster.json")
+        asked.write_text(json.dumps(pod))
+        snapshot.write_text(json.dumps({"kind": "List", "items": cluster}, indent=4))
+        command = [*_COMMAND, str(asked), "--cluster", str(snapshot)]
+        usage = subprocess.check_output([sys.executable, "-c", _MEASURE, *command])
+    seconds, kibibytes = map(float, usage.split())
+    return seconds, kibibytes / 1024
+
+
+def _typed(obj: Json) -> api.KubeObject:
+    """With all that kubectl would print of it."""
+    obj["metadata"].pop("managedFields", None)
+    form = obj["kind"][0].lower() + obj["kind"][1:]
+    return json_format.ParseDict({form: obj}, api.KubeObject(), ignore_unknown_fields=True)
