@@ -159,7 +159,10 @@ class Engine:
         if response.verdict.outcome != api.OUTCOME_VALID:
             return response
         describer = Describer(reading, settings.field_prefix)
-        for name, score, matched_terms, reasons in scheduling.rank(reading.message, nodes, budget):
+        with fitting.filtering(budget, self._limits) as limited:
+            ranked = scheduling.rank(reading.message, nodes, limited)
+        for name, score, matched_terms, reasons in ranked:
+            budget.spend(2 + 20 * len(reasons) + len(matched_terms) // 10)
             if reasons:
                 excluded = response.excluded.add(name=name)
                 for reason in reasons:

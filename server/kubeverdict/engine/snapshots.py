@@ -12,10 +12,11 @@ from kubeverdict.decoding import binary
 from kubeverdict.decoding.binary import Binary
 from kubeverdict.decoding.document import Document
 from kubeverdict.decoding.mirror import read_mirror
-from kubeverdict.decoding.plan import ANY_VERSION, Plan
+from kubeverdict.decoding.plan import ANY_VERSION, Plan, subset_of
 from kubeverdict.decoding.problems import Problems
-from kubeverdict.decoding.quantity_scan import has_bad_quantity
 from kubeverdict.decoding.rules import Unreadable
+from kubeverdict.decoding.schema import QUANTITY
+from kubeverdict.decoding.views import FieldScan
 from kubeverdict.engine.errors import RequestError
 from kubeverdict.engine.kinds import FORMS, Kind
 from kubeverdict.engine.limits import Limits
@@ -29,6 +30,7 @@ from kubeverdict.releases.versions import VERSIONS
 from kubeverdict.scheduling import Snapshot
 from kubeverdict.v1 import service_pb2 as api
 from kubeverdict.validators.common.context import Context
+from kubeverdict.values.quantities import parse_quantity
 
 _BY_FORM = {
     form: kind
@@ -38,9 +40,14 @@ _BY_FORM = {
 _BY_HEADER = {(kind.api_version, kind.name): kind for kind in _BY_FORM.values()}
 _NEWEST = VERSIONS[-1]
 _PLAN = Plan(ANY_VERSION, whole=True, in_snapshot=True)
+_QUANTITIES = FieldScan(
+    lambda field: field.containing_type.full_name == QUANTITY,
+    lambda field: field.json_name in subset_of(field.containing_type, _PLAN).judged.split(),
+)
 _UNTYPED = (None, "manifest", "json", "kubernetes_protobuf", "fragment")
 _NO_OBJECT = "must be an object with an apiVersion and a kind, or a list of them"
 _STEPS_FOR_AN_OBJECT = 5
+_STEPS_FOR_A_QUANTITY = 3
 _BYTES_IN_A_STEP = 50
 _SCANNED_TOGETHER = 500
 
@@ -164,14 +171,22 @@ class SnapshotReader:
 
     def _scan(self, waiting: list[tuple[Message, str]]) -> None:
         """A quantity is a string on the wire, so it alone can parse and still be unreadable."""
-        if waiting and has_bad_quantity([message for message, _ in waiting], _PLAN):
+        if waiting and self._has_bad_quantity([message for message, _ in waiting]):
             bad: Any
-            bad, field = next(each for each in waiting if has_bad_quantity(each[:1], _PLAN))
+            bad, field = next(each for each in waiting if self._has_bad_quantity(each[:1]))
             name = {"name": bad.metadata.name, "namespace": bad.metadata.namespace}
             for fault in binary.fit_to_version(bad, _NEWEST, 0, self._budget).faults:
                 raise RequestError(field, _unreadable(bad.DESCRIPTOR.name, name, fault))
             raise RequestError(field, "has a quantity that cannot be read")
         waiting.clear()
+
+    def _has_bad_quantity(self, messages: Sequence[Message]) -> bool:
+        for _, texts in _QUANTITIES(messages[0].DESCRIPTOR, messages):
+            for text in set(texts):
+                self._budget.spend(_STEPS_FOR_A_QUANTITY)
+                if parse_quantity(text or "0") is None:
+                    return True
+        return False
 
 
 def _unreadable(kind: str, metadata: object, fault: Violation) -> str:

@@ -1,10 +1,14 @@
 """Requirements on labels, and the label selectors that are made of them."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import islice
 from typing import NamedTuple
 
 from kubeverdict.k8s.meta.v1.meta_pb2 import LabelSelector
 from kubeverdict.values.integers import parse_integer
+
+_MOST_SHOWN = 100
+"""More values than a message has room for."""
 
 
 class Requirement(NamedTuple):
@@ -31,7 +35,7 @@ class Requirement(NamedTuple):
 
     def __str__(self) -> str:
         """As a message quotes it: `zone In (east, west)`."""
-        values = f" ({', '.join(self.values)})" if self.values else ""
+        values = f" ({', '.join(islice(self.values, _MOST_SHOWN))})" if self.values else ""
         return f"{self.key} {self.operator}{values}"
 
 

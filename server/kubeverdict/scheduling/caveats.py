@@ -7,7 +7,7 @@ from kubeverdict.k8s.apps.v1.apps_pb2 import StatefulSet
 from kubeverdict.k8s.core.v1.pod_pb2 import Pod
 from kubeverdict.scheduling.filters import Problem
 from kubeverdict.scheduling.phrases import counted, some_of
-from kubeverdict.scheduling.snapshot import FINISHED
+from kubeverdict.scheduling.snapshot import FINISHED, is_terminating
 from kubeverdict.scheduling.workload import Workload, is_stored
 from kubeverdict.v1.placement_pb2 import Placement
 
@@ -33,15 +33,13 @@ def _of_the_snapshot(problem: Problem, fits: bool) -> Iterator[str]:
     if snapshot.unread:
         kinds = sorted(map(" ".join, snapshot.unread))
         yield f"Objects in an apiVersion that is not read: {_names(kinds)}."
-    problem.budget.spend(len(snapshot.pods))
-    on_nodes = sum(len(node.pods) for node in problem.nodes)
-    if fits and on_nodes < len(snapshot.pods):
-        others = (pod for key, pod in snapshot.pods.items() if key not in workload.replaced)
-        if waiting := sum(map(_is_waiting, others)):
+    if fits and len(problem.pods) < len(snapshot.pods):
+        pods = problem.budget.over(snapshot.pods.items(), 1)
+        if waiting := sum(_is_waiting(pod) for key, pod in pods if key not in workload.replaced):
             yield f"Pending Pods: {waiting:,} in the snapshot, with no node yet, could go first."
     if not fits:
-        pods = (pod.pod.metadata for node in problem.nodes for pod in node.pods)
-        if leaving := sum(meta.HasField("deletion_timestamp") for meta in pods):
+        placed = problem.budget.over(problem.pods, 1)
+        if leaving := sum(is_terminating(each.pod) for each in placed):
             yield f"Terminating Pods: {leaving:,} still hold their room, and will give it up."
     affinity = workload.pod.spec.affinity
     by_labels = any(

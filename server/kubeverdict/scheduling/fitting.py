@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
-from kubeverdict.budget import Budget
 from kubeverdict.releases import Release
 from kubeverdict.scheduling import caveats
 from kubeverdict.scheduling.demands import demands_in
@@ -19,12 +18,11 @@ from kubeverdict.scheduling.filters.resources import NodeResources
 from kubeverdict.scheduling.filters.spread import TopologySpread
 from kubeverdict.scheduling.filters.taints import Taints
 from kubeverdict.scheduling.filters.unschedulable import Unschedulable
+from kubeverdict.scheduling.limits import LimitedBudget
 from kubeverdict.scheduling.preferences import Preferences
 from kubeverdict.scheduling.replicas import choose_nodes
 from kubeverdict.scheduling.snapshot import NodeInfo, Snapshot
 from kubeverdict.scheduling.workload import Workload
-
-_BYTES_IN_A_STEP = 20
 
 
 class Feasible(NamedTuple):
@@ -46,10 +44,16 @@ class Fit:
 
 
 def fit(
-    workload: Workload, snapshot: Snapshot, release: Release, budget: Budget, max_search_steps: int
+    workload: Workload,
+    snapshot: Snapshot,
+    release: Release,
+    budget: LimitedBudget,
+    max_search_steps: int,
 ) -> Fit:
-    nodes = snapshot.index(workload.replaced, budget)
-    return _Attempt(Problem(workload, snapshot, nodes, release, budget, max_search_steps)).run()
+    """Raises LimitError."""
+    nodes, pods = snapshot.index(workload.replaced, budget)
+    problem = Problem(workload, snapshot, nodes, pods, release, budget, max_search_steps)
+    return _Attempt(problem).run()
 
 
 class _Attempt:
@@ -59,7 +63,10 @@ class _Attempt:
         self._spread, self._affinity = TopologySpread(problem, demands), Affinity(problem)
         self._anti_affinity = AntiAffinity(problem)
         self._fixed: list[Filter] = [
-            make(demands) for make in (Unschedulable, Taints, NodeSelector, RequiredTerms)
+            Unschedulable(demands),
+            Taints(demands, self._budget),
+            NodeSelector(demands),
+            RequiredTerms(demands),
         ]
         """No replica changes what these say."""
         claims = Claims(problem)
@@ -80,18 +87,26 @@ class _Attempt:
     def run(self) -> Fit:
         problem = self._problem
         result = Fit(problem.workload.replicas)
-        selected = self._passing(self._fixed, problem.nodes, [])
+        selected = self._passing(self._fixed, problem.nodes, result.exclusions)
+        unselected = list(result.exclusions)
         if problem.workload.one_for_each_node:
             result.replicas = len(selected)
         try:
-            feasible = self._feasible(problem.nodes, result.exclusions)
+            feasible = self._feasible(problem.nodes, selected, result.exclusions)
             scores = self._scores(selected, feasible)
             result.feasible = [
                 Feasible(node.name, scores[node], self._devices(node))
-                for node in sorted(feasible, key=lambda node: -scores[node])
+                for node in self._budget.over(sorted(feasible, key=lambda n: -scores[n]), 3)
             ]
             if feasible:
                 self._place(scores, result)
+            if 0 < result.placement.total() < result.replicas:
+                nodes = problem.nodes
+                if problem.workload.one_for_each_node:
+                    nodes = selected = [n for n in selected if n.name not in result.placement]
+                else:
+                    result.blockers = unselected
+                self._feasible(nodes, selected, result.blockers)
         except Halt as halt:
             result.halt, result.feasible = halt.with_traceback(None), []
             (result.blockers if result.placement else result.exclusions).insert(0, halt.exclusion)
@@ -103,28 +118,24 @@ class _Attempt:
             result.not_considered += each.not_considered()
         return result
 
-    def _feasible(self, nodes: Sequence[NodeInfo], causes: list[Exclusion]) -> list[NodeInfo]:
-        """Adds why the others will not do to `causes`, with the nearest misses first."""
-        cheap: list[Exclusion] = []
-        passing = self._passing(self._fixed + self._cheap, nodes, cheap)
-        causes += cheap
-        costly: list[Exclusion] = []
-        passing = self._passing(self._costly, passing, costly)
-        causes[:0] = costly
-        return passing
+    def _feasible(
+        self, nodes: Sequence[NodeInfo], selected: list[NodeInfo], causes: list[Exclusion]
+    ) -> list[NodeInfo]:
+        """Those of the `selected` that will do. Why other `nodes` will not is added to `causes`."""
+        passing = set(self._passing(self._cheap, nodes, causes))
+        nearest: list[Exclusion] = []
+        feasible = self._passing(self._costly, [n for n in selected if n in passing], nearest)
+        causes[:0] = nearest
+        return feasible
 
     def _passing(
         self, filters: list[Filter], nodes: Sequence[NodeInfo], causes: list[Exclusion]
     ) -> list[NodeInfo]:
         out: set[NodeInfo] = set()
         for each in filters:
-            refused = []
-            for node in nodes:
-                self._budget.spend(each.steps)
-                if not each.admits(node):
-                    refused.append(node)
+            refused = [n for n in self._budget.over(nodes, each.steps) if not each.admits(n)]
             if refused:
-                causes += each.exclusions(refused)
+                causes += each.exclusions(self._budget.over(refused, 1 + each.steps))
             out.update(refused)
         return [node for node in nodes if node not in out]
 
@@ -132,9 +143,7 @@ class _Attempt:
         preferences, scores = Preferences(self._demands), {}
         if preferences.unparsable and len(feasible) > 1:
             raise AbortError(preferences.unparsable[0], [node.name for node in feasible])
-        steps = 1 + self._demands.affinity.ByteSize() // _BYTES_IN_A_STEP
-        for node in nodes:
-            self._budget.spend(steps)
+        for node in self._budget.over(nodes, preferences.steps):
             scores[node] = sum(preferences.matched_by(node).values())
         return scores
 
@@ -142,19 +151,16 @@ class _Attempt:
         return [device for each in self._costly for device in each.devices(node)]
 
     def _place(self, scores: dict[NodeInfo, int], result: Fit) -> None:
-        one_each = self._problem.workload.one_for_each_node
         chosen: Iterator[NodeInfo]
-        if one_each:
+        if self._problem.workload.one_for_each_node:
             chosen = (node for node in scores if not self._refuser(node))
         else:
-            chosen = choose_nodes(scores, sorted(self._spread.keys_between_replicas), self._refuser)
+            keys = sorted(self._spread.keys_between_replicas) if result.replicas > 1 else []
+            chosen = choose_nodes(scores, keys, self._refuser, self._budget)
         for node in islice(chosen, result.replicas):
             result.placement[node.name] += 1
             for each in self._changing:
                 each.place(node)
-        if result.placement.total() < result.replicas:
-            without = [node for node in scores if node.name not in result.placement]
-            self._feasible(without if one_each else self._problem.nodes, result.blockers)
 
     def _refuser(self, node: NodeInfo) -> Filter | None:
         self._budget.spend(self._steps)
@@ -165,8 +171,7 @@ class _Attempt:
         nodes = self._problem.nodes
         keys = self._spread.keys_between_replicas
         for key in self._anti_affinity.keys_between_replicas:
-            self._budget.spend(len(nodes))
-            domains = [node.labels[key] for node in nodes if key in node.labels]
+            domains = [n.labels[key] for n in self._budget.over(nodes, 1) if key in n.labels]
             if len(set(domains)) < len(domains):  # Otherwise it is one more limit on each node.
                 keys.add(key)
         return self._affinity.starts_a_group or len(keys) > 1

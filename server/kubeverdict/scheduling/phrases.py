@@ -1,13 +1,22 @@
 """Parts of an explanation that speak of many nodes or Pods, in a bounded space."""
 
-from collections.abc import Sequence, Sized
+from collections.abc import Iterable, Sequence, Sized
+from itertools import islice
+
+from kubeverdict.findings.wording import did_you_mean
 
 REPLICA = "an earlier replica"
 _MOST_LISTED = 5
+_MOST_COMPARED = 1000
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def meant_among(name: str, known: Iterable[str]) -> str:
+    """Advice that names the nearest, if any is near."""
+    return did_you_mean(name, sorted(islice(known, _MOST_COMPARED)))
 
 
 def pod_name(key: tuple[str, str]) -> str:

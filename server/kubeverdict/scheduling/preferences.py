@@ -28,6 +28,8 @@ class Preferences:
                 self.unparsable.append(PREFERENCE_UNPARSABLE.at(*path, value=bad[0].value))
             elif requirements := node_requirements(term.preference):
                 self._terms.append((index, term.weight, requirements))
+        self.steps = 1 + sum(1 + len(requirements) for _, _, requirements in self._terms)
+        """For each node."""
 
     def matched_by(self, node: NodeInfo) -> dict[int, int]:
         """The weight of each matching term, by its index."""

@@ -1,11 +1,12 @@
 """How much of each resource a Pod takes from its node, as kube-scheduler counts it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from decimal import ROUND_UP, Decimal
 from functools import cache
 from math import ceil
 from typing import Any
 
+from kubeverdict.decoding.views import Fingerprint
 from kubeverdict.findings.paths import Path
 from kubeverdict.k8s.core.v1.pod_pb2 import Container, ContainerStatus, Pod, PodSpec
 from kubeverdict.releases.gates import IN_PLACE_RESIZE, POD_LEVEL_RESOURCES
@@ -18,6 +19,17 @@ from kubeverdict.values.quantities import amount_of
 Units = Mapping[str, int]
 """Millicores of cpu, and whole units of the rest."""
 
+_SIZE = Fingerprint(
+    {
+        "Pod": "spec status",
+        "PodSpec": "containers initContainers overhead resources",
+        "Container": "name resources restartPolicy",
+        "PodStatus": "conditions containerStatuses initContainerStatuses",
+        "PodCondition": "reason type",
+        "ContainerStatus": "allocatedResources name resources",
+    }
+)
+"""All that `Requests` reads of a Pod."""
 _LARGEST = Decimal(2**63 - 1)
 _LONGEST_READABLE = len("1536Mi")
 _MILLI = Decimal("0.001")
@@ -31,21 +43,21 @@ class Requests:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._amount = cache(_amount)
-        self._by_size: dict[tuple[bytes, ...], Units] = {}
+        self._by_size: dict[bytes, Units] = {}
 
     def of(self, pod: Pod) -> Units:
-        spec, status = pod.spec, pod.status
-        size = [each.resources.SerializeToString() for each in spec.containers]
-        self._context.budget.spend(3 + 2 * len(size))
-        is_plain = not (spec.init_containers or spec.overhead or spec.HasField("resources"))
-        if not is_plain or status.container_statuses:
-            return self._work_out(pod)
-        if (units := self._by_size.get(key := tuple(size))) is None:
-            units = self._by_size[key] = self._work_out(pod)
+        size = _SIZE(pod)
+        self._context.budget.spend(5)
+        if (units := self._by_size.get(size)) is None:
+            units = self._by_size[size] = self._work_out(pod)
         return units
 
-    def in_units(self, quantities: Any) -> Units:
-        return _rounded(self._amounts(quantities))
+    def in_units(self, quantities: Any, names: Iterable[str]) -> Units:
+        """Those of the names that it has."""
+        amounts = {
+            name: self._amount(quantities[name].value) for name in names if name in quantities
+        }
+        return _rounded(amounts)
 
     def _work_out(self, pod: Pod) -> Units:
         spec, gates = pod.spec, self._context.release.gates
@@ -81,8 +93,12 @@ class Requests:
         return amounts
 
     def _amounts(self, quantities: Any) -> Amounts:
-        self._context.budget.spend(2 + 2 * len(quantities))
-        return {name: self._amount(quantities[name].value) for name in quantities}
+        amounts = {}
+        self._context.budget.spend(2)
+        for name in quantities:
+            self._context.budget.spend(3)
+            amounts[name] = self._amount(quantities[name].value)
+        return amounts
 
 
 def quantities_in(spec: PodSpec) -> Iterator[tuple[Path, Any]]:

@@ -1,8 +1,9 @@
-"""The objects of a cluster that scheduling reads, and each node with its Pods."""
+"""The objects of a cluster that scheduling reads."""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, NamedTuple
+from operator import itemgetter
+from typing import Any, ClassVar
 
 from kubeverdict.budget import Budget
 from kubeverdict.k8s.core.v1.namespace_pb2 import Namespace
@@ -17,25 +18,30 @@ Key = tuple[str, str]
 
 FINISHED = ("Succeeded", "Failed")
 _NAMESPACED = ("Pod", "ResourceClaim", "ResourceClaimTemplate")
-_STEPS_FOR_A_POD = 3
+_STEPS_FOR_AN_OBJECT = 3
 
 
-class PodInfo(NamedTuple):
-    """A Pod on a node, with what the filters read most."""
-
-    key: Key
-    pod: Pod
-    spec: PodSpec
-    labels: Mapping[str, str]
+def is_terminating(pod: Pod) -> bool:
+    return pod.metadata.HasField("deletion_timestamp")
 
 
 class NodeInfo:
-    __slots__ = ("labels", "name", "node", "pods")
+    __slots__ = ("labels", "name", "node")
 
     def __init__(self, node: Node) -> None:
         self.node, self.name = node, node.metadata.name
         self.labels: Mapping[str, str] = node.metadata.labels
-        self.pods: list[PodInfo] = []
+
+
+@dataclass(slots=True)
+class PodInfo:
+    """A Pod on a node, with what the filters read most."""
+
+    key: Key
+    pod: Pod
+    node: NodeInfo
+    spec: PodSpec
+    labels: Mapping[str, str]
 
 
 @dataclass
@@ -82,12 +88,17 @@ class Snapshot:
             "kubernetes.io/metadata.name": namespace,
         }
 
-    def index(self, left_out: Collection[Key], budget: Budget) -> list[NodeInfo]:
-        """The nodes by name, each with the Pods that take room on it."""
-        nodes = {key[1]: NodeInfo(self.nodes[key]) for key in sorted(self.nodes)}
+    def index(
+        self, left_out: Collection[Key], budget: Budget
+    ) -> tuple[list[NodeInfo], list[PodInfo]]:
+        """The nodes by name, and the Pods that take room on them."""
+        nodes, pods = {}, []
+        for key in sorted(self.nodes, key=itemgetter(1)):
+            budget.spend(_STEPS_FOR_AN_OBJECT)
+            nodes[key[1]] = NodeInfo(self.nodes[key])
         for key, pod in self.pods.items():
-            budget.spend(_STEPS_FOR_A_POD)
+            budget.spend(_STEPS_FOR_AN_OBJECT)
             node = nodes.get((spec := pod.spec).node_name)
             if node and pod.status.phase not in FINISHED and key not in left_out:
-                node.pods.append(PodInfo(key, pod, spec, pod.metadata.labels))
-        return list(nodes.values())
+                pods.append(PodInfo(key, pod, node, spec, pod.metadata.labels))
+        return list(nodes.values()), pods

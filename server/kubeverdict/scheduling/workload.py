@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from kubeverdict.budget import Budget
 from kubeverdict.findings.paths import Path
 from kubeverdict.k8s.apps.v1.apps_pb2 import DaemonSet, StatefulSet
 from kubeverdict.k8s.batch.v1.batch_pb2 import CronJob, Job
@@ -71,13 +72,15 @@ def workload_of(
 ) -> Workload:
     """`obj` is valid, and has no defaults yet. With `replicas` 0, it says how many itself."""
     if isinstance(obj, Placement):
-        workload = Workload(obj, _spread_by(obj, _stand_in(snapshot)))
+        workload = Workload(obj, _spread_by(obj, _stand_in(snapshot, context.budget)))
     elif isinstance(obj, ResourceClaim):
         default_claim(obj, context)
-        workload = Workload(obj, _stand_in(snapshot), path=("spec",), claim=obj)
+        workload = Workload(obj, _stand_in(snapshot, context.budget), path=("spec",), claim=obj)
     elif isinstance(obj, ResourceClaimTemplate):
         default_claim_template(obj, context)
-        workload = Workload(obj, _stand_in(snapshot), path=("spec", "spec"), claim=obj)
+        workload = Workload(
+            obj, _stand_in(snapshot, context.budget), path=("spec", "spec"), claim=obj
+        )
     else:
         workload = Workload(obj, _pod_of(obj), *controllers.spec_of(obj), replicas_of(obj))
         default_spec(workload.pod.spec, context)
@@ -120,11 +123,14 @@ def _pod_of(obj: Any) -> Pod:
     return pod
 
 
-def _stand_in(snapshot: Snapshot) -> Pod:
+def _stand_in(snapshot: Snapshot, budget: Budget) -> Pod:
     """The object cannot state tolerations, so only a node's own troubles keep this Pod away."""
-    keys = {taint.key for node in snapshot.nodes.values() for taint in node.spec.taints}
-    pod = Pod()
+    pod, keys = Pod(), set[str]()
+    for node in snapshot.nodes.values():
+        budget.spend(1 + len(node.spec.taints))
+        keys.update(taint.key for taint in node.spec.taints)
     for key in sorted(keys):
+        budget.spend(2)
         if key and not key.startswith(_NODE_CONDITION):
             pod.spec.tolerations.add(key=key, operator="Exists")
     return pod

@@ -1,6 +1,7 @@
 """Judging in this process."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
 from kubeverdict.cli.exits import UsageError
@@ -35,15 +36,22 @@ class LocalBackend:
         return Result(request, verdict)
 
     def rank(self, manifest: Manifest, nodes: Sequence[Node]) -> api.RankNodesResponse:
-        return self._engine.rank(_parsed(manifest), nodes, self._settings)
+        with _blaming(manifest):
+            return self._engine.rank(_parsed(manifest), nodes, self._settings)
 
     def fit(
         self, manifest: Manifest, snapshot: Snapshot, replicas: int, limits: Limits
     ) -> api.FitResponse:
-        try:
+        with _blaming(manifest):
             return Engine(limits).fit_onto(_parsed(manifest), snapshot, replicas, self._settings)
-        except RequestError as error:
-            raise UsageError(str(manifest.problem(f"{manifest.title} {error.problem}"))) from None
+
+
+@contextmanager
+def _blaming(manifest: Manifest) -> Iterator[None]:
+    try:
+        yield
+    except RequestError as error:
+        raise UsageError(str(manifest.problem(f"{manifest.title} {error.problem}"))) from None
 
 
 def _parsed(manifest: Manifest) -> Parsed:

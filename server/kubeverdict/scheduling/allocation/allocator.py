@@ -13,8 +13,9 @@ from kubeverdict.scheduling.allocation.pools import Pool, Pools
 from kubeverdict.scheduling.allocation.reach import Node
 from kubeverdict.scheduling.allocation.requests import Claim, Constraint
 from kubeverdict.scheduling.allocation.search import Pick, Request, Search
-from kubeverdict.scheduling.allocation.setting import LimitError, Setting
+from kubeverdict.scheduling.allocation.setting import Setting
 from kubeverdict.scheduling.allocation.taints import Taints
+from kubeverdict.scheduling.limits import LimitError
 
 _STEPS_FOR_A_NODE = 25
 

@@ -11,7 +11,7 @@ from kubeverdict.scheduling.allocation.counting import most_by_constraint, most_
 from kubeverdict.scheduling.allocation.pools import Pool
 from kubeverdict.scheduling.allocation.requests import Constraint, Option
 from kubeverdict.scheduling.allocation.search import Request
-from kubeverdict.scheduling.allocation.setting import LimitError
+from kubeverdict.scheduling.limits import LimitError
 
 _MOST_REQUESTS = 3
 """That are reported for one node."""

@@ -1,7 +1,6 @@
 """What every part of the allocator is given: the release, and the bound on its work."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import cache
 from typing import TypeVar
 
 from google.protobuf.message import Message
@@ -9,36 +8,14 @@ from google.protobuf.message import Message
 from kubeverdict.budget import Budget
 from kubeverdict.decoding.schema import Field
 from kubeverdict.decoding.search import FieldSearch
+from kubeverdict.decoding.views import FieldScan
 from kubeverdict.releases import Release
 from kubeverdict.releases.allocation import behaviours_of
 from kubeverdict.releases.fields import availability_of
 from kubeverdict.releases.gates import Gate
+from kubeverdict.scheduling.limits import LimitedBudget
 
 _Mirror = TypeVar("_Mirror", bound=Message)
-
-
-class LimitError(Exception):
-    """The work has reached its limit."""
-
-
-class LimitedBudget(Budget):
-    __slots__ = ("_left", "_steps", "whole")
-
-    def __init__(self, whole: Budget, steps: int) -> None:
-        self.whole, self._steps, self._left = whole, steps, steps
-
-    def spend(self, steps: int) -> None:
-        self._left -= steps
-        if self._left < 0:
-            raise LimitError
-        self.whole.spend(steps)
-
-    @contextmanager
-    def renewed(self) -> Iterator[None]:
-        """The work inside has a limit of its own, half as high."""
-        left, self._left = self._left, self._steps // 2
-        yield
-        self._left = left
 
 
 class Setting:
@@ -55,19 +32,29 @@ class Setting:
 
     def without_gated_fields(self, mirror: _Mirror, title: str) -> _Mirror:
         """The object as this cluster would have stored it."""
-        if not any(self._search(mirror, self.budget)):
+        if not any(self._closed_gate(field) for field, _ in _GATED(mirror.DESCRIPTOR, [mirror])):
             return mirror
         copy = type(mirror)()
         copy.CopyFrom(mirror)
-        for holder, field, _ in list(self._search(copy, self.budget)):
+        for holder, field, _ in list(self._search(copy, self.budget.whole)):
             if getattr(holder, field.name) and (gate := self._closed_gate(field)):
                 self.ignored.setdefault(gate, {}).setdefault(field.json_name, title)
             holder.ClearField(field.name)
         return copy
 
     def _closed_gate(self, field: Field) -> Gate | None:
-        availability = availability_of(field.containing_type.full_name, field.json_name)
-        # A policy matters only on a shared device, and looking for one would slow every slice.
-        is_dropped = availability.dropped and field.json_name != "requestPolicy"
-        is_closed = availability.gate not in self.release.gates
-        return availability.gate if is_dropped and is_closed else None
+        gate = _gate_of(field)
+        return None if gate in self.release.gates else gate
+
+
+@cache
+def _gate_of(field: Field) -> Gate | None:
+    """The one without which the field is dropped."""
+    availability = availability_of(field.containing_type.full_name, field.json_name)
+    # A policy matters only on a shared device, and looking for one would slow every slice.
+    return (
+        availability.gate if availability.dropped and field.json_name != "requestPolicy" else None
+    )
+
+
+_GATED = FieldScan(lambda field: _gate_of(field) is not None)

@@ -8,11 +8,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
-from kubeverdict.budget import Budget
 from kubeverdict.findings import Violation
 from kubeverdict.k8s.core.v1.pod_pb2 import Pod
 from kubeverdict.releases import Release
-from kubeverdict.scheduling.snapshot import NodeInfo, Snapshot
+from kubeverdict.scheduling.limits import LimitedBudget
+from kubeverdict.scheduling.snapshot import NodeInfo, PodInfo, Snapshot
 from kubeverdict.scheduling.workload import Workload
 
 MAX_REASONS = 3
@@ -27,9 +27,11 @@ class Problem(NamedTuple):
     workload: Workload
     snapshot: Snapshot
     nodes: Sequence[NodeInfo]
-    """By name, and without the Pods that the workload replaces."""
+    """By name."""
+    pods: Sequence[PodInfo]
+    """Those on the nodes, less the ones that the workload replaces."""
     release: Release
-    budget: Budget
+    budget: LimitedBudget
     max_search_steps: int
 
     @property
@@ -69,16 +71,18 @@ class UndecidedError(Halt):
 class Filter(ABC):
     steps = 1
     """What the caller charges to the budget for each node."""
-    can_relent = False
-    """Whether a node that it refused may do after another has taken a replica."""
 
     @abstractmethod
     def admits(self, node: NodeInfo) -> bool:
         """For the next replica. Raises Halt."""
 
     @abstractmethod
-    def exclusions(self, nodes: Sequence[NodeInfo]) -> Iterable[Exclusion]:
+    def exclusions(self, nodes: Iterable[NodeInfo], /) -> Iterable[Exclusion]:
         """For nodes that it does not admit."""
+
+    def hold_on(self, node: NodeInfo) -> Hashable:
+        """What holds a refused node back until others have replicas. None if it is for good."""
+        return None
 
     def place(self, node: NodeInfo) -> None:  # noqa: B027 (some filters have no state)
         """A replica has gone to a node that it admitted."""
@@ -106,7 +110,7 @@ class CheapFilter(Filter, Generic[Cause]):
             return False
         return True
 
-    def exclusions(self, nodes: Sequence[NodeInfo]) -> Iterable[Exclusion]:
+    def exclusions(self, nodes: Iterable[NodeInfo], /) -> Iterable[Exclusion]:
         groups: dict[Cause, dict[NodeInfo, None]] = {}
         for node in nodes:
             for cause in self.causes(node):

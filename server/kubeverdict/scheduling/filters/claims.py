@@ -18,7 +18,7 @@ from kubeverdict.scheduling.allocation.pod_claims import Allocated, PodClaims, i
 from kubeverdict.scheduling.allocation.reach import Reach
 from kubeverdict.scheduling.allocation.requests import Classes
 from kubeverdict.scheduling.allocation.search import Pick
-from kubeverdict.scheduling.allocation.setting import LimitError, Setting
+from kubeverdict.scheduling.allocation.setting import Setting
 from kubeverdict.scheduling.allocation.taints import Taints
 from kubeverdict.scheduling.filters import (
     MAX_REASONS,
@@ -30,6 +30,7 @@ from kubeverdict.scheduling.filters import (
     Problem,
     UndecidedError,
 )
+from kubeverdict.scheduling.limits import LimitError
 from kubeverdict.scheduling.snapshot import NodeInfo
 from kubeverdict.validators.dra.reservations import CONSUMERS_LIMIT
 
@@ -37,7 +38,7 @@ from kubeverdict.validators.dra.reservations import CONSUMERS_LIMIT
 class Claims(Filter):
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        self._setting = Setting(problem.release, problem.budget, problem.max_search_steps)
+        self._setting = Setting(problem.release, problem.budget.whole, problem.max_search_steps)
         mirrors = {key[1]: each for key, each in problem.snapshot.device_classes.items()}
         self._classes = classes = Classes(mirrors, self._setting)
         self._claims = PodClaims(problem.workload, problem.snapshot, classes)
@@ -91,7 +92,8 @@ class Claims(Filter):
             self._attempts, self._order_matters = {}, True
         self._attempts.pop(node, None)
 
-    def exclusions(self, nodes: Sequence[NodeInfo]) -> Iterator[Exclusion]:
+    def exclusions(self, refused: Iterable[NodeInfo], /) -> Iterator[Exclusion]:
+        nodes = list(refused)
         failed = [node for node in nodes if self._picks(node) is None]
         if failed:
             yield from self._shortages([self._attempts[node] for node in failed])

@@ -1,6 +1,6 @@
 """InterPodAffinity: the Pod's required affinity and anti-affinity, and the others' to it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from kubeverdict.findings import Rule, Violation
@@ -41,6 +41,8 @@ AVOIDED = Rule(
     "No Pod in the node's domain has a required anti-affinity term that matches the Pod.",
 )
 
+_STEPS_FOR_A_TERM = 20
+
 _Domains = dict[str, str]
 """For each value of a topology key, one of the Pods there."""
 
@@ -58,9 +60,9 @@ class Affinity(CheapFilter[tuple[int, bool]]):
             each.matches(meta.namespace, meta.labels) for each in self._terms
         )
         self._is_first = self._matches_itself
-        for node, pod in _pods(problem, self._terms):
+        for pod in _pods(problem, self._terms):
             if all(term.matches(pod.key[0], pod.labels) for term in self._terms):
-                self._add(node, pod_name(pod.key))
+                self._add(pod.node, pod_name(pod.key))
         self.starts_a_group = bool(self._terms) and self._is_first
         """The first replica may go anywhere, and the others must follow it."""
 
@@ -98,15 +100,16 @@ class Affinity(CheapFilter[tuple[int, bool]]):
 
     def _nearest_miss(self, term: AffinityTerm) -> str:
         labelled = [
-            each for each in _pods(self._problem, [term]) if term.selector.matches(each[1].labels)
+            pod for pod in _pods(self._problem, [term]) if term.selector.matches(pod.labels)
         ]
-        covered = [each for each in labelled if term.matches(each[1].key[0], each[1].labels)]
-        for node, pod in covered:
-            if term.key in node.labels:
+        again = self._problem.budget.over(labelled, term.steps)
+        covered = [pod for pod in again if term.matches(pod.key[0], pod.labels)]
+        for pod in covered:
+            if term.key in pod.node.labels:
                 return f"{pod_name(pod.key)} is one, but one Pod must match all of the terms"
-        for node, pod in covered:
-            return f"{pod_name(pod.key)} is one, but its node {node.name} lacks that label"
-        for _, pod in labelled:
+        for pod in covered:
+            return f"{pod_name(pod.key)} is one, but its node {pod.node.name} lacks that label"
+        for pod in labelled:
             return f"{pod_name(pod.key)} is one, but the term does not cover its namespace"
         return "no node runs one"
 
@@ -121,12 +124,14 @@ class AntiAffinity(CheapFilter[int]):
         self.steps = 1 + len(self._terms)
         self._barred: list[_Domains] = [{} for _ in self._terms]
         self._against_itself = []
-        for term, barred in zip(self._terms, self._barred, strict=True):
+        terms = list(zip(self._terms, self._barred, strict=True))
+        for term, barred in problem.budget.over(terms, 2):
             if term.matches(meta.namespace, meta.labels):
                 self._against_itself.append((term.key, barred))
-            for node, pod in _pods(problem, [term]):
-                if term.matches(pod.key[0], pod.labels) and term.key in node.labels:
-                    barred.setdefault(node.labels[term.key], f"{pod_name(pod.key)} on {node.name}")
+        for pod in _pods(problem, self._terms):
+            for term, barred in terms:
+                if term.matches(pod.key[0], pod.labels) and term.key in (labels := pod.node.labels):
+                    barred.setdefault(labels[term.key], _placed(pod))
 
     @property
     def keys_between_replicas(self) -> set[str]:
@@ -158,16 +163,14 @@ class OthersAntiAffinity(CheapFilter[str]):
         self._problem, self._path = problem, problem.workload.labels_path
         self._barred: dict[str, _Domains] = {}
         known: dict[tuple[str, bytes], list[AffinityTerm]] = {}  # The Pods of a workload are alike.
-        for node in problem.nodes:
-            problem.budget.spend(1 + len(node.pods))
-            for pod in node.pods:
-                if pod.spec.HasField("affinity"):
-                    rules = pod.spec.affinity.pod_anti_affinity
-                    alike = pod.key[0], rules.SerializeToString()
-                    problem.budget.spend(3 + len(alike[1]) // 10)
-                    if alike not in known:
-                        known[alike] = self._terms_against_the_pod(rules, pod.key[0])
-                    self._bar(known[alike], node, pod)
+        for pod in problem.budget.over(problem.pods, 1):
+            if pod.spec.HasField("affinity"):
+                rules = pod.spec.affinity.pod_anti_affinity
+                alike = pod.key[0], rules.SerializeToString()
+                problem.budget.spend(3 + len(alike[1]) // 100)
+                if alike not in known:
+                    known[alike] = self._terms_against_the_pod(rules, pod.key[0])
+                self._bar(known[alike], pod)
         self.steps = 1 + len(self._barred)
 
     def causes(self, node: NodeInfo) -> Iterator[str]:
@@ -178,15 +181,17 @@ class OthersAntiAffinity(CheapFilter[str]):
         return AVOIDED.at(*self._path, key=key, found=_found_in(self._barred[key], key, nodes))
 
     def _terms_against_the_pod(self, rules: PodAntiAffinity, namespace: str) -> list[AffinityTerm]:
-        meta, stated = self._problem.workload.pod.metadata, _required(rules)
+        meta = self._problem.workload.pod.metadata
+        stated = self._problem.budget.over(_required(rules), _STEPS_FOR_A_TERM)
         terms = (AffinityTerm(each, namespace, {}, self._problem.snapshot) for each in stated)
         return [term for term in terms if term.matches(meta.namespace, meta.labels)]
 
-    def _bar(self, terms: list[AffinityTerm], node: NodeInfo, pod: PodInfo) -> None:
-        for term in terms:
+    def _bar(self, terms: list[AffinityTerm], pod: PodInfo) -> None:
+        node = pod.node
+        for term in self._problem.budget.over(terms, 2):
             barred = self._barred.get(term.key, ())
             if term.key in node.labels and node.labels[term.key] not in barred:
-                who = f"{pod_name(pod.key)} on {node.name} (against {_selected_by(term)})"
+                who = f"{_placed(pod)} (against {_selected_by(term)})"
                 self._barred.setdefault(term.key, {})[node.labels[term.key]] = who
 
 
@@ -197,23 +202,22 @@ def _required(rules: PodAffinity | PodAntiAffinity) -> Sequence[PodAffinityTerm]
 def _own_terms(rules: PodAffinity | PodAntiAffinity, problem: Problem) -> list[AffinityTerm]:
     meta = problem.workload.pod.metadata
     labels = {} if is_stored(problem.workload.source) else meta.labels
-    return [
-        AffinityTerm(each, meta.namespace, labels, problem.snapshot) for each in _required(rules)
-    ]
+    stated = problem.budget.over(_required(rules), _STEPS_FOR_A_TERM)
+    return [AffinityTerm(each, meta.namespace, labels, problem.snapshot) for each in stated]
 
 
 def _path_to(side: str, problem: Problem) -> Path:
     return (*problem.workload.path, "affinity", side, HARD)
 
 
-def _pods(problem: Problem, terms: Sequence[AffinityTerm]) -> Iterator[tuple[NodeInfo, PodInfo]]:
+def _pods(problem: Problem, terms: Sequence[AffinityTerm]) -> Iterable[PodInfo]:
     """Every Pod that is to be tried against the terms."""
     steps = sum(term.steps for term in terms)
-    for node in problem.nodes if terms else ():
-        problem.budget.spend(1)
-        for pod in node.pods:
-            problem.budget.spend(steps)
-            yield node, pod
+    return problem.budget.over(problem.pods if terms else (), steps)
+
+
+def _placed(pod: PodInfo) -> str:
+    return f"{pod_name(pod.key)} on {pod.node.name}"
 
 
 def _selected_by(term: AffinityTerm) -> str:

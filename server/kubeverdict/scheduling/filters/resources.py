@@ -1,15 +1,15 @@
 """NodeResourcesFit: a node has room for one more Pod, and for each resource that it requests."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import islice
 
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import Path, key
 from kubeverdict.findings.reasons import FORBIDDEN
-from kubeverdict.findings.wording import did_you_mean
 from kubeverdict.scheduling.filters import CheapFilter, Problem
-from kubeverdict.scheduling.phrases import counted, these
-from kubeverdict.scheduling.requests import Requests, quantities_in, spelt
+from kubeverdict.scheduling.phrases import counted, meant_among, these
+from kubeverdict.scheduling.requests import Requests, Units, quantities_in, spelt
 from kubeverdict.scheduling.snapshot import NodeInfo
 from kubeverdict.validators.common.context import Context
 from kubeverdict.values.quantities import amount_of
@@ -44,18 +44,21 @@ class NodeResources(CheapFilter[tuple[str, bool]]):
         self, problem: Problem, from_devices: Callable[[NodeInfo, str], bool] | None = None
     ) -> None:
         """`from_devices` tells where a claim takes the place of an extended resource."""
-        self._workload = problem.workload
+        self._workload, self._budget = problem.workload, problem.budget
         requests = Requests(Context(problem.release, problem.budget))
         needs = sorted(requests.of(problem.workload.pod).items())
         self._needs = {name: units for name, units in needs if units} | {_PODS: 1}
         self.steps = len(self._needs)
         self._free: dict[NodeInfo, dict[str, int]] = {}
-        self._has = {node: requests.in_units(_allocatable(node)) for node in problem.nodes}
+        self._has: dict[NodeInfo, Units] = {}
         self._from_devices = from_devices
-        for node in problem.nodes:
-            self._free[node] = free = dict(self._has[node])
-            free[_PODS] = free.get(_PODS, 0) - len(node.pods)
-            for pod in node.pods if len(self._needs) > 1 else ():
+        for node in problem.budget.over(problem.nodes, 3 + 2 * self.steps):
+            self._has[node] = requests.in_units(_allocatable(node), self._needs)
+            self._free[node] = {_PODS: 0, **self._has[node]}
+        for pod in problem.budget.over(problem.pods, self.steps):
+            free = self._free[pod.node]
+            free[_PODS] -= 1
+            if len(free) > 1:
                 for name, units in requests.of(pod.pod).items():
                     if name in free and name != _PODS:
                         free[name] -= units
@@ -94,6 +97,7 @@ class NodeResources(CheapFilter[tuple[str, bool]]):
         """The largest request for a resource, and whether it is the only one."""
         found: dict[Path, tuple[Path, str]] = {}
         for path, quantities in quantities_in(self._workload.written):
+            self._budget.spend(2)
             if name in quantities:
                 found.setdefault(path[:-1], (path, quantities[name].value))
         path, _ = max(found.values(), key=lambda each: amount_of(each[1]), default=((), ""))
@@ -103,11 +107,15 @@ class NodeResources(CheapFilter[tuple[str, bool]]):
         if zeros := [node for node in nodes if name in self._has[node]]:
             where = "" if len(zeros) == len(nodes) else f" (on {zeros[0].name}) or none"
             return f"has 0{where}"
-        offered = {each for has in self._has.values() for each in has}
-        if name in offered:
+        if any(name in has for has in self._budget.over(self._has.values(), 1)):
             return "has none"
-        return "has none" + did_you_mean(name, sorted(offered))
+        return "has none" + meant_among(name, self._offered)
+
+    @cached_property
+    def _offered(self) -> Iterable[str]:
+        lists = map(_allocatable, self._budget.over(self._has, 2))
+        return {name: None for each in lists for name in self._budget.over(each, 1)}
 
 
-def _allocatable(node: NodeInfo) -> object:
+def _allocatable(node: NodeInfo) -> Collection[str]:
     return node.node.status.allocatable or node.node.status.capacity

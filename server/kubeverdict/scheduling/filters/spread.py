@@ -2,19 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from heapq import nsmallest
 from itertools import islice
+from operator import itemgetter
 
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import FORBIDDEN
-from kubeverdict.findings.wording import did_you_mean, quote, shorten
+from kubeverdict.findings.wording import quote, shorten
 from kubeverdict.k8s.core.v1.scheduling_pb2 import TopologySpreadConstraint
 from kubeverdict.scheduling.demands import Demands
 from kubeverdict.scheduling.filters import MAX_REASONS, CheapFilter, Problem
 from kubeverdict.scheduling.filters.node_affinity import NodeSelector, RequiredTerms
 from kubeverdict.scheduling.filters.taints import Taints
-from kubeverdict.scheduling.phrases import counted, some_of, these
+from kubeverdict.scheduling.phrases import counted, meant_among, some_of, these
 from kubeverdict.scheduling.pod_selectors import selector_of
-from kubeverdict.scheduling.snapshot import NodeInfo
+from kubeverdict.scheduling.snapshot import NodeInfo, is_terminating
 
 KEY_MISSING = Rule(
     "fit.spread.key",
@@ -57,16 +59,12 @@ class _Constraint:
         # A DaemonSet ties each Pod to its node by affinity, so that no other node is eligible.
         honors = stated.node_affinity_policy != "Ignore"
         self._is_tied = problem.workload.one_for_each_node and honors
-        self.counts: dict[str, int] = {}
-        for node in eligible:
-            problem.budget.spend(1 + len(node.pods) * len(selector.requirements))
-            count = sum(
-                pod.key[0] == namespace
-                and selector.matches(pod.labels)
-                and not pod.pod.metadata.HasField("deletion_timestamp")
-                for pod in (node.pods if selector.requirements else ())
-            )
-            self.counts[self.domain(node)] = self.counts.get(self.domain(node), 0) + count
+        self.counts = {self.domain(node): 0 for node in problem.budget.over(eligible, 2)}
+        steps = len(selector.requirements)
+        for pod in problem.budget.over(problem.pods if steps else (), steps):
+            is_selected = pod.key[0] == namespace and selector.matches(pod.labels)
+            if is_selected and pod.node in eligible and not is_terminating(pod.pod):
+                self.counts[self.domain(pod.node)] += 1
         self.open_domains = {self.domain(node) for node in eligible if eligible[node]}
         self._domains_with = Counter(self.counts.values())
         self._least = min(self._domains_with, default=0)
@@ -91,25 +89,23 @@ class _Constraint:
 class TopologySpread(CheapFilter[tuple[int, bool]]):
     """A cause is a constraint, and whether the node has its key."""
 
-    can_relent = True
-
     def __init__(self, problem: Problem, demands: Demands) -> None:
         self._path, self._nodes = problem.workload.spread_path, problem.nodes
         stated = enumerate(problem.workload.pod.spec.topology_spread_constraints)
         hard = {index: each for index, each in stated if each.when_unsatisfiable == "DoNotSchedule"}
         keys, self.steps = [each.topology_key for each in hard.values()], 1 + 2 * len(hard)
-        selector, terms, taints = NodeSelector(demands), RequiredTerms(demands), Taints(demands)
+        selector, terms = NodeSelector(demands), RequiredTerms(demands)
+        taints, steps = Taints(demands, problem.budget), self.steps + selector.steps + terms.steps
         candidates = []
-        for node in problem.nodes if hard else ():
-            problem.budget.spend(self.steps + selector.steps + terms.steps)
+        for node in problem.budget.over(problem.nodes if hard else (), steps):
             if all(key in node.labels for key in keys):
                 is_selected = selector.admits(node) and terms.admits(node)
                 candidates.append((node, is_selected, not any(taints.repelling(node))))
         self._constraints = {}
-        for index, each in hard.items():
+        for index, each in problem.budget.over(hard.items(), 20):
             eligible = {
                 node: is_tolerated
-                for node, is_selected, is_tolerated in candidates
+                for node, is_selected, is_tolerated in problem.budget.over(candidates, 1)
                 if is_selected or each.node_affinity_policy == "Ignore"
                 if is_tolerated or each.node_taints_policy != "Honor"
             }
@@ -128,6 +124,10 @@ class TopologySpread(CheapFilter[tuple[int, bool]]):
         )
         return islice(failed, MAX_REASONS)
 
+    def hold_on(self, node: NodeInfo) -> tuple[int, str] | None:
+        index, has_key = next(self.causes(node))
+        return (index, self._constraints[index].domain(node)) if has_key else None
+
     def explain(self, cause: tuple[int, bool], nodes: Sequence[NodeInfo]) -> Violation:
         index, has_key = cause
         constraint, path = self._constraints[index], (*self._path, index)
@@ -135,11 +135,13 @@ class TopologySpread(CheapFilter[tuple[int, bool]]):
         if not has_key:
             advice = missing_label_advice(key, nodes, self._nodes)
             return KEY_MISSING.at(*path, "topologyKey", key=key, nodes=these(nodes), advice=advice)
-        emptiest_first = sorted(constraint.counts.items(), key=lambda each: each[::-1])
+        emptiest_first = nsmallest(_MOST_COUNTS, constraint.counts.items(), key=itemgetter(1, 0))
         counts = [
             f"{shorten(domain, 63) or '(empty)'}: {count:,}" for domain, count in emptiest_first
         ]
-        facts = {"key": key, "counts": some_of(counts, most=_MOST_COUNTS), "advice": ""}
+        if more := len(constraint.counts) - len(counts):
+            counts.append(f"{more:,} more")
+        facts = {"key": key, "counts": some_of(counts, most=len(counts)), "advice": ""}
         allowed = counted(constraint.max_skew, "Pod")
         if (found := constraint.domains) < (wanted := constraint.min_domains):
             rule, facts = TOO_FEW_DOMAINS, facts | {"allowed": allowed}
@@ -157,4 +159,4 @@ class TopologySpread(CheapFilter[tuple[int, bool]]):
 def missing_label_advice(key: str, without: Sequence[NodeInfo], nodes: Sequence[NodeInfo]) -> str:
     if len(without) < len(nodes):
         return ""
-    return did_you_mean(key, sorted(nodes[0].labels)) or "; label the nodes, or use another key"
+    return meant_among(key, nodes[0].labels) or "; label the nodes, or use another key"

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
+from kubeverdict.budget import Budget
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import FORBIDDEN
 from kubeverdict.scheduling.demands import Demands
@@ -23,13 +24,14 @@ _Taint = tuple[str, str, str]
 
 
 class Taints(CheapFilter[_Taint]):
-    def __init__(self, demands: Demands) -> None:
+    def __init__(self, demands: Demands, budget: Budget) -> None:
         self._path = (*demands.path, "tolerations")
-        self._tolerations = demands.tolerations
+        self._tolerations, self._budget = demands.tolerations, budget
         self._unschedulable = Unschedulable(demands)
 
     def repelling(self, node: NodeInfo) -> Iterator[_Taint]:
         for each in node.node.spec.taints:
+            self._budget.spend(3)
             taint = each.key, each.value, each.effect
             repels = each.effect in ("NoSchedule", "NoExecute")
             if repels and self._tolerations and not self._tolerations.tolerate(*taint):

@@ -1,0 +1,135 @@
+"""How many Pods an object wants, which it replaces, and what the answer says that it left out."""
+
+import pytest
+
+from kubeverdict.v1 import service_pb2 as api
+from tests.scheduling.clusters import (
+    HOST,
+    ZONE,
+    apart,
+    fit,
+    near,
+    node,
+    pod,
+    spread,
+    term,
+    workload,
+)
+
+ONE_CPU, WEB = {"cpu": "1"}, {"app": "web"}
+TAINTED = {"taints": [{"key": "dedicated", "effect": "NoSchedule"}]}
+
+
+def owned_by(kind, name, **fields):
+    owner = {"apiVersion": "apps/v1", "kind": kind, "name": name, "uid": "1", "controller": True}
+    fields = {"labels": WEB, "meta": {"ownerReferences": [owner]}} | fields
+    return pod("old", "a", needs={"cpu": "3"}, **fields)
+
+
+COUNTS = {
+    "a Deployment without replicas": (workload(), [node("a")], (1, {"a": 1})),
+    "one that is scaled to 0": (workload(replicas=0), [node("a")], (0, {})),
+    "each replica holds its resources": (
+        workload(replicas=9, needs=ONE_CPU),
+        [node("a"), node("b")],
+        (9, {"a": 4, "b": 4}),
+    ),
+    "a Job wants its parallelism": (
+        workload("Job", own={"parallelism": 3}),
+        [node("a")],
+        (3, {"a": 3}),
+    ),
+    "but no more than its completions": (
+        workload("Job", own={"parallelism": 3, "completions": 2}),
+        [node("a")],
+        (2, {"a": 2}),
+    ),
+    "a DaemonSet wants the nodes that it selects and tolerates": (
+        workload("DaemonSet", needs={"cpu": "2"}, nodeSelector={ZONE: "x"}),
+        [
+            node("a", "x", unschedulable=True),
+            node("b", "x", has=ONE_CPU),
+            node("c", "x", **TAINTED),
+            node("d", "y"),
+        ],
+        (2, {"a": 1}),
+    ),
+    "a Deployment replaces its own Pods": (
+        workload(replicas=4, needs=ONE_CPU),
+        [node("a"), owned_by("ReplicaSet", "web-5d4f")],
+        (4, {"a": 4}),
+    ),
+    "but not another's with the same labels": (
+        workload(replicas=4, needs=ONE_CPU),
+        [node("a"), owned_by("ReplicaSet", "web-canary-5d4f")],
+        (4, {"a": 1}),
+    ),
+    "nor those of its namesake in another namespace": (
+        workload(replicas=4, needs=ONE_CPU),
+        [node("a"), pod("old", "a", needs={"cpu": "3"}, labels=WEB, meta={"namespace": "other"})],
+        (4, {"a": 1}),
+    ),
+    "a Pod replaces itself": (
+        pod("old", needs={"cpu": "3"}),
+        [node("a"), pod("old", "a", needs={"cpu": "3"})],
+        (1, {"a": 1}),
+    ),
+    "a full zone holds the others back": (
+        workload(replicas=9, needs=ONE_CPU, topologySpreadConstraints=[spread()]),
+        [node("a", "x"), node("b", "y", has={"cpu": "2"})],
+        (9, {"a": 3, "b": 2}),
+    ),
+}
+
+
+@pytest.mark.parametrize(("value", "cluster", "expected"), COUNTS.values(), ids=COUNTS)
+def test_replicas_and_placement(value, cluster, expected):
+    reply = fit(value, *cluster)
+    assert (reply.replicas, reply.placement) == expected
+    assert (reply.outcome == api.FIT_OUTCOME_FITS) == (reply.placed == reply.replicas)
+    assert bool(reply.blockers) == (0 < reply.placed < reply.replicas)
+
+
+def test_a_placement_is_the_spread_rules_of_its_replicas():
+    rule = {"topologyKey": ZONE, "whenUnsatisfiable": "DoNotSchedule", "minDomains": 3}
+    cluster = node("a", "x"), node("b", "y", **TAINTED)
+    reply = fit({"spread": [rule]}, *cluster, fragment="Placement", replicas=3)
+    assert reply.placement == {"a": 1, "b": 1}
+    assert [each.reason.field for each in reply.blockers] == ["spread[0].minDomains"]
+
+
+BUSY = [node("a", "x"), node("b", "x"), pod("other", "a")]
+LEFT_OUT = {
+    "nothing": (workload(replicas=3, topologySpreadConstraints=[spread()]), BUSY, []),
+    "no Pods": (pod(), [node("a")], ["Other Pods"]),
+    "Pending Pods": (pod(), [*BUSY, pod("waiting")], ["Pending Pods"]),
+    "volumes": (
+        pod(volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]),
+        BUSY,
+        ["Volume claims"],
+    ),
+    "another scheduler": (pod(schedulerName="volcano"), BUSY, ['The schedulerName "volcano"']),
+    "a priority that is not needed": (pod(priorityClassName="high"), BUSY, []),
+    "one that might help": (
+        pod(needs={"cpu": "9"}, priorityClassName="high"),
+        BUSY,
+        ["Preemption"],
+    ),
+    "one replica for each node": (workload(replicas=3, affinity=apart(term())), BUSY, []),
+    "replicas that follow the first": (
+        workload(replicas=3, affinity=near(term())),
+        BUSY,
+        ["The scheduler's choices"],
+    ),
+    "two topology keys": (
+        workload(replicas=3, topologySpreadConstraints=[spread(), spread(HOST)]),
+        BUSY,
+        ["The scheduler's choices"],
+    ),
+    "a rollout": (workload(), [node("a"), owned_by("ReplicaSet", "web-1")], ["The rollout"]),
+}
+
+
+@pytest.mark.parametrize(("value", "cluster", "expected"), LEFT_OUT.values(), ids=LEFT_OUT)
+def test_not_considered_names_only_what_applies(value, cluster, expected):
+    assert [note.partition(":")[0] for note in fit(value, *cluster).not_considered] == expected
