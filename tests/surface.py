@@ -161,6 +161,7 @@ def _exit_code_when_interrupted():
 def json_keys(folder):
     for words in (
         "check . missing.json --field-validation warn",
+        "check valid.json --old nodes.json",
         "fit job.json invalid_pod.json --cluster cluster.json",
         "rank pod.json --nodes nodes.json --field-validation warn",
         "rank invalid_pod.json --nodes nodes.json",

@@ -17,13 +17,8 @@ REFUSED = {
     "%YAML": (f"%YAML 1.1\n---\n{A}", ("kubectl.directive", 1, 1)),
     "%TAG after a comment": (f"# Hi.\n%TAG ! x\n---\n{A}", ("kubectl.directive", 2, 1)),
     "a directive alone": (f"{B}---\n%YAML 1.2\n---\n{A}", ("kubectl.directive", 13, 1)),
-    "--- after JSON": (f"{LINE}---\n{B}", ("kubectl.json.separator", 2, 1)),
     "a List in a List": (as_list(B, as_list(A)), ("kubectl.list.nested", 15, 3)),
     "a List without apiVersion": (f"kind: List\n{ITEMS}", ("kubectl.list.api_version", 1, 1)),
-    "a List of another version": (
-        f"kind: List\napiVersion: apps/v1\n{ITEMS}",
-        ("kubectl.list.api_version", 2, 1),
-    ),
     "a list kind without apiVersion": (
         f"kind: ResourceClaimList\n{ITEMS}",
         ("kubectl.list.api_version", 1, 1),
@@ -36,7 +31,7 @@ REFUSED = {
 ACCEPTED = {
     "a comment after ---": f"--- # First.\n{A}---  \n{B}",
     "a directive after a document": f"{A}...\n%YAML 1.1\n---\n{B}",
-    "JSON between separators": f"---\n{LINE}---\n{B}",
+    "JSON, then ---": f"{LINE}---\n{B}",
     "flow YAML, then ---": LINE.replace('"', "") + f"---\n{B}",
     "indented dashes": A.replace("{name: a}", PEM.replace("\n-", "\n   -")),
     "a List": as_list(A, B),

@@ -59,6 +59,21 @@ def test_a_kind_that_is_not_judged_is_skipped(check):
 
 
 @pytest.mark.parametrize(
+    ("flags", "violations"),
+    [
+        ("", [("check.skipped", 2, 1), ("check.skipped", 7, 1)]),
+        ("--allow-skipped Service", [("check.skipped", 7, 1)]),
+        ("--allow-skipped Service,ResourceClaim", []),
+    ],
+)
+def test_fail_on_skipped(check, flags, violations):
+    files = {"all.yaml": stream(SERVICE, claim(version="v1alpha2")), "values.yaml": "a: 1\n"}
+    run = check(files, "--fail-on-skipped", *flags.split())
+    assert (run.code, run.violations) == (bool(violations), violations)
+    assert run.json["summary"] == {"valid": 0, "invalid": 0, "skipped": 2, "warnings": 0}
+
+
+@pytest.mark.parametrize(
     ("flags", "code", "warnings"),
     [
         ("", 0, 1),
@@ -113,6 +128,11 @@ def test_namespace_and_version(check):
         ("--kubernetes-version 1.2", '--kubernetes-version: "1.2" is not judged'),
         ("--subresource status", "--subresource needs --old"),
         ("--old . --fragment Placement", "--old does not go with --fragment"),
+        ("--apply --fragment Placement", "--apply does not go with --fragment"),
+        ("--apply --old . --subresource status", "--apply does not go with --subresource"),
+        ("--allow-skipped Service", "--allow-skipped needs --fail-on-skipped"),
+        ("--pod-template spec.template", "write KIND=PATH"),
+        ("--pod-template Trial=spec.runs[0]", "write KIND=PATH"),
         ("--old - --old -", "standard input can be read only once"),
         ("--tls-ca ca.pem", "--tls-ca needs --server"),
         ("--timeout soon", "must be a time"),

@@ -56,3 +56,21 @@ def test_faults(compare, old, new, flags, complaint):
     run = compare(old, new, *flags.split())
     assert (run.code, len(run.json["errors"])) == (2, 1)
     assert complaint in run.err
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "note"),
+    [
+        ("", claim(), "old:0: --old is empty"),
+        (as_list(), claim(), "old:0: --old is empty"),
+        (claim(namespace="shop"), claim(), 'has one of its name in "shop"; if that one is meant'),
+        (claim(), claim(namespace="shop"), "change its metadata.namespace"),
+        (stream(claim(namespace="shop"), claim()), claim(), ""),
+        (claim("other", namespace="shop"), claim(), ""),
+    ],
+)
+def test_a_likely_slip_gets_a_note(cli, compare, old, new, note):
+    run = compare(old, new, "--fail-on-warnings")
+    notes = [f"{each['file']}:{each['line']}: {each['message']}" for each in run.json["notes"]]
+    assert (run.code, [note in each for each in notes]) == (0, [True] if note else [])
+    assert cli("check", "new", "--old", "old").out.startswith("warning: ") == bool(note)

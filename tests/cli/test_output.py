@@ -4,6 +4,7 @@ import pytest
 from sarif_pydantic import Sarif
 
 from kubeverdict.cli.reports.excerpt import excerpt
+from kubeverdict.cli.reports.line_hashes import LineHashes
 from tests.cli.manifests import DEPLOYMENT, SERVICE, as_list, claim, stream
 
 HOSTILE_NAME = "a\x1b[2J\n\u202e.yaml"
@@ -113,6 +114,46 @@ def test_sarif_is_read_back(cli):
     ]
     assert [rule.id for rule in run.tool.driver.rules] == [each.rule_id for each in run.results]
     assert not run.invocations[0].execution_successful
+
+
+def test_sarif_has_what_github_asks_for(cli):
+    [run] = cli("check", ".", "-o", "sarif", files={"a.yaml": claim(count=-1)}).json["runs"]
+    [rule], [result] = run["tool"]["driver"]["rules"], run["results"]
+    assert rule["fullDescription"]["text"].startswith(rule["shortDescription"]["text"])
+    assert "must be at least 1" in rule["help"]["text"]
+    region = result["locations"][0]["physicalLocation"]["region"]
+    assert region == {"startLine": 11, "startColumn": 9, "endLine": 11, "endColumn": 14}
+    moved = cli("check", ".", "-o", "sarif", files={"a.yaml": "# Hi.\n" + claim(count=-1)})
+    assert moved.json["runs"][0]["results"][0]["partialFingerprints"] == {
+        "primaryLocationLineHash": result["partialFingerprints"]["primaryLocationLineHash"]
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "expected"),
+    [
+        ("", 1, "c129715d7a2bc9a3:1"),
+        (" a\nb\n  \t\tc\n d", 3, "180aee12dab6264:1"),
+        ("Lorem ipsum dolor sit amet.\n" * 10, 6, "a7f2ff13bc495cf2:6"),
+    ],
+)
+def test_line_hashes_are_those_of_githubs_upload_action(text, line, expected):
+    assert LineHashes(text)[line] == expected
+
+
+def test_sarif_names_the_real_file(cli, tmp_path):
+    (tmp_path / "link").symlink_to("real")
+    run = cli("check", "link", "-o", "sarif", files={"real/a.yaml": claim(count=-1)})
+    [location] = run.json["runs"][0]["results"][0]["locations"]
+    assert location["physicalLocation"]["artifactLocation"] == {"uri": "real/a.yaml"}
+
+
+def test_sarif_names_helms_template(cli, tmp_path, monkeypatch):
+    (tmp_path / "out").write_text(f"---\n# Source: web/templates/a.yaml\n{claim(count=-1)}")
+    with (tmp_path / "out").open() as rendered:
+        monkeypatch.setattr("sys.stdin", rendered)
+        [location] = cli("check", "-", "-o", "sarif").json["runs"][0]["results"][0]["locations"]
+    assert location["physicalLocation"]["artifactLocation"] == {"uri": "web/templates/a.yaml"}
 
 
 def test_sarif_makes_no_link_or_placeholder_of_a_name(cli):

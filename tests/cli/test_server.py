@@ -32,6 +32,13 @@ def test_check(cli, server, form):
     assert assert_alike(cli, server, "check", "new", "--old", "old", "-o", form, files=FILES).out
 
 
+def test_apply(cli, server):
+    newer = claim("a") + "future: 1\n"
+    files = FILES | {"old/a.yaml": newer.replace("{name: a}", "{name: a, uid: a}")}
+    words = ["check", "new", "--old", "old", "--apply", "-o", "json"]
+    assert assert_alike(cli, server, *words, files=files).violations[0][0] == "update.immutable"
+
+
 def test_options_reach_the_server(cli, server):
     flags = ["-n", "_", "--field-validation", "warn", "--feature-gates", "DRAAdminAccess=false"]
     assert assert_alike(cli, server, "check", "new", *flags, files=FILES).code == 1

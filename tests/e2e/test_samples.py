@@ -18,7 +18,11 @@ pytestmark = pytest.mark.skipif(not SAMPLES.is_dir(), reason="the samples are no
 
 @pytest.fixture(scope="module")
 def objects():
-    command = [sys.executable, "-m", "kubeverdict.cli", "check", ".", "--output", "json"]
+    return check()
+
+
+def check(*flags):
+    command = [sys.executable, "-m", "kubeverdict.cli", "check", ".", "--output", "json", *flags]
     ended = subprocess.run(command, cwd=SAMPLES, capture_output=True)
     assert (ended.returncode, ended.stderr) == (1, b"")
     return json.loads(ended.stdout)["objects"]
@@ -35,6 +39,17 @@ def test_exactly_the_invalid_objects_are_rejected(objects):
     ]
     rejected = [(o["file"], o["kind"], o["name"]) for o in objects if o["outcome"] == "invalid"]
     assert sorted(rejected) == sorted(expected)
+
+
+def test_whole_adds_only_what_is_not_served(objects):
+    pairs = zip(objects, check("--whole"), strict=True)
+    added = [whole for plain, whole in pairs if plain["outcome"] != whole["outcome"] == "invalid"]
+    assert {each["violations"][0]["rule"] for each in added} == {"decode.api_version.served"}
+    assert {each["apiVersion"] for each in added} == {
+        "policy/v1beta1",
+        "resource.k8s.io/v1alpha2",
+        "resource.k8s.io/v1alpha3",
+    }
 
 
 def test_each_finding_points_at_its_key_or_item(objects):

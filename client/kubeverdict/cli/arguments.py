@@ -3,10 +3,10 @@
 import argparse
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
-from kubeverdict.cli import exits
+from kubeverdict.cli import exits, template_paths
 from kubeverdict.cli.files import LARGEST_FILE
 from kubeverdict.findings.wording import escape, quote
 from kubeverdict.server import command as serve
@@ -85,8 +85,18 @@ def _check(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("paths", metavar="PATH", nargs="+", help="a file, a folder, or - for standard input")
     _whole(parser)
+    _pod_template(parser)
     _output(parser, "text", "json", "sarif")
     add("--fail-on-warnings", action="store_true", help="exit 1 for a warning too")
+    add("--fail-on-skipped", action="store_true", help="exit 1 for an object that is not judged")
+    add(
+        "--allow-skipped",
+        metavar="KIND",
+        type=_comma_separated,
+        action="extend",
+        default=[],
+        help="a kind that --fail-on-skipped lets pass, such as Service; may be repeated",
+    )
     add(
         "--ignore",
         metavar="RULE",
@@ -110,7 +120,7 @@ def _check(parser: argparse.ArgumentParser) -> None:
     add(
         "--max-file-bytes",
         metavar="SIZE",
-        type=_size,
+        type=_flag_type(flag_values.size),
         default=LARGEST_FILE,
         help="read no file that is larger (default: 1GiB)",
     )
@@ -121,6 +131,11 @@ def _check(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         help="the objects as they are now; one that is found here is judged as an update",
+    )
+    add(
+        "--apply",
+        action="store_true",
+        help="judge what kubectl apply would leave, and not a replacement of the old object",
     )
     add("--subresource", choices=["status"], default="", help="judge updates of the status")
     _judging(parser)
@@ -149,6 +164,7 @@ def _fit(parser: argparse.ArgumentParser) -> None:
         help="how many Pods to place (default: as many as each object asks for)",
     )
     _whole(parser)
+    _pod_template(parser)
     _output(parser, "text", "json")
     _judging(parser)
     limits = parser.add_argument_group("limits, where there is no --server to set its own")
@@ -182,6 +198,18 @@ def _whole(parser: argparse.ArgumentParser) -> None:
         "--whole",
         action="store_true",
         help="judge every field of Pods and workloads, and not only their scheduling fields",
+    )
+
+
+def _pod_template(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--pod-template",
+        metavar="KIND=PATH",
+        type=_flag_type(template_paths.parse_flag),
+        action="append",
+        default=[],
+        help="where a custom resource keeps pod templates, as in Trial=spec.runs[*].template; "
+        "may be repeated",
     )
 
 
@@ -237,7 +265,12 @@ def _judging(parser: argparse.ArgumentParser) -> None:
 def _server(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("asking a server").add_argument
     add("--server", metavar="ADDRESS", help="ask the server at HOST:PORT, not this process")
-    add("--timeout", metavar="TIME", type=_seconds, help="for each call (default: 10s)")
+    add(
+        "--timeout",
+        metavar="TIME",
+        type=_flag_type(flag_values.duration),
+        help="for each call (default: 10s)",
+    )
     add("--tls", action="store_true", help="use TLS; each of the flags below implies it")
     add("--tls-ca", metavar="FILE", help="who may sign its certificate (default: public CAs)")
     add("--tls-cert", metavar="FILE", help="this client's certificate, for mutual TLS")
@@ -265,15 +298,13 @@ def _count(text: str) -> int:
     return int(text)
 
 
-def _size(text: str) -> int:
-    try:
-        return flag_values.size(text)
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(f"{error}, not {quote(text)}") from None
+def _flag_type(parse: Callable[[str], object]) -> Callable[[str], object]:
+    """argparse would hide the words of a ValueError."""
 
+    def convert(text: str) -> object:
+        try:
+            return parse(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(f"{error}, not {quote(text)}") from None
 
-def _seconds(text: str) -> float:
-    try:
-        return flag_values.duration(text)
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(f"{error}, not {quote(text)}") from None
+    return convert

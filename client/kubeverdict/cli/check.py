@@ -6,17 +6,21 @@ from pathlib import Path
 from typing import Protocol
 
 from kubeverdict.cli import exits
-from kubeverdict.cli.backends import open_backend
-from kubeverdict.cli.files import Problem, name_of, read_files, refuse_stdin_twice
+from kubeverdict.cli.backends import Backend, open_backend
+from kubeverdict.cli.files import File, Note, Problem, name_of, read_files, refuse_stdin_twice
+from kubeverdict.cli.kubectl.apply import as_applied, as_written
 from kubeverdict.cli.manifests import Manifest, OtherFile, Reader
 from kubeverdict.cli.old_objects import OldObjects
+from kubeverdict.cli.pod_templates import TemplateFinder, judge_templates
 from kubeverdict.cli.reports.json import JsonReport
 from kubeverdict.cli.reports.sarif import SarifReport
 from kubeverdict.cli.reports.text import TextReport
-from kubeverdict.cli.requests import Request, Result
+from kubeverdict.cli.requests import Request, Result, drop_warnings
+from kubeverdict.cli.skipped import flag_if_skipped
 from kubeverdict.cli.summary import Summary
 from kubeverdict.cli.terminal import Progress, counted, print_error
 from kubeverdict.findings.rule import WarningRule
+from kubeverdict.findings.wording import escape
 from kubeverdict.v1 import service_pb2 as api
 
 
@@ -32,10 +36,8 @@ def run(arguments: Namespace) -> int:
     _check_usage(arguments)
     report, summary = _report(arguments), Summary()
     with open_backend(arguments) as backend, Progress("Objects checked") as progress:
-        for item in backend.check_all(_requests(arguments)):
+        for item in _results(arguments, backend):
             if isinstance(item, Result):
-                if arguments.ignore:
-                    _drop_warnings(item.verdict, arguments.ignore)
                 summary.add(item)
                 if text := report.add(item):
                     progress.erase()
@@ -43,6 +45,8 @@ def run(arguments: Namespace) -> int:
                 progress.advance()
             elif isinstance(item, OtherFile):
                 summary.other_files.append(item.name)
+            elif isinstance(item, Note):
+                summary.notes.append(item)
             else:
                 summary.problems.append(item)
                 progress.erase()
@@ -54,8 +58,8 @@ def run(arguments: Namespace) -> int:
         print(ending)
     if summary.problems:
         return exits.USAGE
-    failed = summary.invalid or (summary.warnings and arguments.fail_on_warnings)
-    return exits.INVALID if failed else exits.OK
+    warned = summary.warnings and arguments.fail_on_warnings
+    return exits.INVALID if summary.invalid or summary.unwanted_skips or warned else exits.OK
 
 
 def _check_usage(arguments: Namespace) -> None:
@@ -64,6 +68,11 @@ def _check_usage(arguments: Namespace) -> None:
         raise exits.UsageError("--subresource needs --old, the objects as they are now")
     if arguments.fragment and arguments.old:
         raise exits.UsageError("--old does not go with --fragment: only its new value is judged")
+    if arguments.apply and (arguments.fragment or arguments.subresource):
+        other = "--fragment" if arguments.fragment else "--subresource"
+        raise exits.UsageError(f"--apply does not go with {other}: kubectl applies whole objects")
+    if arguments.allow_skipped and not arguments.fail_on_skipped:
+        raise exits.UsageError("--allow-skipped needs --fail-on-skipped")
     if arguments.ignore:
         _check_ignorable(arguments.ignore, strict=arguments.field_validation == "strict")
 
@@ -88,28 +97,48 @@ def _report(arguments: Namespace) -> Report:
     return reports[arguments.output]()
 
 
-def _requests(arguments: Namespace) -> Iterator[Request | OtherFile | Problem]:
-    to_request: Callable[[Manifest], Request | Problem] = Request
-    if arguments.old:
-        found = Reader().read(
-            read_files(arguments.old, arguments.exclude, arguments.max_file_bytes)
-        )
-        old = OldObjects(found, arguments.namespace, arguments.subresource)
-        yield from old.problems
-        to_request = old.pair
+def _results(
+    arguments: Namespace, backend: Backend
+) -> Iterator[Result | OtherFile | Note | Problem]:
+    finder = TemplateFinder(arguments.pod_template, built_in=arguments.whole)
+    for item in backend.check_all(_requests(arguments)):
+        if isinstance(item, Result):
+            item = as_written(item, backend)
+        if isinstance(item, Result):
+            is_skipped = item.verdict.outcome == api.OUTCOME_UNSUPPORTED
+            if is_skipped and (templates := finder.find(item.request.new)):
+                item.verdict = judge_templates(templates, backend)
+            if arguments.fail_on_skipped:
+                flag_if_skipped(item, arguments.allow_skipped)
+            drop_warnings(item.verdict, arguments.ignore)
+        yield item
+
+
+def _requests(arguments: Namespace) -> Iterator[Request | OtherFile | Note | Problem]:
+    def files(paths: list[str]) -> Iterator[File | Problem]:
+        return read_files(paths, arguments.exclude, arguments.max_file_bytes)
+
+    namespace = escape(arguments.namespace) or "default"
+    old = OldObjects(Reader().read(files(arguments.old)), namespace, arguments.subresource)
+    yield from old.problems
+    if arguments.old and old.is_empty():
+        message = "--old is empty of the kinds that are judged, so every object counts as a create"
+        yield Note(name_of(arguments.old[0]), message)
     reader = Reader(
-        arguments.fragment, trust_names=not arguments.skip_other_files, like_kubectl=arguments.whole
+        arguments.fragment,
+        trust_names=not arguments.skip_other_files,
+        like_kubectl=arguments.whole or arguments.apply,
     )
-    for item in reader.read(
-        read_files(arguments.paths, arguments.exclude, arguments.max_file_bytes)
-    ):
-        yield to_request(item) if isinstance(item, Manifest) else item
-
-
-def _drop_warnings(verdict: api.Verdict, rules: list[str]) -> None:
-    for index in reversed(range(len(verdict.warnings))):
-        if verdict.warnings[index].rule in rules:
-            del verdict.warnings[index]
+    for item in reader.read(files(arguments.paths)):
+        if not isinstance(item, Manifest):
+            yield item
+            continue
+        request = old.pair(item) if arguments.old else Request(item)
+        if arguments.old and (note := old.note_on(item)):
+            yield note
+        if arguments.apply and isinstance(request, Request):
+            request = as_applied(request, namespace)
+        yield request
 
 
 def _nothing_found(arguments: Namespace, summary: Summary) -> Problem:

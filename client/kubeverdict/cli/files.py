@@ -29,9 +29,7 @@ class File:
 
 
 @dataclass(frozen=True, slots=True)
-class Problem:
-    """Why something got no verdict. The run goes on, and ends as for wrong usage."""
-
+class Remark:
     file: str
     message: str
     line: int = 0
@@ -40,6 +38,14 @@ class Problem:
     def __str__(self) -> str:
         position = f":{self.line}:{self.column}" if self.line else ""
         return f"{self.file}{position}: {self.message}"
+
+
+class Problem(Remark):
+    """Why something got no verdict. The run goes on, and ends as for wrong usage."""
+
+
+class Note(Remark):
+    """Why the run may not ask what the caller meant. It changes no verdict or exit code."""
 
 
 def name_of(path: str) -> str:

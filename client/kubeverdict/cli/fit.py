@@ -11,6 +11,7 @@ from kubeverdict.cli.arguments import FIT_LIMITS
 from kubeverdict.cli.backends import open_backend
 from kubeverdict.cli.files import Problem, name_of, read_files, refuse_stdin_twice
 from kubeverdict.cli.manifests import LIMITS, Manifest, Reader
+from kubeverdict.cli.pod_templates import TemplateFinder
 from kubeverdict.cli.reports import fitting
 from kubeverdict.cli.requests import Fitting, Request, Result
 from kubeverdict.cli.terminal import Progress
@@ -48,12 +49,18 @@ def run(arguments: Namespace) -> int:
         invalid = {id(each.request.new): each.verdict for each in checked if _is_invalid(each)}
         valid = [each for each in joining if id(each) not in invalid]
         snapshot = _snapshot(arguments.cluster, valid, namespace, limits)
-        used = {claim for each in manifests for claim in _claims_of(each, namespace)}
+        finder = TemplateFinder(arguments.pod_template, built_in=True)
+        used = {claim for each in manifests for claim in _claims_of(each, finder, namespace)}
         fittings = []
         for each in manifests:
             is_unused = (each.kind, each.namespace or namespace, each.name) not in used
             if id(each) in invalid:
                 fittings.append(Fitting(each, api.FitResponse(verdict=invalid[id(each)])))
+            elif templates := finder.find(each):
+                fittings += [
+                    template.fit(backend, snapshot, arguments.replicas, limits)
+                    for template in templates
+                ]
             elif not _joins(each) or (each.kind in _CLAIM_KINDS.values() and is_unused):
                 fittings.append(
                     Fitting(each, backend.fit(each, snapshot, arguments.replicas, limits))
@@ -120,11 +127,13 @@ def _snapshot(
     return snapshot
 
 
-def _claims_of(manifest: Manifest, namespace: str) -> Iterator[tuple[str, str, str]]:
+def _claims_of(
+    manifest: Manifest, finder: TemplateFinder, namespace: str
+) -> Iterator[tuple[str, str, str]]:
     """The kind, namespace and name of each claim or template that its Pods use."""
     is_ours = manifest.fragment or is_judged(manifest.api_version, manifest.kind)
     pending: list[Any] = []
-    if is_ours and isinstance(manifest.document, Document):
+    if (is_ours or finder.find(manifest)) and isinstance(manifest.document, Document):
         pending.append(manifest.document.value)
     while pending:
         value = pending.pop()

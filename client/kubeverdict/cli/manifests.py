@@ -13,6 +13,7 @@ from kubeverdict.cli.files import File, Problem
 from kubeverdict.cli.kubectl import refusals
 from kubeverdict.cli.outline import outline_if_too_large
 from kubeverdict.engine import Document, Limits, Position, Unreadable, read_part, split_stream
+from kubeverdict.findings.paths import Place
 from kubeverdict.findings.wording import escape, shorten
 
 LIMITS = Limits()
@@ -140,15 +141,13 @@ class Reader:
             yield from (each,) if self.fragment else self._objects_in(each)
 
     def _documents(self, source: Source) -> Iterator[Manifest]:
-        previous, follows_document = "", False
-        for index, (part, line) in enumerate(split_stream(source.text)):
+        follows_document = False
+        for part, line in split_stream(source.text):
             refusal = None
             if self.like_kubectl and not self.fragment:
                 refusal = refusals.check_part(part, line, follows_document=follows_document)
-                if index == 1 and not refusal:
-                    refusal = refusals.check_second_part(previous, line)
             template = comment[1].rstrip() if (comment := _HELM_SOURCE.match(part)) else ""
-            previous, follows_document = part, False
+            follows_document = False
             for document in self._parse(part, line):
                 follows_document = True
                 is_read = isinstance(document, Document)
@@ -180,6 +179,18 @@ class Reader:
                 yield from self._objects_in(replace(manifest, document=item), nested=True)
         else:
             yield manifest
+
+
+def place_at(pointer: str, document: Document) -> Place:
+    """Only the document can tell whether `0` is a key or an index."""
+    place: Place = ()
+    for token in pointer.split("/")[1:]:
+        as_index = (*place, int(token)) if token.isdecimal() and len(token) < 10 else None
+        if as_index and document.existing(as_index) == as_index:
+            place = as_index
+        else:
+            place = (*place, token.replace("~1", "/").replace("~0", "~"))
+    return place
 
 
 def _is_of_another_tool(file: File) -> bool:

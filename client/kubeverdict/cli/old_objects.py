@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 
-from kubeverdict.cli.files import Problem
+from kubeverdict.cli.files import Note, Problem
 from kubeverdict.cli.manifests import Manifest, OtherFile
 from kubeverdict.cli.requests import Request
 from kubeverdict.engine import Unreadable, check_header, is_namespaced
 from kubeverdict.findings import Violation
+from kubeverdict.findings.wording import quote
 
 _Identity = tuple[str, str, str, str]
 """Group, kind, namespace and name. An object is the same one in every version of its API."""
@@ -16,8 +17,10 @@ class OldObjects:
     def __init__(
         self, found: Iterable[Manifest | OtherFile | Problem], namespace: str, subresource: str
     ) -> None:
-        self._namespace, self._subresource = namespace or "default", subresource
+        self._namespace, self._subresource = namespace, subresource
         self._objects: dict[_Identity, list[Manifest]] = {}
+        self._namespaces: dict[tuple[str, str, str], str] = {}
+        """For each group, kind and name, one namespace that has such an object."""
         self.problems: list[Problem] = []
         """With the old files. Any of them may hide the partner of a new object."""
         for item in found:
@@ -25,6 +28,23 @@ class OldObjects:
                 self.problems.append(item)
             elif isinstance(item, Manifest):
                 self._add(item)
+
+    def is_empty(self) -> bool:
+        return not (self._objects or self.problems)
+
+    def note_on(self, new: Manifest) -> Note | None:
+        """Where it would have a partner, but for its namespace."""
+        if not (identity := self._identity(new)) or identity in self._objects:
+            return None
+        group, kind, namespace, name = identity
+        if not (other := self._namespaces.get((group, kind, name))):
+            return None
+        advice = "change its metadata.namespace" if new.namespace else "set --namespace"
+        message = (
+            f"{new.title} is judged as a create in the namespace {quote(namespace)}, but --old has "
+            f"one of its name in {quote(other)}; if that one is meant, {advice}"
+        )
+        return Note(new.source.name, message, *new.start)
 
     def pair(self, new: Manifest) -> Request | Problem:
         identity = self._identity(new)
@@ -46,6 +66,8 @@ class OldObjects:
             self._refuse(old, old.document.violation)
         elif identity := self._identity(old):
             self._objects.setdefault(identity, []).append(old)
+            group, kind, namespace, name = identity
+            self._namespaces.setdefault((group, kind, name), namespace)
         elif fault := next(check_header(old.document.value), None):
             self._refuse(old, fault)
 

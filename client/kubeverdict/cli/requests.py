@@ -1,5 +1,6 @@
 """What is asked about one object, and the result."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from kubeverdict.cli.manifests import Manifest
@@ -34,3 +35,11 @@ class Ranking:
 class Fitting:
     manifest: Manifest
     response: api.FitResponse
+    pod_template: str = ""
+    """The path to it, where the object is a custom resource."""
+
+
+def drop_warnings(verdict: api.Verdict, rules: Collection[str]) -> None:
+    for index in reversed(range(len(verdict.warnings))):
+        if verdict.warnings[index].rule in rules:
+            del verdict.warnings[index]

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from kubeverdict.cli.files import Problem
+from kubeverdict.cli.files import Note, Problem
 from kubeverdict.cli.requests import Result
 from kubeverdict.v1 import service_pb2 as api
 
@@ -19,8 +19,10 @@ class Summary:
     warnings: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
     """By kind."""
+    unwanted_skips: int = 0
     other_files: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
 
     @property
     def objects(self) -> int:
@@ -35,6 +37,7 @@ class Summary:
             self.invalid += 1
         else:
             self.skipped[result.request.new.kind] += 1
+            self.unwanted_skips += bool(verdict.violations)
             return
         self.updates += result.request.old is not None
         self.warnings += len(verdict.warnings)

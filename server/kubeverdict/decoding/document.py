@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 import orjson
@@ -65,6 +67,12 @@ class Document:
         for index, item in enumerate(self.value["items"] or ()):
             value = implied | item if kind and isinstance(item, dict) else item
             yield self._part(("items", index), value, repeats.get(("items", index), []))
+
+    def part(self, start: Place) -> Document:
+        """What is at a place that exists, as a document of its own."""
+        depth = len(start)
+        repeats = [each[depth:] for each in self.repeats if each[:depth] == start and each[depth:]]
+        return self._part(start, reduce(getitem, start, self.value), repeats)
 
     def _part(self, start: Place, value: Any, repeats: list[Place]) -> Document:
         locate = (lambda place: self.position(start + place)) if self.locate else None

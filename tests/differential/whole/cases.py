@@ -33,14 +33,14 @@ def _create(rng, subject):
     if not subject.fragment and rng.random() < 0.02:
         del new["metadata"]["name"]
         new["metadata"]["generateName"] = rng.choice(_PREFIXES)
-    return Case(subject, rng.choice(list(FORMS)), _changed(rng, subject.fresh, new, _CHANGES))
+    return Case(subject, rng.choice(list(FORMS)), changed(rng, subject.fresh, new, _CHANGES))
 
 
 def _updates(rng, subject, cluster):
     stored = None
     while not stored:
         manifest = _fresh(rng, subject, with_status=0.4)
-        manifest = _changed(rng, subject.stored, manifest, (0, 0, 0, 1, 2))
+        manifest = changed(rng, subject.stored, manifest, (0, 0, 0, 1, 2))
         past = being_deleted(manifest) if rng.random() < 0.05 else manifest
         old = Old(past, with_all_gates=rng.random() < 0.5)
         stored = cluster.hold(old)
@@ -50,7 +50,7 @@ def _updates(rng, subject, cluster):
     for _ in range(ROUND):
         # A controller edits what it read; `kubectl replace` sends what was written, edited.
         new = stored if rng.random() < 0.65 else manifest
-        new = _changed(rng, subject.stored, new, _CHANGES_IN_UPDATES)
+        new = changed(rng, subject.stored, new, _CHANGES_IN_UPDATES)
         yield Case(subject, rng.choice(list(FORMS)), new, old)
 
 
@@ -62,7 +62,7 @@ def _fresh(rng, subject, with_status):
     return value
 
 
-def _changed(rng, shape, value, counts):
+def changed(rng, shape, value, counts):
     """What meets a known difference is let through only now and then."""
     weights = [part.places for part in shape.fields.values()]
     new = value

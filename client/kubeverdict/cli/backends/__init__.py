@@ -6,7 +6,7 @@ import os
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from kubeverdict.cli.backends.local import LocalBackend
 from kubeverdict.cli.exits import ServerError, UsageError
@@ -17,12 +17,14 @@ from kubeverdict.v1 import service_pb2 as api
 if TYPE_CHECKING:
     from kubeverdict.cli.backends.remote import RemoteBackend
 
+Backend: TypeAlias = "LocalBackend | RemoteBackend"
+
 _TIMEOUT_SECONDS = 10.0
 _SERVER_FLAGS = ("timeout", "tls", "tls_ca", "tls_cert", "tls_key", "tls_server_name")
 
 
 @contextmanager
-def open_backend(arguments: Namespace) -> Iterator[LocalBackend | RemoteBackend]:
+def open_backend(arguments: Namespace) -> Iterator[Backend]:
     _check_fragment(arguments.fragment)
     mode = arguments.field_validation.upper()
     options = api.Options(

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from copy import copy
+from typing import Self, TypeVar
 
 from kubeverdict.cli.exits import UsageError
 from kubeverdict.cli.files import Problem
@@ -19,6 +20,14 @@ class LocalBackend:
     def __init__(self, options: api.Options) -> None:
         """Raises RequestError."""
         self._engine, self._settings = Engine(LIMITS), Settings.of(options)
+
+    def for_pod_template(self, field: str, namespace: str) -> Self:
+        """For the scheduling fields of one inside a custom resource, which may name a namespace."""
+        other, namespace = copy(self), namespace or self._settings.namespace
+        other._settings = self._settings._replace(
+            whole=False, field_prefix=field, namespace=namespace
+        )
+        return other
 
     def check_all(self, items: Iterable[Request | Other]) -> Iterator[Result | Problem | Other]:
         """Answers the requests, and keeps the rest in its place among them."""

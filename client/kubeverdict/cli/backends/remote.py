@@ -1,7 +1,9 @@
 """Judging by a server, with the same answers as in this process."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from functools import cache
+from typing import Self
 
 import orjson
 from grpc import StatusCode
@@ -9,11 +11,10 @@ from grpc import StatusCode
 from kubeverdict.cli.backends.local import LocalBackend, Other
 from kubeverdict.cli.exits import ServerError, UsageError
 from kubeverdict.cli.files import Problem
-from kubeverdict.cli.manifests import LIMITS, Manifest
+from kubeverdict.cli.manifests import LIMITS, Manifest, place_at
 from kubeverdict.cli.requests import Request, Result
 from kubeverdict.client import CallError, Client, Update, fragment
 from kubeverdict.engine import Document, Limits, Snapshot, depends_on_version, is_judged
-from kubeverdict.findings.paths import Place
 from kubeverdict.k8s.core.v1.node_pb2 import Node
 from kubeverdict.k8s.meta.v1.meta_pb2 import ObjectMeta
 from kubeverdict.v1 import service_pb2 as api
@@ -41,6 +42,14 @@ class RemoteBackend:
                 raise
         # For faults in the text, which are the same in every version.
         self._local = LocalBackend(api.Options(field_validation=options.field_validation))
+
+    def for_pod_template(self, field: str, namespace: str) -> Self:
+        other = copy(self)
+        other._local = self._local.for_pod_template(field, namespace)
+        other._options = api.Options(field_prefix=field)
+        other._options.MergeFrom(self._options)
+        other._options.whole, other._options.namespace = False, namespace or self._options.namespace
+        return other
 
     def check_all(self, items: Iterable[Request | Other]) -> Iterator[Result | Problem | Other]:
         """Answers the requests, and keeps the rest in its place among them."""
@@ -86,6 +95,7 @@ class RemoteBackend:
         verdict = self._with_repeats(fit.verdict, manifest)
         if verdict.outcome != fit.verdict.outcome:
             return self._local.fit(manifest, snapshot, replicas, limits)
+        fit.verdict.CopyFrom(verdict)
         return fit
 
     def _with_repeats(self, verdict: api.Verdict, manifest: Manifest) -> api.Verdict:
@@ -181,17 +191,5 @@ def _batches(
 def _locate(findings: Iterable[api.Violation], manifest: Manifest) -> None:
     assert isinstance(manifest.document, Document)
     for finding in findings:
-        place = _place(finding.pointer, manifest.document)
+        place = place_at(finding.pointer, manifest.document)
         finding.line, finding.column = manifest.document.position(place)
-
-
-def _place(pointer: str, document: Document) -> Place:
-    """Only the document can tell whether `0` is a key or an index."""
-    place: Place = ()
-    for token in pointer.split("/")[1:]:
-        as_index = (*place, int(token)) if token.isdecimal() and len(token) < 10 else None
-        if as_index and document.existing(as_index) == as_index:
-            place = as_index
-        else:
-            place = (*place, token.replace("~1", "/").replace("~0", "~"))
-    return place

@@ -1,6 +1,5 @@
 """Text and lists that are sound YAML, and that kubectl still refuses."""
 
-import json
 import re
 
 from kubeverdict.cli.kubectl import rules
@@ -9,7 +8,6 @@ from kubeverdict.findings import Violation
 from kubeverdict.findings.paths import Place
 
 _CROWDED_SEPARATOR = re.compile(r"^---[^\S\n]*+([^#\s].*)", re.MULTILINE)
-_OPENING_BRACE = re.compile(r"\s*+(?=\{)")
 
 
 def check_part(part: str, line: int, *, follows_document: bool) -> Unreadable | None:
@@ -24,27 +22,15 @@ def check_part(part: str, line: int, *, follows_document: bool) -> Unreadable | 
     return None
 
 
-def check_second_part(first: str, line: int) -> Unreadable | None:
-    """`line` is that of the --- that ends the file's `first` part."""
-    if not (brace := _OPENING_BRACE.match(first)):
-        return None
-    try:
-        json.JSONDecoder().raw_decode(first, brace.end())
-    except (ValueError, RecursionError):
-        return None
-    return Unreadable(rules.AFTER_JSON.at(), line, 1)
-
-
 def check_list(document: Document, *, nested: bool) -> Unreadable | None:
     """None too for what is no list."""
     value = document.value
     is_generic = isinstance(value, dict) and value.get("kind") == "List"
     if not (is_generic or document.is_list()):
         return None
-    version = value.get("apiVersion")
     if nested:
         return _at(document, rules.NESTED_LIST.at(), ())
-    if not isinstance(version, str) or (is_generic and version not in ("v1", "")):
+    if not isinstance(value.get("apiVersion"), str):
         wanted = "v1" if is_generic else "that of its items"
         return _at(document, rules.LIST_VERSION.at("apiVersion", wanted=wanted), ("apiVersion",))
     if is_generic and not isinstance(value.get("items"), list):

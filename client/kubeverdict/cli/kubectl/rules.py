@@ -16,13 +16,6 @@ DIRECTIVE = Rule(
     "starts with the directive {directive!r}, which kubectl cannot read; remove it",
     "A file does not start with a %YAML or %TAG directive.",
 )
-AFTER_JSON = Rule(
-    "kubectl.json.separator",
-    FORBIDDEN,
-    "follows a --- in a file that starts as JSON, which kubectl refuses; "
-    "put a --- on the first line too",
-    "A file that starts as JSON has no ---.",
-)
 NESTED_LIST = Rule(
     "kubectl.list.nested",
     FORBIDDEN,
@@ -32,14 +25,40 @@ NESTED_LIST = Rule(
 LIST_VERSION = Rule(
     "kubectl.list.api_version",
     REQUIRED,
-    "must be {wanted}, or kubectl refuses the whole list",
-    "A list has an apiVersion, which is v1 for a List.",
+    "must be set to {wanted}, or kubectl refuses the whole list",
+    "A list has an apiVersion.",
 )
 LIST_ITEMS = Rule(
     "kubectl.list.items",
     REQUIRED,
     "must be a list, or kubectl refuses the file; write [] for no items",
     "A List has items.",
+)
+GENERATED_NAME = Rule(
+    "kubectl.apply.name",
+    FORBIDDEN,
+    "cannot be used with kubectl apply; set a name, or use kubectl create",
+    "An object that is applied has a name, and not only a generateName.",
+)
+MERGE_KEY = Rule(
+    "kubectl.apply.merge_key",
+    REQUIRED,
+    "cannot be merged, since {item} has no {key!r}; give every item one, or use kubectl replace",
+    "Every item of a list that kubectl apply merges has the field that it is merged by.",
+)
+SCATTERED = Rule(
+    "kubectl.apply.order",
+    INVALID,
+    "cannot be merged, since items with the same {key} change and others stand between them; "
+    "remove the repeat, or put them side by side",
+    "Items that share a merge key stand side by side when kubectl apply changes them.",
+)
+GONE = Rule(
+    "kubectl.apply.gone",
+    INVALID,
+    "was removed from the stored object, and has lost parts since it was last applied, which "
+    "kubectl cannot patch; use kubectl replace, or kubectl apply set-last-applied first",
+    "A volume, claim or container that kubectl apply takes parts from is still in the object.",
 )
 
 RULES = [value for value in list(globals().values()) if isinstance(value, Rule)]

@@ -17,7 +17,12 @@ def excerpt(line: str, column: int) -> tuple[str, str]:
     at = min(max(column - 1, 0), len(line))
     start = at - _LEAD if len(line) > _WIDEST and at > _WIDEST - _LEAD else 0
     before, after = line[start:at], line[at : start + _WIDEST]
-    token = _TOKEN.match(after)
+    token = token_at(after, 1)
     before = ("..." if start else "") + escape(before)
     shown = before + escape(after) + ("..." if len(line) > start + _WIDEST else "")
-    return shown, " " * wcswidth(before) + "^" * max(wcswidth(escape(token[0])) if token else 0, 1)
+    return shown, " " * wcswidth(before) + "^" * max(wcswidth(escape(token)), 1)
+
+
+def token_at(line: str, column: int) -> str:
+    """The key or value that starts there, if any does."""
+    return token[0] if (token := _TOKEN.match(line, column - 1)) else ""

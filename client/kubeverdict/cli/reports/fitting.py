@@ -62,7 +62,9 @@ def _causes(fitting: Fitting, paint: Painter) -> Iterator[str]:
 def _conclusion(fitting: Fitting, paint: Painter) -> Iterator[str]:
     response = fitting.response
     _, words, style = _OUTCOMES[response.outcome]
-    opening = f"{fitting.manifest.title or 'The input'} {paint(words, style)}"
+    subject = fitting.manifest.title or "The input"
+    subject += f" ({fitting.pod_template})" if fitting.pod_template else ""
+    opening = f"{subject} {paint(words, style)}"
     if not response.outcome:
         yield opening
         return
@@ -87,6 +89,7 @@ def _some_of(names: Sequence[str]) -> str:
 def _entry(fitting: Fitting) -> dict[str, Any]:
     response = fitting.response
     return object_entry(fitting.manifest, response.verdict) | {
+        "podTemplate": fitting.pod_template,
         "fit": _OUTCOMES[response.outcome][0],
         "replicas": response.replicas,
         "placed": response.placed,

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from kubeverdict.cli.files import Problem
+from kubeverdict.cli.files import Remark
 from kubeverdict.cli.manifests import Manifest
 from kubeverdict.cli.requests import Result
 from kubeverdict.cli.summary import Summary
@@ -27,7 +27,8 @@ class JsonReport:
             {
                 "objects": self._objects,
                 "skippedFiles": [escape(name) for name in summary.other_files],
-                "errors": [_problem_entry(problem) for problem in summary.problems],
+                "errors": [_remark_entry(problem) for problem in summary.problems],
+                "notes": [_remark_entry(note) for note in summary.notes],
                 "summary": {
                     "valid": summary.valid,
                     "invalid": summary.invalid,
@@ -74,10 +75,10 @@ def finding_entry(finding: api.Violation) -> dict[str, Any]:
     }
 
 
-def _problem_entry(problem: Problem) -> dict[str, Any]:
+def _remark_entry(remark: Remark) -> dict[str, Any]:
     return {
-        "file": escape(problem.file),
-        "message": escape(problem.message),
-        "line": problem.line,
-        "column": problem.column,
+        "file": escape(remark.file),
+        "message": escape(remark.message),
+        "line": remark.line,
+        "column": remark.column,
     }

@@ -15,7 +15,7 @@ _WARNINGS, _RANKING, _OTHERS = "Warnings", "Why a node is excluded", "Other rule
 _FITTING = "Fitting Pods onto a cluster"
 _FAMILIES = {
     "Reading the input": "decode",
-    "What kubectl refuses to send": "kubectl",
+    "Only in the command": "check kubectl",
     "Every object": "annotation label metadata update",
     "Mistakes that many fields share": "amount choice field name number path value",
     "Pods": "affinity container downward label_keys label_selector peer pod resources security "
@@ -51,7 +51,13 @@ This page is the output of `kubeverdict rules --output markdown`; do not edit it
 
 
 def explain(rule: Rule) -> str:
-    paint, kind = Painter(), _type_of(rule)
+    paint, rows = Painter(), facts_about(rule)
+    lines = [f"  {paint(f'{name:<10}', Style.DIM)}  {text}" for name, text in rows.items()]
+    return "\n".join([paint(rule.id, Style.BOLD), *lines])
+
+
+def facts_about(rule: Rule) -> dict[str, str]:
+    kind = _type_of(rule)
     heading, meaning = _MEANINGS[kind]
     rows = {
         "Type": f"{kind}: {meaning}",
@@ -62,8 +68,7 @@ def explain(rule: Rule) -> str:
     }
     if kind == "warning":
         rows["To silence"] = f"kubeverdict check --ignore {rule.id}"
-    lines = [f"  {paint(f'{name:<10}', Style.DIM)}  {text}" for name, text in rows.items()]
-    return "\n".join([paint(rule.id, Style.BOLD), *lines])
+    return rows
 
 
 def as_text(rules: list[Rule]) -> str:

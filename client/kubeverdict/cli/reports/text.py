@@ -34,8 +34,10 @@ class TextReport:
     def finish(self, summary: Summary) -> str:
         if summary.problems and not summary.objects:
             return ""
+        label = self._paint("warning:", _STYLES["warning"])
+        warnings = [f"{label} {escape(str(note))}" for note in summary.notes]
         notes = [self._paint(note, Style.DIM) for note in self._notes(summary)]
-        return "\n".join([*notes, ", ".join(self._counts(summary))])
+        return "\n".join([*warnings, *notes, ", ".join(self._counts(summary))])
 
     def _notes(self, summary: Summary) -> Iterator[str]:
         if summary.other_files:

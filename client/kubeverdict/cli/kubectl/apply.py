@@ -1,0 +1,189 @@
+"""`check --apply`: judges the object that `kubectl apply` would leave, and reports on the file."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import orjson
+
+from kubeverdict.cli.backends import Backend
+from kubeverdict.cli.files import Problem
+from kubeverdict.cli.kubectl import rules
+from kubeverdict.cli.kubectl.merge import (
+    MERGE_KEYS,
+    Json,
+    MergeError,
+    key_of,
+    three_way_merge,
+    without_nulls,
+)
+from kubeverdict.cli.manifests import LIMITS, Manifest, place_at
+from kubeverdict.cli.requests import Request, Result
+from kubeverdict.engine import Document, Unreadable, is_judged, is_namespaced
+from kubeverdict.findings import Violation
+from kubeverdict.findings.paths import Place, place_of, pointer_to
+
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_SET_BY_STORAGE = ("uid", "resourceVersion", "creationTimestamp")
+_ADMITTED_TOLERATIONS = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
+_ESCAPED_BY_GO = {ord(each): f"\\u{ord(each):04x}" for each in "<>&\u2028\u2029"}
+_UNKNOWN_FIELD = "decode.field.unknown"
+
+
+@dataclass(slots=True, kw_only=True)
+class Applied(Request):
+    """`new` is the object that would be stored."""
+
+    written: Manifest
+
+
+def as_applied(request: Request, namespace: str) -> Request | Problem:
+    """`namespace` is for an object that names none."""
+    written, old = request.new, request.old
+    new = written.judged
+    if not isinstance(new, Document) or new.size > LIMITS.object_bytes or not written.kind:
+        return request
+    if not written.name and _metadata(new.value).get("generateName"):
+        return _refused(request, rules.GENERATED_NAME.at("metadata", "generateName"))
+    if not is_judged(written.api_version, written.kind):
+        return request
+    is_in_namespace = is_namespaced(written.group, written.kind)
+    annotated = _annotated(new.value, (written.namespace or namespace) if is_in_namespace else "")
+    if old is None:
+        return _applied(request, without_nulls(annotated))
+    assert isinstance(old.document, Document)
+    live = old.document.value
+    if (last_applied := _last_applied(live)) is None:
+        return old.problem(f"the old object's annotation {LAST_APPLIED} is no JSON object")
+    try:
+        merged = three_way_merge(last_applied, annotated, live)
+    except MergeError as error:
+        return _refused(request, error.violation)
+    return _applied(request, _readmitted(merged, live, last_applied))
+
+
+def as_written(result: Result, backend: Backend) -> Result | Problem:
+    """The result, with its findings pointing into the file."""
+    if not isinstance(request := result.request, Applied):
+        return result
+    merged, written = request.new.document, request.written.document
+    assert isinstance(merged, Document) and isinstance(written, Document)
+    strays = []
+    for finding in (*result.verdict.violations, *result.verdict.warnings):
+        place = place_at(finding.pointer, merged)
+        in_file = _place_as_written(place, merged.value, written.value)
+        finding.pointer = pointer_to(in_file)
+        finding.line, finding.column = written.position(in_file)
+        if finding.rule == _UNKNOWN_FIELD and len(in_file) < len(place):
+            strays.append(place)
+    if not strays:
+        return Result(Request(request.written, request.old), result.verdict)
+    # The cluster is newer than the version judged by, and has set these fields itself.
+    value = orjson.loads(orjson.dumps(merged.value))
+    for *parents, field in strays:
+        holder = value
+        for step in parents:
+            holder = holder[step]
+        del holder[field]
+    [again] = backend.check_all([_applied(Request(request.written, request.old), value)])
+    return as_written(again, backend) if isinstance(again, Result) else again
+
+
+def _applied(request: Request, value: Json) -> Applied:
+    written = request.new
+    assert isinstance(written.document, Document)
+    size, repeats = len(orjson.dumps(value)), written.document.repeats
+    document = Document(value, size, repeats, locate=lambda _: written.start)
+    return Applied(replace(written, document=document), request.old, written=written)
+
+
+def _refused(request: Request, violation: Violation) -> Request:
+    new = request.new
+    assert isinstance(new.document, Document)
+    refusal = Unreadable(violation, *new.document.position(place_of(violation.path)))
+    return replace(request, new=replace(new, refusal=refusal))
+
+
+def _annotated(new: Json, namespace: str) -> Json:
+    """With a copy of itself, which counts towards the limit on the size of annotations."""
+    metadata = _metadata(new)
+    annotations = metadata.get("annotations")
+    if not metadata or not isinstance(annotations, dict | None):
+        return new
+    annotations = {key: "" if text is None else text for key, text in (annotations or {}).items()}
+    annotations.pop(LAST_APPLIED, None)
+    metadata = metadata | {"annotations": annotations}
+    if namespace and not metadata.get("namespace"):
+        metadata["namespace"] = namespace
+    new = new | {"metadata": metadata}
+    copy = orjson.dumps(new, option=orjson.OPT_SORT_KEYS | orjson.OPT_APPEND_NEWLINE)
+    annotations[LAST_APPLIED] = copy.decode().translate(_ESCAPED_BY_GO)
+    return new
+
+
+def _last_applied(live: Json) -> Json | None:
+    """None if it cannot be read."""
+    metadata = _metadata(live)
+    annotations = metadata.get("annotations")
+    if isinstance(annotations, dict) and (text := annotations.get(LAST_APPLIED)):
+        try:
+            last_applied = orjson.loads(text)
+        except orjson.JSONDecodeError:
+            return None
+        return last_applied if isinstance(last_applied, dict) else None
+    # An old object that was never stored is an earlier manifest, and so is what was applied.
+    is_stored = live.get("status") or any(map(metadata.get, _SET_BY_STORAGE))
+    return {} if is_stored else live
+
+
+def _readmitted(merged: Json, live: Json, last_applied: Json) -> Json:
+    """A file's tolerations replace the two that admission gave the Pod. It then adds them again."""
+    if merged["kind"] != "Pod" or not isinstance(merged.get("spec"), dict):
+        return merged
+    kept, applied = _tolerations(merged), _tolerations(last_applied)
+    lost = [
+        each
+        for each in _tolerations(live)
+        if each.get("key") in _ADMITTED_TOLERATIONS
+        and each not in applied
+        and not any(_covers(other, each["key"]) for other in kept)
+    ]
+    if not lost or kept != (merged["spec"].get("tolerations") or []):
+        return merged
+    return merged | {"spec": merged["spec"] | {"tolerations": kept + lost}}
+
+
+def _covers(toleration: Json, key: str) -> bool:
+    effect = toleration.get("effect") or "NoExecute"
+    return (toleration.get("key") or key) == key and effect == "NoExecute"
+
+
+def _tolerations(pod: Json) -> list[Json]:
+    match pod:
+        case {"spec": {"tolerations": list(tolerations)}}:
+            return [each for each in tolerations if isinstance(each, dict)]
+    return []
+
+
+def _metadata(value: Json) -> Json:
+    return metadata if isinstance(metadata := value.get("metadata"), dict) else {}
+
+
+def _place_as_written(place: Place, merged: Any, written: Any) -> Place:
+    """As much of a place in the merged object as the file has. Its lists may be shorter."""
+    found: Place = ()
+    for step in place:
+        own: str | int | None = step
+        if isinstance(step, int) and found and found[-1] in MERGE_KEYS:
+            own = _index_as_written(step, merged, written, str(found[-1]))
+        if own is None or Document(written, 0).existing((own,)) == ():
+            break
+        found, merged, written = (*found, own), merged[step], written[own]
+    return found
+
+
+def _index_as_written(index: int, merged: list[Any], written: Any, field: str) -> int | None:
+    key = key_of(merged[index], field)
+    earlier = sum(key_of(item, field) == key for item in merged[:index])
+    items = written if isinstance(written, list) else []
+    twins = [at for at, item in enumerate(items) if key_of(item, field) == key]
+    return twins[earlier] if earlier < len(twins) else None

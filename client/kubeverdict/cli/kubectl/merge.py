@@ -1,0 +1,199 @@
+"""The three-way merge of `kubectl apply`: kubectl makes a patch, and kube-apiserver applies it.
+
+The two steps are kept apart because of list items that share a key, such as a port for both TCP and
+UDP. kubectl compares them in pairs, but the patch can only reach the first.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Any
+
+import orjson
+
+from kubeverdict.cli.kubectl import rules
+from kubeverdict.findings import Violation
+from kubeverdict.findings.paths import Place
+
+Json = dict[str, Any]
+
+MERGE_KEYS = {
+    **dict.fromkeys(("containers", "initContainers", "ephemeralContainers", "env"), "name"),
+    **dict.fromkeys(("volumes", "resourceClaims", "imagePullSecrets", "schedulingGates"), "name"),
+    "evictionResponders": "name",
+    "hostAliases": "ip",
+    "ownerReferences": "uid",
+    "ports": "containerPort",
+    "topologySpreadConstraints": "topologyKey",
+    "volumeDevices": "devicePath",
+    "volumeMounts": "mountPath",
+    "finalizers": "",
+}
+"""What tells the items of each list apart; empty for strings. Any other list is replaced whole."""
+RETAIN_KEYS = frozenset(("strategy", "volumes", "resourceClaims"))
+"""These hold alternatives, so they keep only the fields that the file sets."""
+
+
+class MergeError(Exception):
+    def __init__(self, violation: Violation) -> None:
+        self.violation = violation
+
+
+@dataclass(slots=True)
+class _ListPatch:
+    items: list[Any]
+    removed: set[bytes]
+    order: list[bytes]
+
+
+def three_way_merge(last_applied: Json, new: Json, live: Json) -> Json:
+    """What `live` becomes. Changes no argument. Raises MergeError, with a path in `new`."""
+    return _patch_map(live, _diff_maps(last_applied, new, live, ()))
+
+
+def without_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: without_nulls(item) for key, item in value.items() if item is not None}
+    return [without_nulls(item) for item in value] if isinstance(value, list) else value
+
+
+def key_of(item: Any, field: str) -> bytes:
+    """Of an item of the merged list `field`; empty if it has none."""
+    if not (key := MERGE_KEYS[field]):
+        return orjson.dumps(item)
+    return orjson.dumps(item[key]) if isinstance(item, dict) and key in item else b""
+
+
+def _diff_maps(last: Any, new: Json, live: Json, place: Place, *, retain: bool = False) -> Json:
+    """In a patch, None removes a field."""
+    last = last if isinstance(last, dict) else {}
+    retain = retain and any(value is not None for value in new.values())
+    patch: Json = dict.fromkeys((last | live if retain else last).keys() - new.keys())
+    for field, value in new.items():
+        before, inner = live.get(field), (*place, field)
+        if isinstance(value, dict) and isinstance(before, dict):
+            retains = field in RETAIN_KEYS
+            if changes := _diff_maps(last.get(field), value, before, inner, retain=retains):
+                patch[field] = changes
+        elif isinstance(value, list) and isinstance(before, list) and field in MERGE_KEYS:
+            if list_changes := _diff_lists(last.get(field), value, before, inner):
+                patch[field] = list_changes
+        elif value != before or type(value) is not type(before):  # In Python, 1 == True.
+            if field in MERGE_KEYS and isinstance(value, list) and last.get(field):
+                _diff_lists(last[field], value, [], inner)  # Only for what it may raise.
+            _refuse_patch_of_nothing(last.get(field), value, inner)
+            patch[field] = value
+    return patch
+
+
+def _refuse_patch_of_nothing(last: Any, new: Any, place: Place, *, retain: bool = False) -> None:
+    """For what is no longer stored. kube-apiserver takes the patch's directives for fields."""
+    if isinstance(last, dict) and isinstance(new, dict):
+        removals = _diff_maps(last, new, new, place)
+        if (retain and removals) or _has_list_patch(removals):
+            raise MergeError(rules.GONE.at(*place))
+
+
+def _has_list_patch(patch: Any) -> bool:
+    if isinstance(patch, dict):
+        return any(map(_has_list_patch, patch.values()))
+    return isinstance(patch, _ListPatch) and bool(patch.order)
+
+
+def _diff_lists(last: Any, new: list[Any], live: list[Any], place: Place) -> _ListPatch | None:
+    field = str(place[-1])
+    last = last if isinstance(last, list) else []
+    merge_key, order = MERGE_KEYS[field], [key_of(item, field) for item in new]
+    last_items, live_items = _by_key(last, field), _by_key(live, field)
+    if b"" in order:
+        raise MergeError(rules.MERGE_KEY.at(*place, order.index(b""), key=merge_key, item="it"))
+    if b"" in last_items or b"" in live_items:
+        raise MergeError(rules.MERGE_KEY.at(*place, key=merge_key, item="a stored item"))
+    counts = Counter(order)
+    removed = {key for key, items in last_items.items() if len(items) > counts[key]}
+    items, retain = [], field in RETAIN_KEYS
+    for key, indexes in _indexes_by_key(order).items():
+        # kubectl pairs the items that share a key from the last to the first.
+        pairs = zip_longest(
+            indexes[::-1], last_items.get(key, [])[::-1], live_items.get(key, [])[::-1]
+        )
+        for index, applied, stored in pairs:
+            if index is None or key in removed:
+                break
+            item, inner = new[index], (*place, index)
+            if stored is None:
+                _refuse_patch_of_nothing(applied, item, inner, retain=retain)
+                items.append(item)
+            elif merge_key and (patch := _diff_maps(applied, item, stored, inner, retain=retain)):
+                items.append(patch | {merge_key: stored[merge_key]})
+    if not (items or removed) and order == [key_of(item, field) for item in live]:
+        return None
+    remaining = iter(order)
+    for key in (key_of(item, field) for item in items):
+        if key not in remaining:  # kube-apiserver wants the patch in the order of the file.
+            raise MergeError(rules.SCATTERED.at(*place, key=merge_key or "value"))
+    return _ListPatch(items, removed, order)
+
+
+def _by_key(items: list[Any], field: str) -> dict[bytes, list[Any]]:
+    indexes = _indexes_by_key([key_of(item, field) for item in items])
+    return {key: [items[index] for index in each] for key, each in indexes.items()}
+
+
+def _indexes_by_key(keys: list[bytes]) -> dict[bytes, list[int]]:
+    indexes: dict[bytes, list[int]] = {}
+    for index, key in enumerate(keys):
+        indexes.setdefault(key, []).append(index)
+    return indexes
+
+
+def _patch_map(live: Json, patch: Json) -> Json:
+    merged = dict(live)
+    for field, change in patch.items():
+        before = merged.get(field)
+        if change is None:
+            merged.pop(field, None)
+        elif isinstance(change, _ListPatch):
+            merged[field] = _patch_list(before if isinstance(before, list) else [], change, field)
+        elif isinstance(change, dict) and isinstance(before, dict):
+            merged[field] = _patch_map(before, change)
+        elif isinstance(change, list) and isinstance(before, list):
+            merged[field] = change
+        else:
+            merged[field] = without_nulls(change)
+    return merged
+
+
+def _patch_list(live: list[Any], patch: _ListPatch, field: str) -> list[Any]:
+    merged = [item for item in live if key_of(item, field) not in patch.removed]
+    first = _first_places([key_of(item, field) for item in merged])
+    for item in patch.items:
+        place = first.setdefault(key_of(item, field), len(merged))
+        if place == len(merged):
+            merged.append(item)
+        elif isinstance(item, dict):
+            merged[place] = _patch_map(merged[place], item)
+    # An added item counts as stored if it took the place that a removed one left.
+    stored = _first_places([key_of(item, field) for item in merged[: len(live)]])
+    return _in_order(merged, _first_places(patch.order), stored, field)
+
+
+def _in_order(
+    items: list[Any], written: dict[bytes, int], stored: dict[bytes, int], field: str
+) -> list[Any]:
+    """As in the file. An item that somebody else added stays ahead of those that it preceded."""
+    keyed = [(key_of(item, field), item) for item in items]
+    own = sorted((each for each in keyed if each[0] in written), key=lambda each: written[each[0]])
+    others = [each for each in keyed if each[0] not in written]
+    others.sort(key=lambda each: stored[each[0]])
+    ordered, taken = [], 0
+    for key, item in own:
+        while taken < len(others) and stored[others[taken][0]] < stored.get(key, -1):
+            ordered.append(others[taken][1])
+            taken += 1
+        ordered.append(item)
+    return ordered + [item for _, item in others[taken:]]
+
+
+def _first_places(keys: list[bytes]) -> dict[bytes, int]:
+    return {key: indexes[0] for key, indexes in _indexes_by_key(keys).items()}

@@ -1,0 +1,77 @@
+"""`check --apply`: what is merged, and where its findings point."""
+
+import json
+
+import pytest
+import yaml
+
+from kubeverdict.cli.kubectl.apply import LAST_APPLIED
+from tests.cli.apply_cases import CHANGES, PROXY, container, deployment, pod
+from tests.cli.manifests import SERVICE, claim
+
+
+def stored(value, applied=None):
+    annotations = {LAST_APPLIED: json.dumps(applied)} if applied else {}
+    metadata = {"uid": "1", "namespace": "default", "annotations": annotations}
+    return value | {"metadata": value["metadata"] | metadata}
+
+
+@pytest.fixture
+def apply(cli):
+    def run(new, old, *flags):
+        files = {"new.yaml": yaml.safe_dump(new, sort_keys=False), "old.json": json.dumps(old)}
+        words = ["check", "--apply", "--whole", "new.yaml", "--old", "old.json", "-o", "json"]
+        return cli(*words, *flags, files=files)
+
+    return run
+
+
+@pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
+def test_changes(apply, change):
+    run = apply(change.new, stored(change.stored or change.applied, change.applied))
+    assert [rule for rule, _, _ in run.violations] == ([change.rule] if change.rule else [])
+    assert run.json["objects"][0]["operation"] == "update"
+
+
+def test_without_the_annotation_nothing_is_removed(apply):
+    assert apply(pod(), stored(pod(hostname="a"))).code == 0
+
+
+def test_an_old_manifest_is_what_was_last_applied(apply):
+    assert apply(pod(), pod(hostname="a")).code == 1
+
+
+def test_a_finding_points_into_the_file(apply):
+    old = stored(deployment(PROXY, container()), deployment())
+    [entry] = apply(deployment(container(imagePullPolicy="Often")), old).json["objects"]
+    [found] = entry["violations"]
+    assert found["field"] == "spec.template.spec.containers[1].imagePullPolicy"
+    assert found["pointer"] == "/spec/template/spec/containers/0/imagePullPolicy"
+    assert (found["line"], found["column"], entry["namespace"]) == (16, 9, "")
+
+
+@pytest.mark.parametrize("mode", ["strict", "warn"])
+def test_the_fields_of_a_newer_cluster_are_nobodys_mistake(apply, mode):
+    old = stored(pod(container(future=1), future=1) | {"status": {"future": 1}}, pod())
+    [entry] = apply(pod(colour="red"), old, "--field-validation", mode).json["objects"]
+    assert [each["field"] for each in entry["violations"] + entry["warnings"]] == ["spec.colour"]
+
+
+def test_a_broken_annotation(apply):
+    run = apply(pod(), stored(pod(), ["no object"]))
+    assert run.code == 2
+    assert f"old.json:1:1: the old object's annotation {LAST_APPLIED} is no JSON" in run.err
+
+
+@pytest.mark.parametrize(
+    ("text", "violations"),
+    [
+        (claim() + "colour: null\n", []),
+        (claim().replace("{name", "{generateName"), [("kubectl.apply.name", 4, 4)]),
+        (SERVICE.replace("name", "generateName"), [("kubectl.apply.name", 4, 3)]),
+        (claim().replace("gpu}", "gpu, annotations: 1}"), [("decode.type", 4, 15)]),
+        (claim() + "kind: ResourceClaim\n", [("decode.field.repeated", 12, 1)]),
+    ],
+)
+def test_creates(check, text, violations):
+    assert check({"a.yaml": text}, "--apply").violations == violations
