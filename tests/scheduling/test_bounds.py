@@ -44,7 +44,7 @@ def test_what_no_filter_reads_is_passed_over():
     [
         (pod(), Limits(snapshot_objects=299), "cluster: has at least 300 objects, over .* 299"),
         (workload(replicas=8), Limits(replicas=7), "object: asks for 8 Pods, over the limit of 7"),
-        (failing_terms(400), Limits(filter_steps=100_000), r"least 1\d\d,\d+ steps.* of 100,000"),
+        (failing_terms(400), Limits(request_steps=100_000), r"takes 1\d\d,\d+ steps.* of 100,000"),
     ],
 )
 def test_a_limit_gives_both_numbers(value, limits, complaint):
@@ -57,8 +57,8 @@ def test_terms_times_nodes_are_refused_before_any_is_tried():
     request = api.RankNodesRequest(
         object=kube_object(failing_terms(4000)), nodes=[kube_object(nodes)]
     )
-    with pytest.raises(RequestError, match=r"takes at least 1,2\d\d,\d+ steps"):
-        Engine(Limits(filter_steps=1_000_000)).rank_nodes(request, spent.append)
+    with pytest.raises(RequestError, match=r"takes 1,\d+,\d+ steps"):
+        Engine(Limits(request_steps=1_000_000)).rank_nodes(request, spent.append)
     assert sum(spent) < 500_000
 
 

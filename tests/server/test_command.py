@@ -48,7 +48,6 @@ def test_defaults_are_loopback_and_the_limits_of_the_engine():
         found.max_snapshot_objects,
         found.max_replicas,
         found.max_search_steps,
-        found.max_filter_steps,
     )
 
 

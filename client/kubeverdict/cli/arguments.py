@@ -13,7 +13,7 @@ from kubeverdict.server import command as serve
 from kubeverdict.server import flag_values
 from kubeverdict.server.settings import FLAGS, flag_name
 
-FIT_LIMITS = ("max_snapshot_objects", "max_replicas", "max_search_steps", "max_filter_steps")
+FIT_LIMITS = ("max_snapshot_objects", "max_replicas", "max_search_steps", "max_request_steps")
 _EXIT_CODES = (
     "Exits 0 if nothing is invalid, 1 if something is, 2 for wrong usage or a path that cannot "
     "be read, and 3 for a fault of the server or of kubeverdict."

@@ -52,6 +52,12 @@ class Budget:
         self.spend(total)
         return items
 
+    def over_all(self, items: Collection[_Item], steps: int) -> Iterable[_Item]:
+        """For a loop that never ends early. One that would pass the limit does not begin."""
+        if (total := self._settled + len(items) * steps) > self.limit:
+            raise OverBudget(self, total)
+        return self.over(items, steps)
+
     def settle(self) -> None:
         """Tells the checkpoint of all that it has not heard of."""
         steps = _STEPS_BETWEEN_CHECKPOINTS - self._until_checkpoint

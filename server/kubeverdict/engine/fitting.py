@@ -1,7 +1,6 @@
 """The steps of a Fit call before and after the scheduling: reading the object, and the reply."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import Any
 
 from kubeverdict import scheduling
@@ -16,14 +15,14 @@ from kubeverdict.engine.settings import Settings
 from kubeverdict.engine.sources import Source
 from kubeverdict.findings.wording import either, shorten
 from kubeverdict.releases.apis import ALPHA
-from kubeverdict.scheduling import LimitedBudget, LimitError, Snapshot
+from kubeverdict.scheduling import Snapshot
 from kubeverdict.scheduling.filters import AbortError, Exclusion
 from kubeverdict.scheduling.phrases import counted
 from kubeverdict.scheduling.workload import is_stored, workload_of
 from kubeverdict.v1 import service_pb2 as api
 from kubeverdict.validators.common.context import Context
 
-__all__ = ["FIT_KIND_NAMES", "answer", "filtering", "is_stored", "read_subject", "set_condition"]
+__all__ = ["FIT_KIND_NAMES", "answer", "is_stored", "read_subject", "set_condition"]
 
 FIT_KIND_NAMES = (
     *(kind.name for kind in KINDS if kind.rankable and not kind.name.endswith("Affinity")),
@@ -71,13 +70,12 @@ def answer(
     assert reading.release
     if replicas < 0:
         raise RequestError("replicas", f"must be 0 or more, not {replicas:,}")
-    with filtering(budget, limits) as limited:
-        context = Context(reading.release, limited, whole=True)
-        workload = workload_of(whole, settings.namespace, replicas, snapshot, context)
-        if workload.replicas > limits.replicas:
-            problem = f"asks for {workload.replicas:,} Pods, over the limit of {limits.replicas:,}"
-            raise RequestError("replicas" if replicas else "object", problem)
-        fit = scheduling.fit(workload, snapshot, reading.release, limited, limits.search_steps)
+    context = Context(reading.release, budget, whole=True)
+    workload = workload_of(whole, settings.namespace, replicas, snapshot, context)
+    if workload.replicas > limits.replicas:
+        problem = f"asks for {workload.replicas:,} Pods, over the limit of {limits.replicas:,}"
+        raise RequestError("replicas" if replicas else "object", problem)
+    fit = scheduling.fit(workload, snapshot, reading.release, budget, limits.search_steps)
     if fit.halt:
         is_error = isinstance(fit.halt, AbortError)
         response.outcome = api.FIT_OUTCOME_ERROR if is_error else api.FIT_OUTCOME_UNDECIDED
@@ -93,19 +91,6 @@ def answer(
     response.replicas, response.placed = fit.replicas, fit.placement.total()
     response.placement.update(fit.placement)
     response.not_considered.extend(fit.not_considered)
-
-
-@contextmanager
-def filtering(budget: Budget, limits: Limits) -> Iterator[LimitedBudget]:
-    """The part of the budget that is for scheduling. Raises RequestError when it runs out."""
-    try:
-        yield LimitedBudget(budget, limits.filter_steps)
-    except LimitError as error:
-        problem = (
-            f"takes at least {error.steps:,} steps to try on these nodes, over the limit of "
-            f"{limits.filter_steps:,}; send fewer terms, nodes or Pods"
-        )
-        raise RequestError("object", problem) from None
 
 
 def set_condition(response: api.FitResponse) -> None:

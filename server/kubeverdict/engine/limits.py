@@ -23,5 +23,3 @@ class Limits:
     """As many Pods as Kubernetes supports in one cluster."""
     search_steps: int = 5_000_000
     """For the devices of one Fit."""
-    filter_steps: int = 10_000_000
-    """For the rest of a Fit's scheduling, and for a ranking."""

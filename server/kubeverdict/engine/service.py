@@ -150,7 +150,7 @@ class Engine:
         settings: Settings,
         budget: Budget | None = None,
     ) -> api.RankNodesResponse:
-        budget, response = budget or Budget(), api.RankNodesResponse()
+        budget, response = budget or self._budget(never_cancel), api.RankNodesResponse()
         reading = read(source, "object", settings, self._limits, own := self._share(budget))
         if reading.kind and not reading.kind.rankable:
             why = f"Nodes are ranked for a {_RANKABLE}, not a {reading.kind.name}."
@@ -159,9 +159,7 @@ class Engine:
         if response.verdict.outcome != api.OUTCOME_VALID:
             return response
         describer = Describer(reading, settings.field_prefix)
-        with fitting.filtering(budget, self._limits) as limited:
-            ranked = scheduling.rank(reading.message, nodes, limited)
-        for name, score, matched_terms, reasons in ranked:
+        for name, score, matched_terms, reasons in scheduling.rank(reading.message, nodes, budget):
             budget.spend(2 + 20 * len(reasons) + len(matched_terms) // 10)
             if reasons:
                 excluded = response.excluded.add(name=name)
@@ -181,7 +179,8 @@ class Engine:
         settings: Settings,
         budget: Budget | None = None,
     ) -> api.FitResponse:
-        budget, response, limits = budget or Budget(), api.FitResponse(), self._limits
+        budget = budget or self._budget(never_cancel)
+        response, limits = api.FitResponse(), self._limits
         own = self._share(budget, 2)
         reading, whole = fitting.read_subject(source, settings, limits, own)
         # A Pod from a cluster has been created already, and could not always be created again.

@@ -2,8 +2,7 @@
 
 from kubeverdict.scheduling.amounts import check_amounts
 from kubeverdict.scheduling.fitting import fit
-from kubeverdict.scheduling.limits import LimitedBudget, LimitError
 from kubeverdict.scheduling.ranking import rank
 from kubeverdict.scheduling.snapshot import Snapshot
 
-__all__ = ["LimitError", "LimitedBudget", "Snapshot", "check_amounts", "fit", "rank"]
+__all__ = ["Snapshot", "check_amounts", "fit", "rank"]

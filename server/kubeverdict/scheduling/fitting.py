@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
+from kubeverdict.budget import Budget
 from kubeverdict.releases import Release
 from kubeverdict.scheduling import caveats
 from kubeverdict.scheduling.demands import demands_in
@@ -18,7 +19,6 @@ from kubeverdict.scheduling.filters.resources import NodeResources
 from kubeverdict.scheduling.filters.spread import TopologySpread
 from kubeverdict.scheduling.filters.taints import Taints
 from kubeverdict.scheduling.filters.unschedulable import Unschedulable
-from kubeverdict.scheduling.limits import LimitedBudget
 from kubeverdict.scheduling.preferences import Preferences
 from kubeverdict.scheduling.replicas import choose_nodes
 from kubeverdict.scheduling.snapshot import NodeInfo, Snapshot
@@ -47,10 +47,9 @@ def fit(
     workload: Workload,
     snapshot: Snapshot,
     release: Release,
-    budget: LimitedBudget,
+    budget: Budget,
     max_search_steps: int,
 ) -> Fit:
-    """Raises LimitError."""
     nodes, pods = snapshot.index(workload.replaced, budget)
     problem = Problem(workload, snapshot, nodes, pods, release, budget, max_search_steps)
     return _Attempt(problem).run()
@@ -133,7 +132,7 @@ class _Attempt:
     ) -> list[NodeInfo]:
         out: set[NodeInfo] = set()
         for each in filters:
-            refused = [n for n in self._budget.over(nodes, each.steps) if not each.admits(n)]
+            refused = [n for n in self._budget.over_all(nodes, each.steps) if not each.admits(n)]
             if refused:
                 causes += each.exclusions(self._budget.over(refused, 1 + each.steps))
             out.update(refused)
@@ -143,7 +142,7 @@ class _Attempt:
         preferences, scores = Preferences(self._demands), {}
         if preferences.unparsable and len(feasible) > 1:
             raise AbortError(preferences.unparsable[0], [node.name for node in feasible])
-        for node in self._budget.over(nodes, preferences.steps):
+        for node in self._budget.over_all(nodes, preferences.steps):
             scores[node] = sum(preferences.matched_by(node).values())
         return scores
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from google.protobuf.message import Message
 
+from kubeverdict.budget import Budget
 from kubeverdict.findings import Violation
 from kubeverdict.k8s.core.v1.node_pb2 import Node
 from kubeverdict.scheduling.demands import demands_of
@@ -12,7 +13,6 @@ from kubeverdict.scheduling.filters import CheapFilter
 from kubeverdict.scheduling.filters.node_affinity import NodeSelector, RequiredTerms
 from kubeverdict.scheduling.filters.taints import Taints
 from kubeverdict.scheduling.filters.unschedulable import Unschedulable
-from kubeverdict.scheduling.limits import LimitedBudget
 from kubeverdict.scheduling.preferences import Preferences
 from kubeverdict.scheduling.snapshot import NodeInfo
 
@@ -27,11 +27,8 @@ class RankedNode(NamedTuple):
     """Why the node is refused; empty if it is not."""
 
 
-def rank(obj: Message, nodes: Iterable[Node], budget: LimitedBudget) -> list[RankedNode]:
-    """In the order of their names. `obj` is a valid pod, workload, or fragment of one.
-
-    Raises LimitError.
-    """
+def rank(obj: Message, nodes: Iterable[Node], budget: Budget) -> list[RankedNode]:
+    """In the order of their names. `obj` is a valid pod, workload, or fragment of one."""
     demands = demands_of(obj)
     filters: list[CheapFilter[Any]] = [
         NodeSelector(demands),
@@ -41,7 +38,7 @@ def rank(obj: Message, nodes: Iterable[Node], budget: LimitedBudget) -> list[Ran
     ]
     preferences, ranked = Preferences(demands), []
     steps = _STEPS_FOR_A_NODE + preferences.steps + sum(each.steps for each in filters)
-    for node in budget.over(sorted(map(NodeInfo, nodes), key=lambda node: node.name), steps):
+    for node in budget.over_all(sorted(map(NodeInfo, nodes), key=lambda node: node.name), steps):
         reasons = [each.explain(cause, [node]) for each in filters for cause in each.causes(node)]
         matched = {} if reasons else preferences.matched_by(node)
         ranked.append(RankedNode(node.name, sum(matched.values()), list(matched), reasons))

@@ -79,5 +79,4 @@ def _limits(settings: Settings) -> Limits:
         snapshot_objects=settings.max_snapshot_objects,
         replicas=settings.max_replicas,
         search_steps=settings.max_search_steps,
-        filter_steps=settings.max_filter_steps,
     )

@@ -60,7 +60,6 @@ class Settings:
     max_snapshot_objects: Annotated[int, _count("500000", "the most objects in a snapshot")]
     max_replicas: Annotated[int, _count("150000", "the most Pods to place")]
     max_search_steps: Annotated[int, _count("5000000", "the most work in a search for devices")]
-    max_filter_steps: Annotated[int, _count("10000000", "the most work in filtering nodes")]
 
     threads: Annotated[int, _count("16", "threads that serve calls")]
     max_threads: Annotated[int, _count("40", "the most threads, with stand-ins for held ones")]

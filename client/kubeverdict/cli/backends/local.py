@@ -60,7 +60,7 @@ def _blaming(manifest: Manifest) -> Iterator[None]:
     try:
         yield
     except RequestError as error:
-        raise UsageError(str(manifest.problem(f"{manifest.title} {error.problem}"))) from None
+        raise UsageError(str(manifest.problem(f"{manifest.title}: {error.problem}"))) from None
 
 
 def _parsed(manifest: Manifest) -> Parsed:

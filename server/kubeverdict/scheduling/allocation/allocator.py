@@ -9,13 +9,13 @@ from kubeverdict.releases.gates import CONSUMABLE_CAPACITY
 from kubeverdict.scheduling.allocation.candidates import Candidates, Trap
 from kubeverdict.scheduling.allocation.counting import MAX_DEVICES
 from kubeverdict.scheduling.allocation.holdings import Holder, Holdings
+from kubeverdict.scheduling.allocation.limits import LimitError
 from kubeverdict.scheduling.allocation.pools import Pool, Pools
 from kubeverdict.scheduling.allocation.reach import Node
 from kubeverdict.scheduling.allocation.requests import Claim, Constraint
 from kubeverdict.scheduling.allocation.search import Pick, Request, Search
 from kubeverdict.scheduling.allocation.setting import Setting
 from kubeverdict.scheduling.allocation.taints import Taints
-from kubeverdict.scheduling.limits import LimitError
 
 _STEPS_FOR_A_NODE = 25
 

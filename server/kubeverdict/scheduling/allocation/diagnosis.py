@@ -8,10 +8,10 @@ from typing import NamedTuple
 from kubeverdict.scheduling.allocation.allocator import Allocator, Attempt
 from kubeverdict.scheduling.allocation.candidates import Candidate, Choice, Trap
 from kubeverdict.scheduling.allocation.counting import most_by_constraint, most_by_stocks
+from kubeverdict.scheduling.allocation.limits import LimitError
 from kubeverdict.scheduling.allocation.pools import Pool
 from kubeverdict.scheduling.allocation.requests import Constraint, Option
 from kubeverdict.scheduling.allocation.search import Request
-from kubeverdict.scheduling.limits import LimitError
 
 _MOST_REQUESTS = 3
 """That are reported for one node."""

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from kubeverdict.scheduling.allocation.devices import Device
+from kubeverdict.scheduling.allocation.limits import LimitError
 from kubeverdict.scheduling.allocation.setting import Setting
-from kubeverdict.scheduling.limits import LimitError
 
 if TYPE_CHECKING:
     from kubeverdict.cel.runtime import Reference, Selector

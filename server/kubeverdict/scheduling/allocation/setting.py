@@ -13,7 +13,7 @@ from kubeverdict.releases import Release
 from kubeverdict.releases.allocation import behaviours_of
 from kubeverdict.releases.fields import availability_of
 from kubeverdict.releases.gates import Gate
-from kubeverdict.scheduling.limits import LimitedBudget
+from kubeverdict.scheduling.allocation.limits import LimitedBudget
 
 _Mirror = TypeVar("_Mirror", bound=Message)
 

@@ -8,10 +8,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
+from kubeverdict.budget import Budget
 from kubeverdict.findings import Violation
 from kubeverdict.k8s.core.v1.pod_pb2 import Pod
 from kubeverdict.releases import Release
-from kubeverdict.scheduling.limits import LimitedBudget
 from kubeverdict.scheduling.snapshot import NodeInfo, PodInfo, Snapshot
 from kubeverdict.scheduling.workload import Workload
 
@@ -31,7 +31,7 @@ class Problem(NamedTuple):
     pods: Sequence[PodInfo]
     """Those on the nodes, less the ones that the workload replaces."""
     release: Release
-    budget: LimitedBudget
+    budget: Budget
     max_search_steps: int
 
     @property

@@ -14,6 +14,7 @@ from kubeverdict.scheduling.allocation.diagnosis import Cause, Diagnosis, Miss
 from kubeverdict.scheduling.allocation.explanations import Explanations
 from kubeverdict.scheduling.allocation.extended import ExtendedResources, lists_none
 from kubeverdict.scheduling.allocation.holdings import Holdings
+from kubeverdict.scheduling.allocation.limits import LimitError
 from kubeverdict.scheduling.allocation.pod_claims import Allocated, PodClaims, is_released
 from kubeverdict.scheduling.allocation.reach import Reach
 from kubeverdict.scheduling.allocation.requests import Classes
@@ -30,7 +31,6 @@ from kubeverdict.scheduling.filters import (
     Problem,
     UndecidedError,
 )
-from kubeverdict.scheduling.limits import LimitError
 from kubeverdict.scheduling.snapshot import NodeInfo
 from kubeverdict.validators.dra.reservations import CONSUMERS_LIMIT
 
@@ -38,7 +38,7 @@ from kubeverdict.validators.dra.reservations import CONSUMERS_LIMIT
 class Claims(Filter):
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        self._setting = Setting(problem.release, problem.budget.whole, problem.max_search_steps)
+        self._setting = Setting(problem.release, problem.budget, problem.max_search_steps)
         mirrors = {key[1]: each for key, each in problem.snapshot.device_classes.items()}
         self._classes = classes = Classes(mirrors, self._setting)
         self._claims = PodClaims(problem.workload, problem.snapshot, classes)

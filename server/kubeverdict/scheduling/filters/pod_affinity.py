@@ -213,7 +213,7 @@ def _path_to(side: str, problem: Problem) -> Path:
 def _pods(problem: Problem, terms: Sequence[AffinityTerm]) -> Iterable[PodInfo]:
     """Every Pod that is to be tried against the terms."""
     steps = sum(term.steps for term in terms)
-    return problem.budget.over(problem.pods if terms else (), steps)
+    return problem.budget.over_all(problem.pods if terms else (), steps)
 
 
 def _placed(pod: PodInfo) -> str:

@@ -52,7 +52,7 @@ class NodeResources(CheapFilter[tuple[str, bool]]):
         self._free: dict[NodeInfo, dict[str, int]] = {}
         self._has: dict[NodeInfo, Units] = {}
         self._from_devices = from_devices
-        for node in problem.budget.over(problem.nodes, 3 + 2 * self.steps):
+        for node in problem.budget.over_all(problem.nodes, 3 + 2 * self.steps):
             self._has[node] = requests.in_units(_allocatable(node), self._needs)
             self._free[node] = {_PODS: 0, **self._has[node]}
         for pod in problem.budget.over(problem.pods, self.steps):

@@ -97,7 +97,7 @@ class TopologySpread(CheapFilter[tuple[int, bool]]):
         selector, terms = NodeSelector(demands), RequiredTerms(demands)
         taints, steps = Taints(demands, problem.budget), self.steps + selector.steps + terms.steps
         candidates = []
-        for node in problem.budget.over(problem.nodes if hard else (), steps):
+        for node in problem.budget.over_all(problem.nodes if hard else (), steps):
             if all(key in node.labels for key in keys):
                 is_selected = selector.admits(node) and terms.admits(node)
                 candidates.append((node, is_selected, not any(taints.repelling(node))))
