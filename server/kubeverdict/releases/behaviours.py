@@ -111,3 +111,36 @@ class Behaviours:
     stateful_set_changes_at_field = _from("1.37")
     owners_indexed = _from("1.37")
     conditions_have_required_fields = _from("1.37")
+
+    # How kube-scheduler allocates devices.
+    whole_pools = _from("1.35")
+    """A pool is judged over all its slices, owns their counters, and is skipped if unsound."""
+    all_aborts_on_unsound_pool = _up_to("1.37")
+    all_may_be_none = _up_to("1.32")
+    all_ignores_held_capacity = _from("1.37")
+    """A shared device without room left still belongs to `All`, which then fails."""
+    device_twice_in_request = _up_to("1.35")
+    """One request may take several shares of one device."""
+    shares_draw_counters_once = _from("1.35")
+    held_shares_draw_counters = _from("1.36")
+    admin_access_closes_device = _up_to("1.36")
+    """To the ordinary requests of the Pod's later claims."""
+    admin_access_draws_nothing = _from("1.38")
+    capacity_names_resolved = _from("1.38")
+    """A bare name and the same name in the driver's domain are one capacity."""
+    versions_match_without_build = _from("1.38")
+    zero_allocatable_is_unlisted = _from("1.35")
+    init_containers_reuse_devices = _from("1.35")
+    implicit_resource_names = _from("1.35")
+    """`deviceclass.resource.kubernetes.io/CLASS` asks for devices of that class."""
+    taint_rules_run_selectors = _up_to("1.34")
+    """Their own, and those of the class that they name."""
+
+    # Defects of that allocator. kubeverdict does what was intended, and says so.
+    defect_admin_device_twice = _up_to("1.33")
+    defect_all_in_alternative = _up_to("1.35")
+    defect_counters_kept = _up_to("1.35")
+    defect_distinct_not_compared = _up_to("1.34")
+    defect_distinct_forgets = Behaviour(Span("1.35", "1.36"))
+    defect_nth_capacity = _up_to("1.34")
+    defect_plugin_resource_sought = _up_to("1.34")

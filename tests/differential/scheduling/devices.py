@@ -1,5 +1,6 @@
 """Makes small clusters with devices, and a Pod with claims on them."""
 
+from kubeverdict.releases import RELEASES
 from kubeverdict.releases.versions import since, until
 
 GPU, NIC, PART = "gpu.example.com", "nic.example.com", "part.example.com"
@@ -48,6 +49,10 @@ def taint_rule(rng):
     """Never on partitions: 1.34 keeps the counters of a device that a taint rules out."""
     narrowed = rng.choice(({}, {"pool": "node-0"}, {"device": "gpu-1"}))
     selector = {"driver": rng.choice((GPU, GPU, NIC)), **narrowed}
+    if rng.random() < 0.3:
+        selector["deviceClassName"] = rng.choice((GPU, GPU, NIC, "nonesuch"))
+    if rng.random() < 0.4:
+        selector["selectors"] = _cel(rng.choice(_SELECTORS[GPU] + _FAILING))
     spec = {"deviceSelector": selector, "taint": rng.choice(_TAINTS)}
     return _object("DeviceTaintRule", "rule", spec) | {"apiVersion": "resource.k8s.io/v1alpha3"}
 
@@ -72,6 +77,7 @@ class _Case:
         self.is_wary = avoids_defects and version in until("1.35")
         # With its capacity gate, 1.34 looks at a slice's nth device for a request's nth.
         self.is_uniform = avoids_defects and gates_open and version in until("1.34")
+        self.forgets = avoids_defects and RELEASES[version].defect_distinct_forgets
         # Up to 1.35 pools come in any order, so only a lone slice may hold a trap.
         self.is_lone = rng.random() < 0.3
         self.has_traps = self.is_lone or (version in since("1.36") and rng.random() < 0.3)
@@ -273,7 +279,11 @@ class _Case:
         if (takes_all and not self.has_traps) or (has_counters and self.is_wary):
             return {"devices": {"requests": requests}}
         names = sorted({*options, *(request["name"] for request in requests)})
-        constraints = [self.constraint(names) for _ in range(rng.choice((0, 0, 1, 1, 2)))]
+        takes_several = any(each.get("count") != 1 for each in options.values())
+        may_differ = self.gates_open and not (self.is_uniform or (self.forgets and takes_several))
+        constraints = [
+            self.constraint(names, may_differ) for _ in range(rng.choice((0, 0, 1, 1, 2)))
+        ]
         return {"devices": {"requests": requests, "constraints": constraints}}
 
     def option(self, *, may_be_all):
@@ -301,8 +311,7 @@ class _Case:
             option["capacity"] = {"requests": {"memory": "40Gi"}}
         return option
 
-    def constraint(self, names):
-        may_differ = self.gates_open and not self.is_uniform
+    def constraint(self, names, may_differ):
         kind = "distinctAttribute" if may_differ and self.chance(0.35) else "matchAttribute"
         attribute = self.rng.choice((ROOT, ROOT, NUMA, NUMA, f"{GPU}/model", f"{GPU}/cuda"))
         covered = (

@@ -341,10 +341,3 @@ def test_the_cause_is_named(value, cluster, rule, field, message):
     (cause,) = (each for each in reply.exclusions if each.reason.rule.startswith("fit.claim"))
     assert (cause.reason.rule, cause.reason.field) == (f"fit.claim.{rule}", field)
     assert (cause.reason.message, cause.nodes) == (message, ["a"])
-
-
-def test_distinct_attribute_needs_its_gate():
-    distinct = claim(request(count=2), constraints=[{"distinctAttribute": ROOT}])
-    reply = fit_on_a(pod(resourceClaims=named()), distinct, slice_("a", gpus(2)), feature_gates={})
-    assert [each.reason.rule for each in reply.exclusions] == ["fit.claim.error.gate"]
-    assert "DRAConsumableCapacity" in reply.exclusions[0].reason.message

@@ -61,12 +61,12 @@ class Allocator:
                 self.holdings.whole[device.id] = holder
 
     def _attempt(self, claims: Sequence[Claim], node: Node) -> Attempt:
-        self.setting.budget.spend(_STEPS_FOR_A_NODE)
+        self.setting.budget.spend(_STEPS_FOR_A_NODE + len(claims))
         pools = self.pools.seen_by(node)
         try:
             requests = [each for claim in claims for each in self._requests(claim, pools, node)]
         except Trap as trap:
-            if trap.pool and not self.setting.behaviours.all_aborts_on_unsound_pool:
+            if trap.pool and not self.setting.release.all_aborts_on_unsound_pool:
                 return Attempt(node, pools, [], None, trap)
             raise
         picks = Search(requests, self.holdings, self.setting).run()

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import count
 from typing import NamedTuple
 
-from kubeverdict.releases.gates import CONSUMABLE_CAPACITY
+from kubeverdict.releases.gates import CONSUMABLE_CAPACITY, FRACTIONAL_RANGE
 from kubeverdict.scheduling.allocation.amounts import Draw, consumption
-from kubeverdict.scheduling.allocation.devices import Device, Taint
+from kubeverdict.scheduling.allocation.devices import Device, Slice, Taint
 from kubeverdict.scheduling.allocation.holdings import Holdings
 from kubeverdict.scheduling.allocation.pools import Pool
 from kubeverdict.scheduling.allocation.reach import Node
@@ -66,16 +67,24 @@ class Choice:
         return bool(found)
 
 
+@dataclass(slots=True)
+class _Scan:
+    """What an option has found among the first devices of a slice."""
+
+    tested: int = 0
+    found: list[Candidate | Trap] = field(default_factory=list)
+
+
 class Candidates:
     def __init__(self, holdings: Holdings, taints: Taints, setting: Setting) -> None:
         self._holdings, self._taints, self._setting = holdings, taints, setting
         self._has_capacity = CONSUMABLE_CAPACITY in setting.release.gates
-        self._is_fractional = setting.is_open("DRAFractionalCapacityRange")
-        self._found: defaultdict[Option, dict[Device, Candidate | Trap | None]] = defaultdict(dict)
+        self._is_fractional = FRACTIONAL_RANGE in setting.release.gates
+        self._scans: defaultdict[tuple[Option, Slice], _Scan] = defaultdict(_Scan)
 
     def choice(self, option: Option, pools: list[Pool], node: Node) -> Choice:
         """Raises Trap for `All`, which looks at every device before the search begins."""
-        self._setting.budget.spend(3)
+        self._setting.budget.spend(10)
         if option.takes_all:
             members = list(self._members(option, pools, node))
             return Choice(option, len(members), members)
@@ -87,25 +96,36 @@ class Candidates:
         return Choice(option, option.count, usable)
 
     def selected(self, option: Option, pools: list[Pool], node: Node) -> Iterator[Candidate | Trap]:
-        known = self._found[option]
+        self._setting.budget.spend(len(pools))
         for pool in pools:
-            if pool.problem and self._setting.behaviours.whole_pools:
+            if pool.problem and self._setting.release.whole_pools:
                 continue
             if pool.fault:
                 yield Trap(option, pool=pool)
             for slice_ in pool.slices:
-                self._setting.budget.spend(1 + len(slice_.devices) // 2)
-                for device in slice_.devices:
-                    if device not in known:
-                        known[device] = self._select(option, device)
-                    found = known[device]
-                    if found and (
-                        slice_.reach or isinstance(found, Trap) or device.reach.covers(node)
-                    ):
-                        yield found
+                yield from self._in_slice(option, slice_, node)
+
+    def _in_slice(self, option: Option, slice_: Slice, node: Node) -> Iterator[Candidate | Trap]:
+        """Many nodes may see one slice, so its devices are tested once, as far as any has got."""
+        scan = self._scans[option, slice_]
+        self._setting.budget.spend(2 + 2 * len(scan.found))
+        for position in count():
+            while position == len(scan.found):
+                if scan.tested == len(slice_.devices):
+                    return
+                if found := self._select(option, slice_.devices[scan.tested]):
+                    scan.found.append(found)
+                scan.tested += 1
+            found = scan.found[position]
+            if slice_.reach or isinstance(found, Trap) or self.reaches(found.device, node):
+                yield found
+
+    def reaches(self, device: Device, node: Node) -> bool:
+        self._setting.budget.spend(device.reach.steps)
+        return device.reach.covers(node)
 
     def _members(self, option: Option, pools: list[Pool], node: Node) -> Iterator[Candidate]:
-        counts_held = not self._setting.behaviours.all_ignores_held_capacity
+        counts_held = not self._setting.release.all_ignores_held_capacity
         for pool in pools:
             if pool.problem:
                 raise Trap(option, pool=pool)
@@ -126,7 +146,7 @@ class Candidates:
         taints, counters = self._taints.of(device), device.counter_draws()
         self._setting.budget.spend(3 + 2 * len(counters) + len(taints) * option.steps_for_a_taint)
         taint = next((t for t in taints if not option.tolerates(t)), None) if taints else None
-        if option.is_admin and self._setting.behaviours.admin_access_draws_nothing:
+        if option.is_admin and self._setting.release.admin_access_draws_nothing:
             asked = self.asked_of(option, device)
             stocks = device.capacities(self._holdings)
             fits = all(name in stocks and asked[name] <= stocks[name].total for name in asked)
@@ -137,7 +157,7 @@ class Candidates:
 
     def asked_of(self, option: Option, device: Device) -> dict[str, int]:
         """The amounts that the request names, under the device's names for them."""
-        if not self._setting.behaviours.capacity_names_resolved:
+        if not self._setting.release.capacity_names_resolved:
             return option.capacity
         own = device.mirror.capacity
         return {

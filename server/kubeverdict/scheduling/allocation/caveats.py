@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from kubeverdict.releases.gates import CONSUMABLE_CAPACITY
 from kubeverdict.scheduling.allocation.allocator import Attempt
 from kubeverdict.scheduling.allocation.candidates import Candidate
-from kubeverdict.scheduling.allocation.requests import Claim
+from kubeverdict.scheduling.allocation.requests import Claim, Option
 from kubeverdict.scheduling.allocation.setting import Setting
 
 ORDER = (
@@ -13,34 +13,25 @@ ORDER = (
     "end with another count."
 )
 
-# Gates whose rules the allocator does not follow, each with what it leaves out.
-_NOT_FOLLOWED = {
-    "DRADerivedAttributes": "derivedAttributes",
-    "DRADeviceCompatibilityGroups": "compatibilityGroups",
-    "DRAExtendedResourceCapacity": "a class's extendedResourceRequest",
-    "DRANodeAllocatableResources": "the CPU and memory that devices take from their node",
-    "DRAOptionalNodeOperations": "skipNodeOperations",
-    "DRASharedConsumableCapacity": "a counter's valueFrom and consumptionPolicy",
-}
-
 
 def about_gates(setting: Setting) -> Iterator[str]:
+    release = setting.release
     for gate, fields in setting.ignored.items():
         names = ", ".join(f"{name} (in {title})" for name, title in fields.items())
-        yield (
-            f"Fields behind the closed feature gate {gate}, which were ignored: {names}. "
-            "If the cluster has it open, say so in feature_gates."
-        )
-    for name, what in _NOT_FOLLOWED.items():
-        if setting.is_open(name):
-            yield f"What the feature gate {name} adds to allocation: {what}."
+        if gate in release.gates:
+            yield f"What {names} means for allocation: the feature gate {gate} is not modelled."
+        else:
+            hint = " If the cluster has it open, say so in feature_gates." * release.has_closed(
+                gate
+            )
+            yield f"Ignored fields: {names}. Each {gate.how_to_get(release.version)}.{hint}"
 
 
 def about_defects(
     claims: Sequence[Claim], attempts: Sequence[Attempt], setting: Setting, *, mixes_plugins: bool
 ) -> Iterator[str]:
     """`mixes_plugins`: on some node the Pod needs both devices and a device plugin's resource."""
-    has, is_measured = setting.behaviours, CONSUMABLE_CAPACITY in setting.release.gates
+    has, is_measured = setting.release, CONSUMABLE_CAPACITY in setting.release.gates
     requests = [request for claim in claims for request in claim.requests]
     has_distinct = any(not each.is_match for claim in claims for each in claim.constraints)
     found = []
@@ -48,10 +39,12 @@ def about_defects(
         found.append("gives a request with adminAccess the same device several times")
     if has.defect_all_in_alternative and any(each.takes_all for r in requests for each in r[1:]):
         found.append("goes on with the first alternative in the midst of a later one's All")
-    if has.defect_counters_kept and any(map(_may_keep_counters, attempts)):
+    if has.defect_counters_kept and _may_keep_counters(claims, attempts):
         found.append("keeps the counters of a device that it has tried and dropped")
     if has.defect_distinct_not_compared and is_measured and has_distinct:
         found.append("does not compare the values of distinctAttribute")
+    if has.defect_distinct_forgets and has_distinct and any(map(_takes_several, requests)):
+        found.append("holds distinctAttribute only against the last device of each request")
     if has.defect_nth_capacity and is_measured and any(map(_may_check_another_device, attempts)):
         found.append("checks a request's nth device against the nth of its slice, and can crash")
     if has.defect_plugin_resource_sought and mixes_plugins:
@@ -61,13 +54,19 @@ def about_defects(
         yield f"A defect of kube-scheduler {version}: it {defect}. This answer is the intended one."
 
 
-def _may_keep_counters(attempt: Attempt) -> bool:
-    options = (choice.option for request in attempt.requests for choice in request)
-    devices = [each for pool in attempt.pools for s in pool.slices for each in s.devices]
-    partitions = [each for each in devices if each.mirror.consumes_counters]
-    return bool(partitions) and (
-        any(each.constraints for each in options)
-        or any(each.mirror.taints or each.is_shared for each in partitions)
+def _takes_several(request: Sequence[Option]) -> bool:
+    return any(each.takes_all or each.count > 1 for each in request)
+
+
+def _may_keep_counters(claims: Sequence[Claim], attempts: Sequence[Attempt]) -> bool:
+    slices = {each for attempt in attempts for pool in attempt.pools for each in pool.slices}
+    devices = (device for each in slices for device in each.devices)
+    if not any(each.spec.shared_counters for each in slices):
+        return False
+    is_constrained = any(claim.constraints for claim in claims)
+    return any(
+        each.mirror.consumes_counters and (is_constrained or each.mirror.taints or each.is_shared)
+        for each in devices
     )
 
 

@@ -68,11 +68,12 @@ def could_be_met(demands: list[Demand], drawn: Mapping[Stock, int], budget: Budg
     ordinary = [demand for demand in demands if not demand.is_admin]
     groups: list[tuple[Constraint | None, list[Demand]]] = [(None, ordinary)]
     for constraint in {each: None for demand in ordinary for each in demand.constraints}:
+        budget.spend(1 + len(ordinary) // 5)
         groups.append((constraint, [each for each in ordinary if constraint in each.constraints]))
     for bound_by, group in groups:
         if len(group) > 1:
             pooled = _pooled(group)
-            budget.spend(2 * len(pooled) + len(demands))
+            budget.spend(sum(5 + len(each.candidates) for each in group) + 2 * len(pooled))
             if bound_by:
                 most = most_by_constraint(bound_by, pooled, drawn, repeats=True)
             else:

@@ -20,6 +20,7 @@ _MOST_REQUESTS = 3
 class Stage(IntEnum):
     """What can leave a request with too few devices, in the order in which it is tested."""
 
+    UNKNOWN = auto()
     POOL = auto()
     DRIVER = auto()
     CLASS = auto()
@@ -33,7 +34,6 @@ class Stage(IntEnum):
     ATTRIBUTE = auto()
     CONSTRAINT = auto()
     TOGETHER = auto()
-    UNKNOWN = auto()
 
 
 class Cause(NamedTuple):
@@ -70,7 +70,8 @@ class Miss(NamedTuple):
 
 class Diagnosis:
     def __init__(self, allocator: Allocator) -> None:
-        self._allocator, self._behaviours = allocator, allocator.setting.behaviours
+        self._allocator, self._release = allocator, allocator.setting.release
+        self._spend = allocator.setting.budget.spend
 
     def misses(self, attempt: Attempt) -> list[Miss]:
         """For an attempt that failed."""
@@ -87,6 +88,7 @@ class Diagnosis:
         """A miss for each option, or none if some option has enough devices."""
         misses = []
         for choice in request:
+            self._spend(30 + len(attempt.pools))
             option, steps = choice.option, []
             needed = 1 if option.takes_all else choice.needed
             for step in self._steps(option, attempt):
@@ -105,18 +107,20 @@ class Diagnosis:
 
     def _skipped_pool(self, option: Option, attempt: Attempt) -> Pool | None:
         """An unsound one that has devices for the request."""
-        for pool in attempt.pools if self._behaviours.whole_pools else ():
+        for pool in attempt.pools if self._release.whole_pools else ():
             for each in pool.slices if pool.problem else ():
+                self._spend(1 + len(each.devices) // 2)
                 if any(map(option.selection.accepts, each.devices)):
                     return pool
         return None
 
     def _steps(self, option: Option, attempt: Attempt) -> Iterator[Step]:
-        repeats = self._behaviours.device_twice_in_request and not option.takes_all
+        repeats = self._release.device_twice_in_request and not option.takes_all
         yield from self._selector_steps(option, attempt, repeats)
         selected = self._allocator.candidates.selected(option, attempt.pools, attempt.node)
         kept = [each for each in selected if isinstance(each, Candidate)]
         for cause, passes in self._tests(option, kept):
+            self._spend(5 + 2 * len(kept))
             lost = [each for each in kept if not passes(each)]
             kept = [each for each in kept if passes(each)] if lost else kept
             if cause.constraint and cause.stage is Stage.CONSTRAINT:
@@ -127,15 +131,13 @@ class Diagnosis:
 
     def _selector_steps(self, option: Option, attempt: Attempt, repeats: bool) -> Iterator[Step]:
         selection, node = option.selection, attempt.node
-        passed = {
-            Candidate(device): selection.passed(device)
-            for pool in attempt.pools
-            if not (pool.problem and self._behaviours.whole_pools)
-            for each in pool.slices
-            for device in each.devices
-            if each.reach or device.reach.covers(node)
-        }
-        self._allocator.setting.budget.spend(10 + len(passed) * (2 + len(selection.expressions)))
+        pools = (pool for pool in attempt.pools if not (pool.problem and self._release.whole_pools))
+        passed: dict[Candidate, int] = {}
+        for slice_ in (slice_ for pool in pools for slice_ in pool.slices):
+            self._spend(2 + len(slice_.devices) * (2 + len(selection.expressions)))
+            for device in slice_.devices:
+                if slice_.reach or self._allocator.candidates.reaches(device, node):
+                    passed[Candidate(device)] = selection.passed(device)
         kept = [each for each in passed if option.driver in ("", each.device.driver)]
         kept = kept if max(passed.values(), default=0) < option.class_selectors else list(passed)
         if not kept:
@@ -160,8 +162,7 @@ class Diagnosis:
 
         def has_counters(candidate: Candidate) -> bool:
             is_paid = (
-                self._behaviours.shares_draw_counters_once
-                and candidate.device.id in holdings.sharers
+                self._release.shares_draw_counters_once and candidate.device.id in holdings.sharers
             )
             return is_paid or all(amount <= stock.left for stock, amount in candidate.counters)
 

@@ -29,12 +29,14 @@ _LEFT_AFTER = {
 class Explanations:
     def __init__(self, allocator: Allocator, pods: Mapping[tuple[str, str], Pod]) -> None:
         self._allocator, self._holdings, self._pods = allocator, allocator.holdings, pods
+        self._drivers = {driver for driver, _ in allocator.pools.by_pool}
 
     def explain(self, misses: Sequence[Miss]) -> Violation:
         miss = min(misses, key=lambda each: each.shortfall)
         stage, option, selector, constraint = miss.cause
         lost = [each.device for miss in misses for step in miss.steps[-1:] for each in step.lost]
         lost = list(dict.fromkeys(lost))
+        self._allocator.setting.budget.whole.spend(2 * len(lost))
         facts: dict[str, object] = {
             "subject": option.subject,
             "needed": _needed(option, miss.needed),
@@ -84,7 +86,7 @@ class Explanations:
         return rules.UNEXPLAINED.at(*option.claim.path)
 
     def _driver_hint(self, option: Option) -> str:
-        drivers = {driver for driver, _ in self._allocator.pools.by_pool}
+        drivers = self._drivers
         if option.driver in drivers or (drivers and not option.driver):
             return "; other nodes have some, so check that the driver runs on these"
         if not drivers:

@@ -32,18 +32,20 @@ class ExtendedResources:
                     self.paths.setdefault(
                         name, (*workload.path, *path, "resources", "limits", key(name))
                     )
+        for name in self.paths:
+            title = f"DeviceClass {quote(self.classes[name])}"
+            self._setting.without_ignored_fields(classes.mirrors[self.classes[name]].spec, title)
         if self.paths and EXTENDED_RESOURCE not in self._setting.release.gates:
-            title = f"DeviceClass {quote(self.classes[min(self.paths)])}"
-            self._setting.ignored[EXTENDED_RESOURCE] = {"extendedResourceName": title}
+            self._setting.ignored[EXTENDED_RESOURCE].setdefault("extendedResourceName", title)
             self.paths = {}
-        if self.paths and self._setting.behaviours.init_containers_reuse_devices:
+        if self.paths and self._setting.release.init_containers_reuse_devices:
             context = Context(self._setting.release, self._setting.budget.whole)
             self._counts = Counter(Requests(context).of(workload.pod))
 
     def provides(self, node: NodeInfo, resource: str) -> bool:
         if resource not in self.paths:
             return False
-        if self._setting.behaviours.zero_allocatable_is_unlisted and lists_none(node, resource):
+        if self._setting.release.zero_allocatable_is_unlisted and lists_none(node, resource):
             return True
         return resource not in node.node.status.allocatable
 
@@ -71,7 +73,7 @@ class ExtendedResources:
             (each for each in mirrors if each.spec.extended_resource_name), key=_created
         )
         names = {each.spec.extended_resource_name: each.metadata.name for each in by_age}
-        if self._setting.behaviours.implicit_resource_names:
+        if self._setting.release.implicit_resource_names:
             names |= {IMPLICIT_PREFIX + name: name for name in self._classes.mirrors}
         return names
 

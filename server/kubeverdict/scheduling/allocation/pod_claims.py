@@ -14,11 +14,9 @@ from kubeverdict.k8s.resource.v1.claim_pb2 import (
 from kubeverdict.scheduling.allocation import phrases, rules
 from kubeverdict.scheduling.allocation.reach import Reach
 from kubeverdict.scheduling.allocation.requests import Claim, Classes, MissingClassError
-from kubeverdict.scheduling.filters import Device
+from kubeverdict.scheduling.filters import MAX_REASONS, Device
 from kubeverdict.scheduling.snapshot import Key, Snapshot
 from kubeverdict.scheduling.workload import Workload
-
-_STEPS_FOR_A_HINT = 5000
 
 
 @dataclass
@@ -53,6 +51,8 @@ class PodClaims:
             self._add_alone(workload.claim)
         made = {each.name: each for each in workload.pod.status.resource_claim_statuses}
         for index, entry in enumerate(workload.pod.spec.resource_claims):
+            if len(self.obstacles) == MAX_REASONS:
+                break
             path = (*workload.path, "resourceClaims", index)
             if entry.resource_claim_name:
                 self._add_named(entry, entry.resource_claim_name, (*path, "resourceClaimName"))
@@ -91,6 +91,7 @@ class PodClaims:
 
     def _add(self, claim: Claim, mirror: ResourceClaim) -> None:
         status, key = mirror.status, (self._namespace, mirror.metadata.name)
+        self._classes.setting.budget.whole.spend(20 + status.ByteSize() // 10)
         if not status.HasField("allocation") or is_released(key, mirror, self._workload):
             self._read(claim, mirror.spec)
             return
@@ -119,9 +120,6 @@ class PodClaims:
         other_kind = "ResourceClaimTemplate"
         if kind == other_kind:
             same, other, other_kind = other, same, "ResourceClaim"
-        self._classes.setting.budget.whole.spend(
-            _STEPS_FOR_A_HINT + len(same) // 4 + len(other) // 4
-        )
         if (self._namespace, name) in other:
             hint = f", but a {other_kind} of that name; use r{other_kind[1:]}Name"
         elif elsewhere := [quote(namespace) for namespace, each in same if each == name]:

@@ -42,15 +42,15 @@ class Pools:
         self._built: dict[tuple[Slice, ...], Pool | None] = {}
         self.by_pool: defaultdict[tuple[str, str], list[Slice]] = defaultdict(list)
         counters: dict[object, Counters] = {}
-        behaviours = setting.behaviours
+        release = setting.release
         for mirror in sorted(slices, key=attrgetter("metadata.name")):
             name = mirror.metadata.name
-            setting.budget.whole.spend(10 + 3 * len(mirror.spec.devices))
-            spec = setting.without_gated_fields(mirror.spec, f"ResourceSlice {quote(name)}")
+            setting.budget.whole.spend(15 + mirror.ByteSize() // 100)
+            spec = setting.without_ignored_fields(mirror.spec, f"ResourceSlice {quote(name)}")
             pool = spec.pool
-            scope = (spec.driver, pool.name, pool.generation) if behaviours.whole_pools else name
+            scope = (spec.driver, pool.name, pool.generation) if release.whole_pools else name
             if scope not in counters:
-                counts_shares = behaviours.held_shares_draw_counters
+                counts_shares = release.held_shares_draw_counters
                 counters[scope] = Counters(holdings, counts_shares=counts_shares)
             counters[scope].specs.append(spec)
             self._add(Slice(name, spec, counters[scope]))
@@ -68,9 +68,10 @@ class Pools:
         """In the order in which they are tried."""
         seen = list(self._by_node.get(node.name, ()))
         for slice_, reaches in self._shared:
-            self._setting.budget.spend(sum(reach.steps for reach in reaches))
+            self._setting.budget.spend(1 + sum(reach.steps for reach in reaches))
             if any(reach.covers(node) for reach in reaches):
                 seen.append(slice_)
+        self._setting.budget.spend(4 * len(seen))
         by_pool = defaultdict(list)
         for slice_ in seen:
             by_pool[slice_.pool].append(slice_)
@@ -84,8 +85,9 @@ class Pools:
         """None if slices that the node does not see have replaced these."""
         generation, gates = max(each.generation for each in seen), self._setting.release.gates
         slices = sorted((s for s in seen if s.generation == generation), key=attrgetter("name"))
+        self._setting.budget.spend(sum(5 + len(each.spec.devices) for each in slices))
         whole, wanted = slices, slices[0].spec.pool.resource_slice_count
-        whole_pools = self._setting.behaviours.whole_pools
+        whole_pools = self._setting.release.whole_pools
         if whole_pools and len(slices) != wanted:
             everywhere = self.by_pool[slices[0].pool]
             self._setting.budget.spend(len(everywhere) // 4)

@@ -15,6 +15,8 @@ from kubeverdict.scheduling.allocation.selectors import Selection
 from kubeverdict.scheduling.allocation.setting import Setting
 
 _DRIVER = re.compile(r"""device\.driver\s*==\s*["']([-.\w]+)""")
+_STEPS_FOR_AN_OPTION = 100
+"""More than its time, since it is kept to the end."""
 
 Values = frozenset[tuple[str, object]]
 """An attribute's value with its type; several if it is a list, and none if it is missing."""
@@ -47,7 +49,7 @@ class Constraint:
         self.field = "matchAttribute" if self.is_match else "distinctAttribute"
         self.attribute = mirror.match_attribute or mirror.distinct_attribute
         self.path = claim.path_to("constraints", index, self.field)
-        self._drops_build = setting.behaviours.versions_match_without_build
+        self._drops_build = setting.release.versions_match_without_build
         self._values: dict[Device, Values] = {}
 
     def covers(self, name: str) -> bool:
@@ -131,7 +133,8 @@ class Classes:
 
     def read(self, claim: Claim, spec: claim_pb2.ResourceClaimSpec) -> Claim:
         """Fills in the claim. Raises MissingClassError."""
-        devices = self.setting.without_gated_fields(spec, claim.title).devices
+        self.setting.budget.whole.spend(30 + spec.ByteSize() // 4)
+        devices = self.setting.without_ignored_fields(spec, claim.title).devices
         claim.constraints += (
             Constraint(claim, index, each, self.setting)
             for index, each in enumerate(devices.constraints)
@@ -171,6 +174,7 @@ class Classes:
         mirror: claim_pb2.ExactDeviceRequest | claim_pb2.DeviceSubRequest,
     ) -> Option:
         of_class = self.mirrors[mirror.device_class_name].spec.selectors
+        self.setting.budget.whole.spend(_STEPS_FOR_AN_OPTION + len(claim.constraints))
         selection = self.selection(*of_class, *mirror.selectors)
         named = _DRIVER.search(" ".join(selection.expressions[: len(of_class)]))
         driver = named[1] if named else ""
@@ -178,7 +182,7 @@ class Classes:
 
     def selection(self, *selectors: claim_pb2.DeviceSelector) -> Selection:
         expressions = tuple(each.cel.expression for each in selectors)
-        self.setting.budget.whole.spend(10 + sum(map(len, expressions)) // 100)
+        self.setting.budget.whole.spend(sum(2 + len(each) // 100 for each in expressions))
         if expressions not in self._selections:
             self._selections[expressions] = Selection(expressions, self.setting)
         return self._selections[expressions]

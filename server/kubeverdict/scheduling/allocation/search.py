@@ -7,6 +7,7 @@ are just like one that failed.
 
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Sequence
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -46,7 +47,7 @@ class Search:
         waived: Collection[Constraint] = (),
     ) -> None:
         self._requests, self._holdings, self._waived = requests, holdings, waived
-        self._budget, self._behaviours = setting.budget, setting.behaviours
+        self._budget, self._release = setting.budget, setting.release
         self._picks: list[Pick] = []
         self._users: dict[Device, tuple[Option, ...]] = {}
         self._drawn: dict[Stock, int] = {}
@@ -68,7 +69,7 @@ class Search:
         if self._dead_ends and self._state(index, size) in self._dead_ends:
             return False
         for choice in request:
-            is_sound = choice.needed > 0 or self._behaviours.all_may_be_none
+            is_sound = choice.needed > 0 or self._release.all_may_be_none
             if is_sound and size + choice.needed <= MAX_DEVICES:
                 if self._pick(index, choice, 0, choice.needed, size + choice.needed):
                     return True
@@ -113,14 +114,14 @@ class Search:
         return False
 
     def _repeats(self, option: Option) -> bool:
-        return self._behaviours.device_twice_in_request and not option.takes_all
+        return self._release.device_twice_in_request and not option.takes_all
 
     def _is_in_use(self, option: Option, device: Device) -> bool:
         if not option.is_admin and device.id in self._holdings.whole:
             return True
         if device.is_shared or device not in self._users:
             return False
-        closes = self._behaviours.admin_access_closes_device
+        closes = self._release.admin_access_closes_device
         return any(
             user.claim is option.claim or (not option.is_admin and (closes or not user.is_admin))
             for user in self._users[device]
@@ -128,9 +129,9 @@ class Search:
 
     def _draws(self, candidate: Candidate) -> tuple[Draw, ...]:
         device, shares, counters, _ = candidate
-        if counters and device.is_shared and self._behaviours.shares_draw_counters_once:
+        if counters and device.is_shared and self._release.shares_draw_counters_once:
             users = self._users.get(device, ())
-            is_admin_free = self._behaviours.admin_access_draws_nothing
+            is_admin_free = self._release.admin_access_draws_nothing
             if device.id in self._holdings.sharers or any(
                 not (user.is_admin and is_admin_free) for user in users
             ):
@@ -246,13 +247,19 @@ class Search:
                 if each.device:
                     self._roles.setdefault(each.device, []).append(role)
 
+    @cached_property
+    def _last_uses(self) -> dict[Constraint, int]:
+        """The index of the last request that each covers."""
+        options = [
+            (at, each.option) for at, request in enumerate(self._requests) for each in request
+        ]
+        self._budget.spend(sum(1 + len(option.constraints) // 4 for _, option in options))
+        return {each: index for index, option in options for each in option.constraints}
+
     def _state(self, index: int, size: int) -> Hashable:
         """All that the requests from `index` on can tell of the picks so far."""
-        later = self._requests[index:]
-        self._budget.spend(5 + 2 * len(self._picks) + len(later))
-        live = {
-            each for request in later for choice in request for each in choice.option.constraints
-        }
-        bound = frozenset(pair for pair in self._bound.items() if pair[0] in live)
+        self._budget.spend(5 + 3 * len(self._picks) + len(self._bound))
+        last_use = self._last_uses
+        bound = frozenset(pair for pair in self._bound.items() if last_use[pair[0]] >= index)
         uses = Counter((p.device, p.option.claim, p.option.is_admin, p.draws) for p in self._picks)
         return index, size, bound, frozenset(uses.items())

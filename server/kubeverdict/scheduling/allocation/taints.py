@@ -26,7 +26,7 @@ class Taints:
         ]
         for rule in rules:
             for gate in closed:
-                self._setting.ignored.setdefault(gate, {})["taint"] = "each DeviceTaintRule"
+                self._setting.ignored[gate]["taint"] = "each DeviceTaintRule"
             if not closed and rule.spec.HasField("device_selector"):
                 self._add(rule.metadata.name, rule.spec.device_selector, rule.spec.taint)
 
@@ -41,7 +41,7 @@ class Taints:
     def _add(self, rule: str, selector: Any, taint: Any) -> None:
         """A selector that fails on a device just does not match it."""
         tests: list[DeviceSelector] = []
-        if self._setting.behaviours.taint_rules_run_selectors:
+        if self._setting.release.taint_rules_run_selectors:
             tests += getattr(selector, "selectors", ())
             if name := getattr(selector, "device_class_name", ""):
                 if name not in self._classes.mirrors:

@@ -34,6 +34,9 @@ from kubeverdict.scheduling.filters import (
 from kubeverdict.scheduling.snapshot import NodeInfo
 from kubeverdict.validators.dra.reservations import CONSUMERS_LIMIT
 
+_STEPS_TO_LIST_A_DEVICE = 10
+_STEPS_FOR_AN_EXPLANATION = 5000
+
 
 class Claims(Filter):
     def __init__(self, problem: Problem) -> None:
@@ -44,6 +47,7 @@ class Claims(Filter):
         self._claims = PodClaims(problem.workload, problem.snapshot, classes)
         self.extended = ExtendedResources(problem.workload, classes)
         self.prerequisites = Prerequisites(self._claims, self.extended)
+        self.steps = 2 + 2 * len(self.extended.paths)
         self._read = list(self._claims.pending)
         self._attempts: dict[NodeInfo, Attempt] = {}
         self._tried: dict[NodeInfo, Attempt] = {}
@@ -68,12 +72,13 @@ class Claims(Filter):
 
     def devices(self, node: NodeInfo) -> Iterator[Device]:
         for allocated in self._claims.allocated:
+            self._problem.budget.spend(_STEPS_TO_LIST_A_DEVICE * len(allocated.devices))
             yield from allocated.devices
         yield from map(_device, self._picks(node) or ())
 
     def place(self, node: NodeInfo) -> None:
         picks, claims = self._picks(node), self._claims
-        for allocated in claims.allocated:
+        for allocated in self._problem.budget.over(claims.allocated, 1):
             allocated.consumers += allocated.claim.is_common
         if not picks:
             return
@@ -119,10 +124,11 @@ class Claims(Filter):
         if node not in self._attempts:
             if not (claims := self._claims.pending + self.extended.claims_on(node)):
                 return []
+            allocator = self._allocator  # Reading the slices is no part of the search.
             try:
-                self._tried[node] = self._attempts[node] = self._allocator.attempt(claims, node)
+                self._tried[node] = self._attempts[node] = allocator.attempt(claims, node)
             except Trap as trap:
-                raise AbortError(explain_trap(trap, self._allocator.pools), [node.name]) from None
+                raise AbortError(explain_trap(trap, allocator.pools), [node.name]) from None
             except LimitError:
                 facts = {"node": node.name, "limit": self._problem.max_search_steps}
                 raise UndecidedError(
@@ -154,7 +160,7 @@ class Claims(Filter):
             Exclusion(
                 explanations.explain(misses), list({m.attempt.node.name: None for m in misses})
             )
-            for misses in furthest_first
+            for misses in self._problem.budget.over(furthest_first, _STEPS_FOR_AN_EXPLANATION)
         ]
 
 
@@ -163,6 +169,7 @@ class Prerequisites(CheapFilter[int | str]):
 
     def __init__(self, claims: PodClaims, extended: ExtendedResources) -> None:
         self._claims, self._extended = claims, extended
+        self.steps = 2 + 2 * len(extended.paths) + len(claims.allocated) // 10
 
     def causes(self, node: NodeInfo) -> Iterable[int | str]:
         extended = self._extended
@@ -184,7 +191,7 @@ class Prerequisites(CheapFilter[int | str]):
             for each in self._claims.allocated
             if each.consumers >= limit
         ]
-        return self._claims.obstacles[:MAX_REASONS] + full[:MAX_REASONS]
+        return self._claims.obstacles + full[:MAX_REASONS]
 
 
 def _device(pick: Pick) -> Device:
