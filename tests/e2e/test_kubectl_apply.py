@@ -66,8 +66,6 @@ def test_the_merge_keys_are_those_of_the_schema(apiserver):
         for field, schema in schemas[name].get("properties", {}).items():
             strategy = schema.get("x-kubernetes-patch-strategy", "")
             key = schema.get("x-kubernetes-patch-merge-key", "") if "merge" in strategy else None
-            if field == "status":
-                continue
             if strategy or schema.get("type") == "array":
                 found.add((field, key, "retainKeys" in strategy))
             inner = schema.get("items", {}) if key is not None else schema

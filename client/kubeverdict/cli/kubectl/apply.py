@@ -12,7 +12,7 @@ from kubeverdict.cli.kubectl.merge import (
     MERGE_KEYS,
     Json,
     MergeError,
-    key_of,
+    indexes_by_key,
     three_way_merge,
     without_nulls,
 )
@@ -67,10 +67,10 @@ def as_written(result: Result, backend: Backend) -> Result | Problem:
         return result
     merged, written = request.new.document, request.written.document
     assert isinstance(merged, Document) and isinstance(written, Document)
-    strays = []
+    places, strays = _Places(merged, written), []
     for finding in (*result.verdict.violations, *result.verdict.warnings):
         place = place_at(finding.pointer, merged)
-        in_file = _place_as_written(place, merged.value, written.value)
+        in_file = places.as_written(place)
         finding.pointer = pointer_to(in_file)
         finding.line, finding.column = written.position(in_file)
         if finding.rule == _UNKNOWN_FIELD and len(in_file) < len(place):
@@ -168,22 +168,34 @@ def _metadata(value: Json) -> Json:
     return metadata if isinstance(metadata := value.get("metadata"), dict) else {}
 
 
-def _place_as_written(place: Place, merged: Any, written: Any) -> Place:
-    """As much of a place in the merged object as the file has. Its lists may be shorter."""
-    found: Place = ()
-    for step in place:
-        own: str | int | None = step
-        if isinstance(step, int) and found and found[-1] in MERGE_KEYS:
-            own = _index_as_written(step, merged, written, str(found[-1]))
-        if own is None or Document(written, 0).existing((own,)) == ():
-            break
-        found, merged, written = (*found, own), merged[step], written[own]
-    return found
+class _Places:
+    """From places in the merged object to those in the file, whose lists may be shorter."""
 
+    def __init__(self, merged: Document, written: Document) -> None:
+        self._merged, self._written = merged, written
+        self._indexes: dict[Place, dict[int, int]] = {}
+        """By the place of a merged list."""
 
-def _index_as_written(index: int, merged: list[Any], written: Any, field: str) -> int | None:
-    key = key_of(merged[index], field)
-    earlier = sum(key_of(item, field) == key for item in merged[:index])
-    items = written if isinstance(written, list) else []
-    twins = [at for at, item in enumerate(items) if key_of(item, field) == key]
-    return twins[earlier] if earlier < len(twins) else None
+    def as_written(self, place: Place) -> Place:
+        """As much of it as the file has."""
+        found: Place = ()
+        merged, written = self._merged.value, self._written.value
+        for depth, step in enumerate(place):
+            own: str | int | None = step
+            if isinstance(step, int) and place[depth - 1] in MERGE_KEYS:
+                own = self._pair(place[:depth], merged, written).get(step)
+            if own is None or self._written.existing((*found, own)) == found:
+                break
+            found, merged, written = (*found, own), merged[step], written[own]
+        return found
+
+    def _pair(self, place: Place, merged: list[Any], written: Any) -> dict[int, int]:
+        if place not in self._indexes:
+            field = str(place[-1])
+            twins = indexes_by_key(written if isinstance(written, list) else [], field)
+            self._indexes[place] = {
+                index: twin
+                for key, indexes in indexes_by_key(merged, field).items()
+                for index, twin in zip(indexes, twins.get(key, ()), strict=False)
+            }
+        return self._indexes[place]

@@ -28,9 +28,15 @@ MERGE_KEYS = {
     "volumeDevices": "devicePath",
     "volumeMounts": "mountPath",
     "finalizers": "",
+    # A status is not stored, but kubectl still has to merge it.
+    "conditions": "type",
+    "hostIPs": "ip",
+    "podIPs": "ip",
+    "reservedFor": "uid",
+    "resourceClaimStatuses": "name",
 }
 """What tells the items of each list apart; empty for strings. Any other list is replaced whole."""
-RETAIN_KEYS = frozenset(("strategy", "volumes", "resourceClaims"))
+RETAIN_KEYS = frozenset(("strategy", "volumes", "resourceClaims", "resourceClaimStatuses"))
 """These hold alternatives, so they keep only the fields that the file sets."""
 
 
@@ -57,8 +63,16 @@ def without_nulls(value: Any) -> Any:
     return [without_nulls(item) for item in value] if isinstance(value, list) else value
 
 
-def key_of(item: Any, field: str) -> bytes:
-    """Of an item of the merged list `field`; empty if it has none."""
+def indexes_by_key(items: list[Any], field: str) -> dict[bytes, list[int]]:
+    """Of the items of the merged list `field`."""
+    indexes: dict[bytes, list[int]] = {}
+    for index, item in enumerate(items):
+        indexes.setdefault(_key_of(item, field), []).append(index)
+    return indexes
+
+
+def _key_of(item: Any, field: str) -> bytes:
+    """Empty if it has none."""
     if not (key := MERGE_KEYS[field]):
         return orjson.dumps(item)
     return orjson.dumps(item[key]) if isinstance(item, dict) and key in item else b""
@@ -103,7 +117,7 @@ def _has_list_patch(patch: Any) -> bool:
 def _diff_lists(last: Any, new: list[Any], live: list[Any], place: Place) -> _ListPatch | None:
     field = str(place[-1])
     last = last if isinstance(last, list) else []
-    merge_key, order = MERGE_KEYS[field], [key_of(item, field) for item in new]
+    merge_key, order = MERGE_KEYS[field], [_key_of(item, field) for item in new]
     last_items, live_items = _by_key(last, field), _by_key(live, field)
     if b"" in order:
         raise MergeError(rules.MERGE_KEY.at(*place, order.index(b""), key=merge_key, item="it"))
@@ -112,7 +126,7 @@ def _diff_lists(last: Any, new: list[Any], live: list[Any], place: Place) -> _Li
     counts = Counter(order)
     removed = {key for key, items in last_items.items() if len(items) > counts[key]}
     items, retain = [], field in RETAIN_KEYS
-    for key, indexes in _indexes_by_key(order).items():
+    for key, indexes in indexes_by_key(new, field).items():
         # kubectl pairs the items that share a key from the last to the first.
         pairs = zip_longest(
             indexes[::-1], last_items.get(key, [])[::-1], live_items.get(key, [])[::-1]
@@ -126,25 +140,18 @@ def _diff_lists(last: Any, new: list[Any], live: list[Any], place: Place) -> _Li
                 items.append(item)
             elif merge_key and (patch := _diff_maps(applied, item, stored, inner, retain=retain)):
                 items.append(patch | {merge_key: stored[merge_key]})
-    if not (items or removed) and order == [key_of(item, field) for item in live]:
+    if not (items or removed) and order == [_key_of(item, field) for item in live]:
         return None
     remaining = iter(order)
-    for key in (key_of(item, field) for item in items):
+    for key in (_key_of(item, field) for item in items):
         if key not in remaining:  # kube-apiserver wants the patch in the order of the file.
             raise MergeError(rules.SCATTERED.at(*place, key=merge_key or "value"))
     return _ListPatch(items, removed, order)
 
 
 def _by_key(items: list[Any], field: str) -> dict[bytes, list[Any]]:
-    indexes = _indexes_by_key([key_of(item, field) for item in items])
+    indexes = indexes_by_key(items, field)
     return {key: [items[index] for index in each] for key, each in indexes.items()}
-
-
-def _indexes_by_key(keys: list[bytes]) -> dict[bytes, list[int]]:
-    indexes: dict[bytes, list[int]] = {}
-    for index, key in enumerate(keys):
-        indexes.setdefault(key, []).append(index)
-    return indexes
 
 
 def _patch_map(live: Json, patch: Json) -> Json:
@@ -165,16 +172,16 @@ def _patch_map(live: Json, patch: Json) -> Json:
 
 
 def _patch_list(live: list[Any], patch: _ListPatch, field: str) -> list[Any]:
-    merged = [item for item in live if key_of(item, field) not in patch.removed]
-    first = _first_places([key_of(item, field) for item in merged])
+    merged = [item for item in live if _key_of(item, field) not in patch.removed]
+    first = _first_places([_key_of(item, field) for item in merged])
     for item in patch.items:
-        place = first.setdefault(key_of(item, field), len(merged))
+        place = first.setdefault(_key_of(item, field), len(merged))
         if place == len(merged):
             merged.append(item)
         elif isinstance(item, dict):
             merged[place] = _patch_map(merged[place], item)
     # An added item counts as stored if it took the place that a removed one left.
-    stored = _first_places([key_of(item, field) for item in merged[: len(live)]])
+    stored = _first_places([_key_of(item, field) for item in merged[: len(live)]])
     return _in_order(merged, _first_places(patch.order), stored, field)
 
 
@@ -182,7 +189,7 @@ def _in_order(
     items: list[Any], written: dict[bytes, int], stored: dict[bytes, int], field: str
 ) -> list[Any]:
     """As in the file. An item that somebody else added stays ahead of those that it preceded."""
-    keyed = [(key_of(item, field), item) for item in items]
+    keyed = [(_key_of(item, field), item) for item in items]
     own = sorted((each for each in keyed if each[0] in written), key=lambda each: written[each[0]])
     others = [each for each in keyed if each[0] not in written]
     others.sort(key=lambda each: stored[each[0]])
@@ -196,4 +203,4 @@ def _in_order(
 
 
 def _first_places(keys: list[bytes]) -> dict[bytes, int]:
-    return {key: indexes[0] for key, indexes in _indexes_by_key(keys).items()}
+    return {key: index for index, key in reversed(list(enumerate(keys)))}
