@@ -112,7 +112,7 @@ class Behaviours:
     owners_indexed = _from("1.37")
     conditions_have_required_fields = _from("1.37")
 
-    # How kube-scheduler allocates devices.
+    # How kube-scheduler allocates devices. From 1.35, as of the newest patch release.
     whole_pools = _from("1.35")
     """A pool is judged over all its slices, owns their counters, and is skipped if unsound."""
     all_aborts_on_unsound_pool = _up_to("1.37")
@@ -123,9 +123,11 @@ class Behaviours:
     """One request may take several shares of one device."""
     shares_draw_counters_once = _from("1.35")
     held_shares_draw_counters = _from("1.36")
-    admin_access_closes_device = _up_to("1.36")
+    admin_access_closes_device = _up_to("1.34")
     """To the ordinary requests of the Pod's later claims."""
     admin_access_draws_nothing = _from("1.38")
+    shares_hold_exclusive_device = _from("1.38")
+    """One that was shared when they were given out, and no longer is."""
     capacity_names_resolved = _from("1.38")
     """A bare name and the same name in the driver's domain are one capacity."""
     versions_match_without_build = _from("1.38")

@@ -78,6 +78,7 @@ class _Case:
         # With its capacity gate, 1.34 looks at a slice's nth device for a request's nth.
         self.is_uniform = avoids_defects and gates_open and version in until("1.34")
         self.forgets = avoids_defects and RELEASES[version].defect_distinct_forgets
+        self.stale_shares = 0.1 if version in since("1.35") else 0
         # Up to 1.35 pools come in any order, so only a lone slice may hold a trap.
         self.is_lone = rng.random() < 0.3
         self.has_traps = self.is_lone or (version in since("1.36") and rng.random() < 0.3)
@@ -216,9 +217,11 @@ class _Case:
                 exactly = {"deviceClassName": spec["driver"]}
                 if self.chance(0.1):
                     result["adminAccess"] = exactly["adminAccess"] = True
-                elif device.get("allowMultipleAllocations") and self.chance(0.9):
+                elif self.chance(
+                    0.9 if device.get("allowMultipleAllocations") else self.stale_shares
+                ):
                     result["shareID"] = f"{len(claims):08x}-0000-4000-8000-000000000000"
-                    if "capacity" in device:
+                    if "bandwidth" in device.get("capacity", ()):
                         result["consumedCapacity"] = {
                             "bandwidth": self.rng.choice(("2G", "5G", "9G"))
                         }

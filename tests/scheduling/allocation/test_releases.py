@@ -12,6 +12,7 @@ from tests.scheduling.allocation.objects import (
     device_class,
     fit_on_a,
     gpus,
+    holding,
     named,
     request,
     resource,
@@ -140,6 +141,20 @@ def test_admin_access_draws_on_no_counter_from_1_38():
     watching = claim(request(adminAccess=True))
     assert rules(fit_as("1.37", watching, *cluster)) == ["fit.claim.counters"]
     assert given(fit_as("1.38", watching, *cluster)) == ["gpu-0"]
+
+
+def test_admin_access_closes_a_device_to_later_claims_up_to_1_34():
+    entries = [{"name": name, "resourceClaimName": name} for name in ("watch", "use")]
+    claims = claim(request(adminAccess=True), name="watch"), claim(request(), name="use")
+    cluster = pod(resourceClaims=entries), NUMBERED, *claims
+    assert given(fit_as("1.34", *cluster)) == ["gpu-0", "gpu-1"]
+    assert given(fit_as("1.35", *cluster)) == ["gpu-0", "gpu-0"]
+
+
+def test_a_share_holds_a_device_that_is_no_longer_shared_from_1_38():
+    share = holding("old", "a", "gpu-0", shareID="00000000-0000-4000-8000-000000000000")
+    assert given(fit_as("1.37", claim(request()), NUMBERED, share)) == ["gpu-0"]
+    assert given(fit_as("1.38", claim(request()), NUMBERED, share)) == ["gpu-1"]
 
 
 def test_an_extended_resource_takes_devices_once_its_gate_is_open():

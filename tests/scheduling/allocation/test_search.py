@@ -54,6 +54,17 @@ def test_an_early_request_leaves_what_a_later_one_needs():
     ]
 
 
+def test_all_breaks_a_constraint_only_once_the_first_device_is_left_to_it():
+    """The first and the last device are alike, but for their places."""
+    domains = [device(f"gpu-{n}", {"index": n, NUMA: n % 2}) for n in range(3)]
+    wanted = claim(
+        request(f"{OWN}.index != 1"),
+        request(name="all", allocationMode="All"),
+        constraints=[{"matchAttribute": NUMA, "requests": ["all"]}],
+    )
+    assert rules(fit_on_a(wanted, slice_("a", domains))) == [("fit.claim.error.constraint", ["a"])]
+
+
 def test_a_search_at_its_limit_is_undecided():
     limits = Limits(search_steps=500)
     reply = fit_on_a(claim(request(count=30)), slice_("a", NUMBERED), limits=limits)

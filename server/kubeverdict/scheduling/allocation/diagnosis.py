@@ -171,7 +171,7 @@ class Diagnosis:
             yield Cause(Stage.ROOM, option), lambda c: all(n <= s.left for s, n in c.shares or ())
         yield (
             Cause(Stage.HELD, option),
-            lambda c: option.is_admin or c.device.id not in holdings.whole,
+            lambda c: option.is_admin or not holdings.holder_of(c.device),
         )
         if any(each.counters for each in candidates):
             yield Cause(Stage.COUNTERS, option), has_counters

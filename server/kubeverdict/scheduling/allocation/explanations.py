@@ -129,9 +129,8 @@ class Explanations:
     def _holders(self, step: Step) -> str:
         held = defaultdict(list)
         for device in (each.device for each in step.lost):
-            held[phrases.holder(self._holdings.whole[device.id], self._pods)].append(
-                quote(device.name)
-            )
+            if holder := self._holdings.holder_of(device):
+                held[phrases.holder(holder, self._pods)].append(quote(device.name))
         return phrases.listed(
             [
                 f"{phrases.listed(names)} {'is' if len(names) == 1 else 'are'} held by {holder}"
@@ -180,7 +179,7 @@ class Explanations:
             each.device
             for each in choice.reached
             if isinstance(each, Candidate) and not each.taint
-            if choice.option.is_admin or each.device.id not in self._holdings.whole
+            if choice.option.is_admin or not self._holdings.holder_of(each.device)
         ]
 
 

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from kubeverdict.findings.wording import quote
 from kubeverdict.k8s.resource.v1 import slice_pb2
@@ -11,6 +11,9 @@ from kubeverdict.k8s.resource.v1.claim_pb2 import ResourceClaim
 from kubeverdict.releases.gates import ADMIN_ACCESS, CONSUMABLE_CAPACITY
 from kubeverdict.scheduling.allocation.amounts import Draw, Stock, billionths
 from kubeverdict.scheduling.allocation.setting import Setting
+
+if TYPE_CHECKING:
+    from kubeverdict.scheduling.allocation.devices import Device
 
 DeviceId = tuple[str, str, str]
 """Driver, pool and name."""
@@ -28,6 +31,7 @@ class Holdings:
         self.whole: dict[DeviceId, Holder] = {}
         self.sharers: dict[DeviceId, list[Holder]] = {}
         self.consumed: defaultdict[DeviceId, Counter[str]] = defaultdict(Counter)
+        self._shares_hold = setting.release.shares_hold_exclusive_device
         gates = setting.release.gates
         for namespace, claim in claims:
             holder = Holder(namespace, claim)
@@ -41,6 +45,12 @@ class Holdings:
                 self.sharers.setdefault(id_, []).append(holder)
                 for name, amount in result.consumed_capacity.items():
                     self.consumed[id_][name] += billionths(amount.value)
+
+    def holder_of(self, device: "Device") -> Holder | None:
+        """What keeps the device from all ordinary requests, if anything does."""
+        if self._shares_hold and not device.is_shared and device.id in self.sharers:
+            return self.sharers[device.id][0]
+        return self.whole.get(device.id)
 
 
 class Counters:

@@ -117,7 +117,7 @@ class Search:
         return self._release.device_twice_in_request and not option.takes_all
 
     def _is_in_use(self, option: Option, device: Device) -> bool:
-        if not option.is_admin and device.id in self._holdings.whole:
+        if not option.is_admin and self._holdings.holder_of(device):
             return True
         if device.is_shared or device not in self._users:
             return False
@@ -240,7 +240,8 @@ class Search:
             self._budget.spend(len(choice.reach_all()) * (2 + len(option.constraints)))
             for each in choice.reached:
                 role: Hashable = each
-                if isinstance(each, Candidate):
+                # Whether `All` breaks a constraint can depend on the order of its devices.
+                if isinstance(each, Candidate) and not (option.takes_all and option.constraints):
                     shares = tuple(amount for _, amount in each.shares or ())
                     values = tuple(c.values_of(each.device) for c in option.constraints)
                     role = (option, shares, each.counters, each.taint, values)
