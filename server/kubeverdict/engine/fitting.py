@@ -67,6 +67,9 @@ def answer(
     budget: Budget,
 ) -> None:
     """For a valid object. Raises RequestError."""
+    # It loads every filter, which `check` should not wait for.
+    from kubeverdict.scheduling.fitting import fit as fit_workload
+
     assert reading.release
     if replicas < 0:
         raise RequestError("replicas", f"must be 0 or more, not {replicas:,}")
@@ -75,7 +78,7 @@ def answer(
     if workload.replicas > limits.replicas:
         problem = f"asks for {workload.replicas:,} Pods, over the limit of {limits.replicas:,}"
         raise RequestError("replicas" if replicas else "object", problem)
-    fit = scheduling.fit(workload, snapshot, reading.release, budget, limits.search_steps)
+    fit = fit_workload(workload, snapshot, reading.release, budget, limits.search_steps)
     if fit.halt:
         is_error = isinstance(fit.halt, AbortError)
         response.outcome = api.FIT_OUTCOME_ERROR if is_error else api.FIT_OUTCOME_UNDECIDED

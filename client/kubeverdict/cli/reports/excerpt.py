@@ -2,8 +2,6 @@
 
 import re
 
-from wcwidth import wcswidth
-
 from kubeverdict.findings.wording import escape
 
 _WIDEST = 100
@@ -20,9 +18,17 @@ def excerpt(line: str, column: int) -> tuple[str, str]:
     token = token_at(after, 1)
     before = ("..." if start else "") + escape(before)
     shown = before + escape(after) + ("..." if len(line) > start + _WIDEST else "")
-    return shown, " " * wcswidth(before) + "^" * max(wcswidth(escape(token)), 1)
+    return shown, " " * _width(before) + "^" * max(_width(escape(token)), 1)
 
 
 def token_at(line: str, column: int) -> str:
     """The key or value that starts there, if any does."""
     return token[0] if (token := _TOKEN.match(line, column - 1)) else ""
+
+
+def _width(printable: str) -> int:
+    if printable.isascii():
+        return len(printable)
+    from wcwidth import wcswidth  # It is slow to load.
+
+    return wcswidth(printable)
