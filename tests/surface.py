@@ -21,6 +21,7 @@ import grpc
 
 from kubeverdict import client, findings, validators
 from kubeverdict.v1.placement_pb2 import Placement
+from tests.scheduling.allocation import objects as devices
 from tests.scheduling.clusters import node, workload
 from tests.server.calls import claim
 from tests.server.running import PATIENCE, RunningServer, environment
@@ -44,6 +45,11 @@ FILES = {
     "invalid_pod.json": {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "-"}},
     "job.json": workload("Job", needs={"cpu": "3"}, own={"parallelism": 2}),
     "cluster.json": {"kind": "List", "items": [node("a"), node("b", has={"cpu": "1"})]},
+    "claim.json": devices.claim(devices.request()),
+    "devices.json": {
+        "kind": "List",
+        "items": [devices.device_class(), devices.slice_("a", devices.gpus(1))],
+    },
     "nodes.json": {
         "apiVersion": "v1",
         "kind": "List",
@@ -162,7 +168,7 @@ def json_keys(folder):
     for words in (
         "check . missing.json --field-validation warn",
         "check valid.json --old nodes.json",
-        "fit job.json invalid_pod.json --cluster cluster.json",
+        "fit job.json invalid_pod.json claim.json --cluster cluster.json --cluster devices.json",
         "rank pod.json --nodes nodes.json --field-validation warn",
         "rank invalid_pod.json --nodes nodes.json",
         "rules",

@@ -7,6 +7,7 @@ import yaml
 
 from tests.cli.manifests import EXAMPLES, SERVICE, stream
 from tests.cli.test_server import assert_alike
+from tests.scheduling.allocation import objects as devices
 from tests.scheduling.clusters import node, pod, workload
 
 CLUSTER = (EXAMPLES / "cluster.yaml").read_text()
@@ -64,6 +65,7 @@ def test_json(fit):
         (SMALL, ["--replicas", "3"], 1),
         (stream(SMALL, TRAINING), [], 1),
         (stream(SMALL, "a: [\n"), [], 1),
+        (stream(SMALL, "apiVersion: batch/v1beta1\nkind: CronJob\n"), [], 1),
         (SMALL.replace("name: training", "name: Training"), [], 1),
         ("spread: [{topologyKey: kubernetes.io/hostname}]", ["--fragment", "Placement"], 0),
     ],
@@ -85,6 +87,20 @@ def test_a_snapshot_in_several_files(fit):
 
 def test_a_node_among_the_manifests_joins_the_snapshot(fit):
     assert fit(stream(TRAINING, yaml.dump(node("gpu-3", has={"example.com/gpu": "2"})))).code == 0
+
+
+def test_claims_join_the_snapshot_and_an_unused_one_is_fitted_alone(fit):
+    user = pod(resourceClaims=devices.named("used"))
+    claims = [devices.claim(devices.request(), name=name) for name in ("used", "spare")]
+    manifests = listed(devices.device_class(), *claims, user)
+    run = fit(
+        manifests, "-o", "json", cluster=listed(node("a"), devices.slice_("a", devices.gpus(1)))
+    )
+    spare, used = run.json["objects"]
+    assert (run.code, spare["name"], used["kind"]) == (0, "spare", "Pod")
+    assert used["feasible"][0]["devices"] == [
+        {"claim": "main", "request": "gpu", "driver": devices.GPU, "pool": "a", "device": "gpu-0"}
+    ]
 
 
 @pytest.mark.parametrize(

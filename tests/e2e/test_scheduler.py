@@ -12,10 +12,9 @@ from kubeverdict.cli.fit import SNAPSHOT_COMMAND
 from kubeverdict.scheduling.filters.resources import NodeResources
 from tests import apiserver, scheduler
 from tests.differential.scheduling.run import ROUND, run
+from tests.scheduling.allocation import objects as devices
 from tests.scheduling.clusters import ZONE, apart, container, node, pod, spread, term
 from tests.support import ROOT
-
-DRIVER = "gpu.example.com"
 
 
 def test_fresh_clusters_agree():
@@ -30,39 +29,21 @@ def test_a_filter_that_is_wrong_is_noticed(monkeypatch, capsys):
     assert "--peer kube-scheduler --seed 1 --round 0" in capsys.readouterr().out
 
 
-def resource(kind, name, spec):
-    metadata = {"name": name}
-    return {"apiVersion": "resource.k8s.io/v1", "kind": kind, "metadata": metadata, "spec": spec}
-
-
-def claim(name, selector="true"):
-    exactly = {"deviceClassName": DRIVER, "selectors": [{"cel": {"expression": selector}}]}
-    return resource(
-        "ResourceClaim", name, {"devices": {"requests": [{"name": "gpu", "exactly": exactly}]}}
-    )
-
-
-def using(name, claim_name):
-    return pod(name, resourceClaims=[{"name": "gpu", "resourceClaimName": claim_name}])
+def using(name, claim):
+    return pod(name, resourceClaims=devices.named(claim))
 
 
 def listening(name):
     return pod(name, containers=[container(ports=[{"containerPort": 80, "hostPort": 80}])])
 
 
-SLICE = {
-    "driver": DRIVER,
-    "nodeName": "a",
-    "pool": {"name": "a", "resourceSliceCount": 1},
-    "devices": [{"name": "gpu-0", "attributes": {"model": {"string": "A100"}}}],
-}
 CLUSTER = [
     node("a", "west"),
-    resource("DeviceClass", DRIVER, {}),
-    resource("ResourceSlice", "a", SLICE),
-    claim("first"),
-    claim("second"),
-    claim("newer", f"device.attributes['{DRIVER}'].model == 'H100'"),
+    devices.device_class(),
+    devices.slice_("a", devices.gpus(1, {"model": "A100"})),
+    devices.claim(devices.request(), name="first"),
+    devices.claim(devices.request(), name="second"),
+    devices.claim(devices.request(f"{devices.OWN}.model == 'H100'"), name="newer"),
 ]
 RUNNING = [pod("web", needs={"cpu": "3"}, labels={"app": "web"}), listening("proxy")]
 RUNNING += [using("trainer", "first")]

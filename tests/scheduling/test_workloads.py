@@ -3,6 +3,7 @@
 import pytest
 
 from kubeverdict.v1 import service_pb2 as api
+from tests.scheduling.allocation import objects as devices
 from tests.scheduling.clusters import (
     HOST,
     ZONE,
@@ -133,3 +134,38 @@ LEFT_OUT = {
 @pytest.mark.parametrize(("value", "cluster", "expected"), LEFT_OUT.values(), ids=LEFT_OUT)
 def test_not_considered_names_only_what_applies(value, cluster, expected):
     assert [note.partition(":")[0] for note in fit(value, *cluster).not_considered] == expected
+
+
+def defects_of(value, *cluster, **options):
+    return [note for note in fit(value, *cluster, **options).not_considered if "A defect" in note]
+
+
+def test_the_defect_about_namespaces_is_named():
+    def avoiding(operator):
+        selector = {"matchExpressions": [{"key": "team", "operator": operator}]}
+        return pod(affinity=apart(term(namespaceSelector=selector)))
+
+    [note] = defects_of(avoiding("DoesNotExist"), *BUSY)
+    assert "for every namespace" in note
+    assert not defects_of(avoiding("Exists"), *BUSY)
+
+
+def test_the_defect_about_huge_pages_is_named():
+    asked, gates = pod(needs={"hugepages-2Mi": "2Mi"}), {"DRAExtendedResource": True}
+    [note] = defects_of(asked, node("a"), feature_gates=gates)
+    assert "hugepages" in note
+    assert not defects_of(asked, node("a"))
+    assert not defects_of(asked, node("a", has={"hugepages-2Mi": "0"}), feature_gates=gates)
+
+
+def test_a_broken_selector_is_told_though_a_taint_comes_first():
+    reply = fit(
+        pod(resourceClaims=devices.named()),
+        node("a", **TAINTED),
+        devices.device_class(),
+        devices.slice_("a", devices.gpus(1, {"productName": "A100"})),
+        devices.claim(devices.request(f"{devices.OWN}.productname == 'A100'")),
+    )
+    assert reply.outcome == api.FIT_OUTCOME_DOES_NOT_FIT
+    assert [each.reason.rule for each in reply.exclusions] == ["rank.taint"]
+    assert reply.not_considered[-1].endswith('did you mean "gpu.example.com/productName"?')

@@ -16,6 +16,7 @@ from kubeverdict.cli.reports import fitting
 from kubeverdict.cli.requests import Fitting, Request, Result
 from kubeverdict.cli.terminal import Progress
 from kubeverdict.engine import (
+    FIT_KIND_NAMES,
     Document,
     Limits,
     RequestError,
@@ -65,16 +66,22 @@ def run(arguments: Namespace) -> int:
                 fittings.append(
                     Fitting(each, backend.fit(each, snapshot, arguments.replicas, limits))
                 )
-    answers = [each.response for each in fittings]
-    answers = [each for each in answers if each.verdict.outcome != api.OUTCOME_UNSUPPORTED]
-    if not answers:
+    if all(map(_is_skipped, fittings)):
         wanted = "a Pod, a workload, a claim or a claim template"
         raise exits.UsageError(
             f"{name_of(arguments.paths[0])}: found nothing to fit, such as {wanted}"
         )
     print(fitting.as_json(fittings) if arguments.output == "json" else fitting.as_text(fittings))
-    fits = all(each.outcome == api.FIT_OUTCOME_FITS for each in answers)
+    # A Service needs no room, but a CronJob in a skipped apiVersion is not known to fit.
+    asked = (
+        each for each in fittings if each.manifest.kind in FIT_KIND_NAMES or not _is_skipped(each)
+    )
+    fits = all(each.response.outcome == api.FIT_OUTCOME_FITS for each in asked)
     return exits.OK if fits else exits.INVALID
+
+
+def _is_skipped(fitting: Fitting) -> bool:
+    return fitting.response.verdict.outcome == api.OUTCOME_UNSUPPORTED
 
 
 def _limits(arguments: Namespace) -> Limits:

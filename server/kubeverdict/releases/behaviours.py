@@ -146,3 +146,7 @@ class Behaviours:
     defect_distinct_forgets = Behaviour(Span("1.35", "1.36"))
     defect_nth_capacity = _up_to("1.34")
     defect_plugin_resource_sought = _up_to("1.34")
+
+    # Defects of its other filters.
+    defect_negated_namespaces = Behaviour(Span("1.34", "1.34"))
+    defect_unlisted_huge_pages = Behaviour(Span("1.34", "1.34"))

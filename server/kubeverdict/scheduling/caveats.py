@@ -5,8 +5,11 @@ from collections.abc import Iterator
 from kubeverdict.findings.wording import escape, quote, shorten
 from kubeverdict.k8s.apps.v1.apps_pb2 import StatefulSet
 from kubeverdict.k8s.core.v1.pod_pb2 import Pod
-from kubeverdict.scheduling.filters import Problem
+from kubeverdict.matching.labels import Requirement, requirements_of
+from kubeverdict.releases.gates import EXTENDED_RESOURCE
+from kubeverdict.scheduling.filters import Exclusion, Problem
 from kubeverdict.scheduling.phrases import counted, some_of
+from kubeverdict.scheduling.requests import quantities_in
 from kubeverdict.scheduling.snapshot import FINISHED, is_terminating
 from kubeverdict.scheduling.workload import Workload, is_stored
 from kubeverdict.v1.placement_pb2 import Placement
@@ -15,6 +18,8 @@ CHOICES = (
     "The scheduler's choices: where one replica goes limits the next in more than one way, so "
     "another order could place more or fewer."
 )
+EVERY_NAMESPACE = "takes a namespaceSelector of only NotIn and DoesNotExist for every namespace"
+UNLISTED_HUGE_PAGES = "passes a node that lists no such hugepages, under DRAExtendedResource"
 _OF_ONE_REPLICA = ("statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index")
 
 
@@ -22,6 +27,16 @@ def of(problem: Problem, *, fits: bool) -> Iterator[str]:
     yield from _of_the_snapshot(problem, fits)
     yield from _of_the_pod(problem.workload, fits)
     yield from _of_the_owner(problem)
+    for defect in _defects(problem):
+        version = problem.release.version
+        yield f"A defect of kube-scheduler {version}: it {defect}. This answer is the intended one."
+
+
+def beyond_the_filters(abort: Exclusion) -> str:
+    return (
+        "Claims on the nodes that are refused already. Once the Pod passes the other filters of "
+        f"{_names(list(abort.nodes))}, {abort.reason.message}"
+    )
 
 
 def _of_the_snapshot(problem: Problem, fits: bool) -> Iterator[str]:
@@ -41,12 +56,7 @@ def _of_the_snapshot(problem: Problem, fits: bool) -> Iterator[str]:
         placed = problem.budget.over(problem.pods, 1)
         if leaving := sum(is_terminating(each.pod) for each in placed):
             yield f"Terminating Pods: {leaving:,} still hold their room, and will give it up."
-    affinity = workload.pod.spec.affinity
-    by_labels = any(
-        term.namespace_selector.ByteSize()
-        for side in (affinity.pod_affinity, affinity.pod_anti_affinity)
-        for term in side.required_during_scheduling_ignored_during_execution
-    )
+    by_labels = any(_namespace_selectors(workload.pod))
     used = {namespace for namespace, _ in snapshot.pods} if by_labels else ()
     if missing := sorted(name for name in used if ("", name) not in snapshot.namespaces):
         yield f"The labels of the namespaces that the snapshot lacks: {_names(missing)}."
@@ -95,6 +105,29 @@ def _of_the_owner(problem: Problem) -> Iterator[str]:
             yield "The ScheduleAnyway rules, which never keep a Pod from a node."
         if source.spread and problem.snapshot.pods:
             yield "Pods that run already: a Placement has no selector, so only new ones are spread."
+
+
+def _defects(problem: Problem) -> Iterator[str]:
+    release, pod = problem.release, problem.workload.pod
+    if release.defect_negated_namespaces and any(
+        all(each.admits(None) for each in requirements)
+        for requirements in _namespace_selectors(pod)
+    ):
+        yield EVERY_NAMESPACE
+    if release.defect_unlisted_huge_pages and EXTENDED_RESOURCE in release.gates:
+        names = {name for _, quantities in quantities_in(pod.spec) for name in quantities}
+        sizes = [name for name in names if name.startswith("hugepages-")]
+        nodes = problem.budget.over(problem.nodes if sizes else (), len(sizes))
+        if any(size not in node.allocatable for node in nodes for size in sizes):
+            yield UNLISTED_HUGE_PAGES
+
+
+def _namespace_selectors(pod: Pod) -> Iterator[list[Requirement]]:
+    """Those of its required terms that test a label."""
+    for side in (pod.spec.affinity.pod_affinity, pod.spec.affinity.pod_anti_affinity):
+        for term in side.required_during_scheduling_ignored_during_execution:
+            if requirements := list(requirements_of(term.namespace_selector)):
+                yield requirements
 
 
 def _is_waiting(pod: Pod) -> bool:

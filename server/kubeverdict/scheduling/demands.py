@@ -36,3 +36,7 @@ def demands_in(spec: PodSpec, path: Path, added: Iterable[Toleration] = ()) -> D
     affinity_path = (*path, "affinity", "nodeAffinity")
     tolerations = Tolerations([*spec.tolerations, *added])
     return Demands(spec.affinity.node_affinity, affinity_path, spec, path, tolerations)
+
+
+def steps_to_read(term: Message) -> int:
+    return 10 + term.ByteSize() // 5

@@ -10,7 +10,15 @@ from kubeverdict.budget import Budget
 from kubeverdict.releases import Release
 from kubeverdict.scheduling import caveats
 from kubeverdict.scheduling.demands import demands_in
-from kubeverdict.scheduling.filters import AbortError, Device, Exclusion, Filter, Halt, Problem
+from kubeverdict.scheduling.filters import (
+    AbortError,
+    Device,
+    Exclusion,
+    Filter,
+    Halt,
+    Problem,
+    UndecidedError,
+)
 from kubeverdict.scheduling.filters.claims import Claims
 from kubeverdict.scheduling.filters.node_affinity import NodeSelector, RequiredTerms
 from kubeverdict.scheduling.filters.pod_affinity import Affinity, AntiAffinity, OthersAntiAffinity
@@ -65,7 +73,7 @@ class _Attempt:
             Unschedulable(demands),
             Taints(demands, self._budget),
             NodeSelector(demands),
-            RequiredTerms(demands),
+            RequiredTerms(demands, self._budget),
         ]
         """No replica changes what these say."""
         claims = Claims(problem)
@@ -115,7 +123,20 @@ class _Attempt:
             result.not_considered.append(caveats.CHOICES)
         for each in self._changing:
             result.not_considered += each.not_considered()
+        if not (result.feasible or result.halt):
+            result.not_considered += self._aborts_ahead()
         return result
+
+    def _aborts_ahead(self) -> Iterator[str]:
+        """A broken selector is better told now than after the other causes have been mended."""
+        try:
+            for node in self._budget.over(self._problem.nodes, 1):
+                for each in self._costly:
+                    each.admits(node)
+        except AbortError as abort:
+            yield caveats.beyond_the_filters(abort.exclusion)
+        except UndecidedError:
+            pass
 
     def _feasible(
         self, nodes: Sequence[NodeInfo], selected: list[NodeInfo], causes: list[Exclusion]
@@ -139,7 +160,7 @@ class _Attempt:
         return [node for node in nodes if node not in out]
 
     def _scores(self, nodes: list[NodeInfo], feasible: list[NodeInfo]) -> dict[NodeInfo, int]:
-        preferences, scores = Preferences(self._demands), {}
+        preferences, scores = Preferences(self._demands, self._budget), {}
         if preferences.unparsable and len(feasible) > 1:
             raise AbortError(preferences.unparsable[0], [node.name for node in feasible])
         for node in self._budget.over_all(nodes, preferences.steps):

@@ -34,9 +34,9 @@ def rank(obj: Message, nodes: Iterable[Node], budget: Budget) -> list[RankedNode
         NodeSelector(demands),
         Unschedulable(demands),
         Taints(demands, budget),
-        RequiredTerms(demands),
+        RequiredTerms(demands, budget),
     ]
-    preferences, ranked = Preferences(demands), []
+    preferences, ranked = Preferences(demands, budget), []
     steps = _STEPS_FOR_A_NODE + preferences.steps + sum(each.steps for each in filters)
     for node in budget.over_all(sorted(map(NodeInfo, nodes), key=lambda node: node.name), steps):
         reasons = [each.explain(cause, [node]) for each in filters for cause in each.causes(node)]

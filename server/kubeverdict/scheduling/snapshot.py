@@ -32,6 +32,10 @@ class NodeInfo:
         self.node, self.name = node, node.metadata.name
         self.labels: Mapping[str, str] = node.metadata.labels
 
+    @property
+    def allocatable(self) -> Mapping[str, Any]:
+        return self.node.status.allocatable or self.node.status.capacity
+
 
 @dataclass(slots=True)
 class PodInfo:

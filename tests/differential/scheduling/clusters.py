@@ -204,8 +204,7 @@ class Generator:
             term = self.selecting(self.rng.choice((HOST, HOST, ZONE, RACK)))
             if "matchLabelKeys" in term and self.chance(0.3):
                 term["mismatchLabelKeys"] = term.pop("matchLabelKeys")
-            # 1.34.3 takes a namespaceSelector of only NotIn and DoesNotExist for every namespace.
-            by_team = self.expression({"team": ("red", "black")}, ("In", "Exists"))
+            by_team = self.expression({"team": ("red", "black")})
             by_name = {"kubernetes.io/metadata.name": self.rng.choice(NAMESPACES)}
             selectors = ({}, {"matchExpressions": [by_team]}, {"matchLabels": by_name})
             return term | self.maybe(

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from random import Random
 
-from kubeverdict.scheduling.caveats import CHOICES
+from kubeverdict.scheduling.caveats import CHOICES, EVERY_NAMESPACE, UNLISTED_HUGE_PAGES
 from kubeverdict.v1 import service_pb2 as api
 from tests import apiserver, scheduler
 from tests.differential.scheduling import devices
@@ -21,6 +21,7 @@ _WITH_CLAIMS, _WITH_REPLICAS = 10, 4
 """In a round."""
 _REPLICAS = 12
 _MOST_SHOWN = 10
+_DEFECTS = (EVERY_NAMESPACE, UNLISTED_HUGE_PAGES)
 
 
 @dataclass
@@ -30,6 +31,7 @@ class Figures:
     causes: Counter = field(default_factory=Counter)
     legal: int = 0
     by_choice: int = 0
+    in_defects: int = 0
     disagreements: int = 0
 
     def __str__(self):
@@ -40,6 +42,7 @@ class Figures:
             "Cases": f"{self.cases.total():,}: {listed(self.cases)}",
             "Outcomes": listed(self.outcomes),
             "Disagreements": self.disagreements,
+            "In a defect that the answer names": self.in_defects,
             "Other counts of replicas, where the answer warns of choices": self.by_choice,
             "Allocations found legal": f"{self.legal:,}",
             "Causes": listed(self.causes),
@@ -127,7 +130,7 @@ class _Round:
         for asked, reply in zip((pod, attempt.pod), replies, strict=True):
             if (ours := _feasible(reply)) != theirs:
                 said = f"{ours} ({reply.condition.message})", f"{theirs} ({attempt.message})"
-                self._disagree(asked, snapshot, *said)
+                self._disagree(asked, snapshot, *said, reply)
                 break
         return replies[0]
 
@@ -160,9 +163,13 @@ class _Round:
         if reply.placed != len(nodes) and CHOICES in reply.not_considered:
             self._figures.by_choice += 1
         elif reply.placed != len(nodes):
-            self._disagree(pod, snapshot, dict(reply.placement), dict(Counter(nodes)))
+            self._disagree(pod, snapshot, dict(reply.placement), dict(Counter(nodes)), reply)
 
-    def _disagree(self, pod, snapshot, ours, theirs):
+    def _disagree(self, pod, snapshot, ours, theirs, reply=None):
+        # The cases with claims avoid the allocator's defects, so only these two excuse anything.
+        if reply and any(defect in note for note in reply.not_considered for defect in _DEFECTS):
+            self._figures.in_defects += 1
+            return
         self._figures.disagreements += 1
         if self._figures.disagreements <= _MOST_SHOWN:
             print(self._flags)

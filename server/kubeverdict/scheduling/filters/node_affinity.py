@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
+from kubeverdict.budget import Budget
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import Path, key
 from kubeverdict.findings.reasons import FORBIDDEN, INVALID
@@ -13,7 +14,7 @@ from kubeverdict.matching.node_terms import (
     node_requirements,
     unparsable_values,
 )
-from kubeverdict.scheduling.demands import Demands
+from kubeverdict.scheduling.demands import Demands, steps_to_read
 from kubeverdict.scheduling.filters import MAX_REASONS, CheapFilter
 from kubeverdict.scheduling.phrases import some_of, these
 from kubeverdict.scheduling.snapshot import NodeInfo
@@ -87,12 +88,13 @@ class NodeSelector(CheapFilter[str | None]):
 class RequiredTerms(CheapFilter[tuple[int, int | None]]):
     """A cause is a term and its first requirement that fails, or None if no node could meet it."""
 
-    def __init__(self, demands: Demands) -> None:
+    def __init__(self, demands: Demands, budget: Budget) -> None:
         self._path: Path = (*demands.affinity_path, HARD, "nodeSelectorTerms")
         self._terms: dict[int, list[NodeRequirement]] = {}
         self._never_met: dict[int, Violation] = {}
         required = demands.affinity.required_during_scheduling_ignored_during_execution
         for index, term in enumerate(required.node_selector_terms):
+            budget.spend(steps_to_read(term))
             if bad := unparsable_values(term):
                 self._never_met[index] = TERM_UNPARSABLE.at(*bad[0].path, value=bad[0].value)
             elif requirements := node_requirements(term):

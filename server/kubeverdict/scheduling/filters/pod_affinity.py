@@ -1,13 +1,14 @@
 """InterPodAffinity: the Pod's required affinity and anti-affinity, and the others' to it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import Path
 from kubeverdict.findings.reasons import FORBIDDEN
 from kubeverdict.findings.wording import quote
-from kubeverdict.k8s.core.v1.scheduling_pb2 import PodAffinity, PodAffinityTerm, PodAntiAffinity
+from kubeverdict.k8s.core.v1.scheduling_pb2 import PodAffinity, PodAntiAffinity
+from kubeverdict.scheduling.demands import steps_to_read
 from kubeverdict.scheduling.filters import MAX_REASONS, CheapFilter, Problem
 from kubeverdict.scheduling.filters.spread import missing_label_advice
 from kubeverdict.scheduling.phrases import REPLICA, pod_name, some_of, these
@@ -40,8 +41,6 @@ AVOIDED = Rule(
     "the Pod is kept out of the same {key!r} by the required anti-affinity of {found}",
     "No Pod in the node's domain has a required anti-affinity term that matches the Pod.",
 )
-
-_STEPS_FOR_A_TERM = 20
 
 _Domains = dict[str, str]
 """For each value of a topology key, one of the Pods there."""
@@ -181,9 +180,10 @@ class OthersAntiAffinity(CheapFilter[str]):
         return AVOIDED.at(*self._path, key=key, found=_found_in(self._barred[key], key, nodes))
 
     def _terms_against_the_pod(self, rules: PodAntiAffinity, namespace: str) -> list[AffinityTerm]:
-        meta = self._problem.workload.pod.metadata
-        stated = self._problem.budget.over(_required(rules), _STEPS_FOR_A_TERM)
-        terms = (AffinityTerm(each, namespace, {}, self._problem.snapshot) for each in stated)
+        meta, terms = (
+            self._problem.workload.pod.metadata,
+            _terms(rules, namespace, {}, self._problem),
+        )
         return [term for term in terms if term.matches(meta.namespace, meta.labels)]
 
     def _bar(self, terms: list[AffinityTerm], pod: PodInfo) -> None:
@@ -195,15 +195,23 @@ class OthersAntiAffinity(CheapFilter[str]):
                 self._barred.setdefault(term.key, {})[node.labels[term.key]] = who
 
 
-def _required(rules: PodAffinity | PodAntiAffinity) -> Sequence[PodAffinityTerm]:
-    return rules.required_during_scheduling_ignored_during_execution
+def _terms(
+    rules: PodAffinity | PodAntiAffinity,
+    namespace: str,
+    labels: Mapping[str, str],
+    problem: Problem,
+) -> list[AffinityTerm]:
+    terms = []
+    for each in rules.required_during_scheduling_ignored_during_execution:
+        problem.budget.spend(steps_to_read(each))
+        terms.append(AffinityTerm(each, namespace, labels, problem.snapshot))
+    return terms
 
 
 def _own_terms(rules: PodAffinity | PodAntiAffinity, problem: Problem) -> list[AffinityTerm]:
     meta = problem.workload.pod.metadata
     labels = {} if is_stored(problem.workload.source) else meta.labels
-    stated = problem.budget.over(_required(rules), _STEPS_FOR_A_TERM)
-    return [AffinityTerm(each, meta.namespace, labels, problem.snapshot) for each in stated]
+    return _terms(rules, meta.namespace, labels, problem)
 
 
 def _path_to(side: str, problem: Problem) -> Path:

@@ -1,6 +1,6 @@
 """NodeResourcesFit: a node has room for one more Pod, and for each resource that it requests."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 
@@ -53,7 +53,7 @@ class NodeResources(CheapFilter[tuple[str, bool]]):
         self._has: dict[NodeInfo, Units] = {}
         self._from_devices = from_devices
         for node in problem.budget.over_all(problem.nodes, 3 + 2 * self.steps):
-            self._has[node] = requests.in_units(_allocatable(node), self._needs)
+            self._has[node] = requests.in_units(node.allocatable, self._needs)
             self._free[node] = {_PODS: 0, **self._has[node]}
         for pod in problem.budget.over(problem.pods, self.steps):
             free = self._free[pod.node]
@@ -113,9 +113,5 @@ class NodeResources(CheapFilter[tuple[str, bool]]):
 
     @cached_property
     def _offered(self) -> Iterable[str]:
-        lists = map(_allocatable, self._budget.over(self._has, 2))
+        lists = (node.allocatable for node in self._budget.over(self._has, 2))
         return {name: None for each in lists for name in self._budget.over(each, 1)}
-
-
-def _allocatable(node: NodeInfo) -> Collection[str]:
-    return node.node.status.allocatable or node.node.status.capacity

@@ -94,7 +94,7 @@ class TopologySpread(CheapFilter[tuple[int, bool]]):
         stated = enumerate(problem.workload.pod.spec.topology_spread_constraints)
         hard = {index: each for index, each in stated if each.when_unsatisfiable == "DoNotSchedule"}
         keys, self.steps = [each.topology_key for each in hard.values()], 1 + 2 * len(hard)
-        selector, terms = NodeSelector(demands), RequiredTerms(demands)
+        selector, terms = NodeSelector(demands), RequiredTerms(demands, problem.budget)
         taints, steps = Taints(demands, problem.budget), self.steps + selector.steps + terms.steps
         candidates = []
         for node in problem.budget.over_all(problem.nodes if hard else (), steps):
