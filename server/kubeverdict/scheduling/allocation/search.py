@@ -117,7 +117,8 @@ class Search:
         return self._release.device_twice_in_request and not option.takes_all
 
     def _is_in_use(self, option: Option, device: Device) -> bool:
-        if not option.is_admin and self._holdings.holder_of(device):
+        """As far as kube-scheduler looks before it runs the selectors."""
+        if not option.is_admin and device.id in self._holdings.whole:
             return True
         if device.is_shared or device not in self._users:
             return False
@@ -140,6 +141,8 @@ class Search:
 
     def _is_available(self, option: Option, candidate: Candidate) -> bool:
         if candidate.taint or self._is_in_use(option, candidate.device):
+            return False
+        if not option.is_admin and self._holdings.holder_of(candidate.device):
             return False
         draws = self._draws(candidate)
         if not draws:
