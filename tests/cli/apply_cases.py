@@ -72,6 +72,7 @@ CHANGES = {
         pod(), pod(hostname=None), "pod.update.spec", pod(hostname="a")
     ),
     "null for an unknown field": Change(pod(), pod(colour=None)),
+    "a whole number with a point": Change(pod(), pod(activeDeadlineSeconds=60.0)),
     "an unknown field": Change(pod(), pod(colour="red"), "decode.field.unknown"),
     "the tolerations of admission": Change(
         tolerating("gpu"), tolerating("gpu"), stored=tolerating("gpu", *ADMITTED)

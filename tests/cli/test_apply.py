@@ -33,6 +33,11 @@ def test_changes(apply, change):
     assert run.json["objects"][0]["operation"] == "update"
 
 
+def test_a_whole_number_with_a_point_in_json(check):
+    files = {"a.json": json.dumps(pod(activeDeadlineSeconds=60.0))}
+    assert (check(files, "--whole").code, check(files, "--whole", "--apply").code) == (1, 0)
+
+
 def test_without_the_annotation_nothing_is_removed(apply):
     assert apply(pod(), stored(pod(hostname="a"))).code == 0
 

@@ -47,7 +47,7 @@ def as_applied(request: Request, namespace: str) -> Request | Problem:
     if not is_judged(written.api_version, written.kind):
         return request
     is_in_namespace = is_namespaced(written.group, written.kind)
-    annotated = _annotated(new.value, (written.namespace or namespace) if is_in_namespace else "")
+    annotated = _annotated(_as_go_writes(new.value), namespace if is_in_namespace else "")
     if old is None:
         return _applied(request, without_nulls(annotated))
     assert isinstance(old.document, Document)
@@ -101,6 +101,16 @@ def _refused(request: Request, violation: Violation) -> Request:
     assert isinstance(new.document, Document)
     refusal = Unreadable(violation, *new.document.position(place_of(violation.path)))
     return replace(request, new=replace(new, refusal=refusal))
+
+
+def _as_go_writes(value: Any) -> Any:
+    """kubectl sends 2.0 as 2, which fits an integer field."""
+    if isinstance(value, dict):
+        return {key: _as_go_writes(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_go_writes(item) for item in value]
+    is_whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**63
+    return int(value) if is_whole else value
 
 
 def _annotated(new: Json, namespace: str) -> Json:
