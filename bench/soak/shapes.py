@@ -4,26 +4,31 @@ Each list, map and string of some valid objects is grown, alone and in pairs.
 """
 
 import gc
+import gzip
 import json
 import time
 from collections.abc import Iterator
 from itertools import combinations
+from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
 
 from kubeverdict.engine import Engine, Limits
 from kubeverdict.v1 import service_pb2 as api
-from tests.support import ALPHA_GATES, recorded
+from tests.apiserver import GATES
 
 Place = tuple[str | int, ...]
 
+_CASES = Path(__file__).parents[2] / "tests/conformance/cases"
 _SUITES = ("whole", "resources", "everyday", "scheduling", "dra", "versions", "placement")
 _SIZE, _FACTOR = 500, 4
 _CHARACTERS_FOR_AN_ITEM = 50
 _MOST_GROWTH = 2 * _FACTOR
 """Halfway to quadratic."""
 _NOISE_SECONDS = 0.02
-_UNLIMITED = Engine(Limits(object_bytes=2**30, object_steps=2**60, request_steps=2**60))
+_UNLIMITED = Engine(
+    Limits(object_bytes=2**30, object_items=2**30, object_steps=2**60, request_steps=2**60)
+)
 
 
 class Shape(NamedTuple):
@@ -38,17 +43,19 @@ class Shape(NamedTuple):
 
     def request(self, size: int) -> api.ValidateBatchRequest:
         case = self.case
-        item = {"object": self._sent(case["object"], size)}
+        item: dict[str, Any] = {"object": self._sent(case["object"], size)}
         if "old" in case:
             item["old_object"] = self._sent(case["old"], size)
         options = api.Options(
             whole=True,
             kubernetes_version=case.get("version", ""),
-            feature_gates=case.get("gates", ALPHA_GATES if "gates" in case["profile"] else {}),
+            feature_gates=case.get(
+                "gates", dict.fromkeys(GATES, True) if "gates" in case["profile"] else {}
+            ),
         )
         subresource = "status" if case["op"] == "status" else ""
         return api.ValidateBatchRequest(
-            items=[{**item, "subresource": subresource}], options=options
+            items=[api.ValidateBatchRequest.Item(**item, subresource=subresource)], options=options
         )
 
     def _sent(self, value: Any, size: int) -> api.KubeObject:
@@ -56,14 +63,15 @@ class Shape(NamedTuple):
         for place in sorted(self.places, key=len):
             value = _grown(value, place, size, self.is_distinct)
         if kind := self.case.get("fragment"):
-            return api.KubeObject(fragment={"kind": kind, "manifest": json.dumps(value)})
+            return api.KubeObject(fragment=api.Fragment(kind=kind, manifest=json.dumps(value)))
         return api.KubeObject(manifest=json.dumps(value))
 
 
 def shapes(seed: int, pairs: int) -> Iterator[Shape]:
     """Every field that a valid recorded case has, and then some pairs."""
-    random, seen, paired = Random(seed), set(), {}
-    cases = [case for suite in _SUITES for case in recorded(suite) if case["valid"]]
+    random, seen, paired = Random(seed), set[tuple[str, ...]](), {}
+    files = (gzip.decompress((_CASES / f"{suite}.jsonl.gz").read_bytes()) for suite in _SUITES)
+    cases = [case for file in files for case in map(json.loads, file.splitlines()) if case["valid"]]
     random.shuffle(cases)
     for case in cases:
         places = {_field(case, place): place for place in _places(case["object"])}

@@ -47,7 +47,9 @@ def as_typed(value, fragment=None, version=DEFAULT_VERSION):
         kind = FRAGMENTS[fragment] if fragment else OBJECTS[value["apiVersion"], value["kind"]]
     form, mirror = kind.form, kind.mirror
     plan = Plan(version, whole=True)
-    problems = Problems(mirror, version, 1, Budget(), ignore_unknown=not kind.strategy)
+    problems = Problems(
+        mirror, version, 1, Budget(), most_items=10**6, ignore_unknown=not kind.strategy
+    )
     decoded = read_mirror(Document(value, 0), mirror, plan, problems, has_header=not fragment)
     is_sound = not (decoded.faults or decoded.unknown_fields)
     return api.KubeObject(**{form: decoded.message}) if is_sound else None

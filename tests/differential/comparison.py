@@ -19,7 +19,7 @@ _LENIENT_ONLY_WHOLE = ("Job", "CronJob", "StatefulSet")
 the last one's old template was invalid."""
 _MISSPELT = {
     ".storageOS": ".storageos",
-    "].Spec.": "].spec.",
+    "].Spec.": "].",
     "].resources.requests[storage]": "].spec.resources.requests[storage]",
 }
 """Some of kube-apiserver's warnings name a path that the object does not have."""

@@ -20,6 +20,7 @@ UNREACHABLE = {
     "decode.kind.misspelt": "kube-apiserver takes the kind from the URL",
     "decode.limit.aliases": "a limit of kubeverdict's own",
     "decode.limit.depth": "a limit of kubeverdict's own",
+    "decode.limit.items": "a limit of kubeverdict's own",
     "decode.limit.size": "a limit of kubeverdict's own",
     "decode.limit.work": "a limit of kubeverdict's own",
     "decode.protobuf": "cases are values, so their encoding is sound",

@@ -10,6 +10,7 @@ import pytest
 from kubeverdict.budget import never_cancel
 from kubeverdict.engine import Abandoned, Engine, Limits, RequestError, parse_request
 from kubeverdict.v1 import service_pb2 as api
+from kubeverdict.validators.common.labels import LABEL_VALUE_FORMAT
 from tests.conformance.forms import FORMS
 from tests.support import kube_object
 from tests.validators.pods.test_whole import pod
@@ -39,6 +40,20 @@ def test_an_object_that_takes_too_much_work_is_invalid(form):
     (violation,) = Engine(Limits(object_steps=5000)).validate(request).verdict.violations
     assert violation.rule == "decode.limit.work"
     assert "steps or more to judge, over the limit of 5,000" in violation.message
+
+
+@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+def test_an_object_with_too_many_items_is_invalid(form):
+    request = api.ValidateRequest(object=form(LONG))
+    assert rules_of(Engine(Limits(object_items=3001)).validate(request).verdict) == []
+    (violation,) = Engine(Limits(object_items=3000)).validate(request).verdict.violations
+    assert violation.rule == "decode.limit.items"
+    assert "3,001 list items and map entries or more, over the limit of 3,000" in violation.message
+
+
+def test_findings_do_not_keep_long_texts():
+    violation = LABEL_VALUE_FORMAT.check("a" * 100_000)[0]
+    assert len(violation.facts["value"]) < 2000 and "is 100000 characters" in violation.message
 
 
 def test_aliases_are_charged_as_what_they_stand_for():

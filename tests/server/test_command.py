@@ -39,6 +39,7 @@ def test_defaults_are_loopback_and_the_limits_of_the_engine():
     assert (str(found.listen), str(found.metrics_listen)) == ("127.0.0.1:50051", "127.0.0.1:9464")
     assert astuple(Limits()) == (
         found.max_object_bytes,
+        found.max_object_items,
         found.max_object_steps,
         found.max_request_steps,
         found.max_depth,

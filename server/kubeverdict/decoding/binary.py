@@ -1,5 +1,6 @@
 """The binary forms: Kubernetes protobuf, and typed mirrors."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -14,6 +15,7 @@ from kubeverdict.decoding.mirror import Decoded
 from kubeverdict.decoding.parsed_size import parsed_size
 from kubeverdict.decoding.rules import (
     FIELD_OF_OTHER_VERSION,
+    ITEMS,
     PROTOBUF,
     QUANTITY,
     Unreadable,
@@ -30,7 +32,7 @@ from kubeverdict.values.quantities import parse_quantity
 _M = TypeVar("_M", bound=Message)
 _PREFIX = b"k8s\0"
 _ALWAYS_SMALL = 32 * 1024
-_BYTES_IN_A_STEP = 24
+_BYTES_IN_A_STEP = 40
 
 
 @dataclass(slots=True)
@@ -62,20 +64,32 @@ def open_envelope(data: bytes) -> Binary:
     return Binary(envelope.type_meta.api_version, envelope.type_meta.kind, envelope.raw)
 
 
-def parse(mirror: type[_M], data: bytes, budget: Budget | None = None) -> _M:
-    """Drops unknown fields, and charges for the memory. Raises Unreadable."""
+def parse(mirror: type[_M], data: bytes) -> _M:
+    """Drops unknown fields. Raises Unreadable."""
     try:
-        if budget and len(data) > _ALWAYS_SMALL:
-            most = budget.limit * _BYTES_IN_A_STEP
-            budget.spend(
-                parsed_size(mirror.DESCRIPTOR, data, most, budget.spend) // _BYTES_IN_A_STEP
-            )
         message = mirror.FromString(data)
     except DecodeError:
-        problem = f"its {mirror.DESCRIPTOR.name} is cut short, corrupt or not UTF-8"
-        raise Unreadable(PROTOBUF.at(problem=problem)) from None
+        raise _corrupt(mirror) from None
     message.DiscardUnknownFields()
     return message
+
+
+def parse_within(mirror: type[_M], data: bytes, most_items: int, budget: Budget) -> _M:
+    """As `parse`, but first counts the items, and charges for their memory."""
+    if len(data) > min(most_items, _ALWAYS_SMALL):
+        try:
+            size = parsed_size(mirror.DESCRIPTOR, data, math.inf, budget.spend)
+        except DecodeError:
+            raise _corrupt(mirror) from None
+        if size.items > most_items:
+            raise Unreadable(ITEMS.at(count=size.items, limit=most_items))
+        budget.spend(size.bytes // _BYTES_IN_A_STEP)
+    return parse(mirror, data)
+
+
+def _corrupt(mirror: type[Message]) -> Unreadable:
+    problem = f"its {mirror.DESCRIPTOR.name} is cut short, corrupt or not UTF-8"
+    return Unreadable(PROTOBUF.at(problem=problem))
 
 
 def fit_to_version(message: Message, version: str, most: int, budget: Budget) -> Decoded:

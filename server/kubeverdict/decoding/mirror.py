@@ -9,6 +9,7 @@ from google.protobuf.message import Message
 from kubeverdict.decoding.document import Document
 from kubeverdict.decoding.plan import Plan, fields_of, subset_of
 from kubeverdict.decoding.problems import Problems, Trail
+from kubeverdict.decoding.rules import Unreadable
 from kubeverdict.decoding.scalars import SCALARS, WRAPPERS, Reader
 from kubeverdict.decoding.schema import EMBEDDED, Descriptor, Field, element_of, is_map
 from kubeverdict.findings import Violation
@@ -16,7 +17,6 @@ from kubeverdict.findings.paths import Place
 from kubeverdict.releases.scheduling_fields import Subset
 
 _HEADER = ("apiVersion", "kind")
-_STEPS_FOR_AN_ITEM = 3
 
 
 class Decoded(NamedTuple):
@@ -38,7 +38,10 @@ def read_mirror(
 ) -> Decoded:
     """An object has an apiVersion and a kind as its header; a fragment has none."""
     read = _object_reader(mirror.DESCRIPTOR, plan, _HEADER if has_header else ())
-    fields = read(document.value, None, problems)
+    try:
+        fields = read(document.value, None, problems)
+    except Unreadable as fault:
+        return Decoded(None, [fault.violation])
     for place in document.repeats:
         problems.repeated(place)
     message = None if problems.faults else mirror(**fields)
@@ -130,7 +133,7 @@ def _list_reader(read_item: Reader, zero: object) -> Reader:
             problems.empty_list(trail)
         return [
             zero if item is None else read_item(item, (trail, index), problems)
-            for index, item in enumerate(problems.budget.over(value, _STEPS_FOR_AN_ITEM))
+            for index, item in enumerate(problems.over(value))
         ]
 
     return read
@@ -142,7 +145,7 @@ def _map_reader(read_item: Reader, zero: object) -> Reader:
             return problems.wrong_type("a map", value, trail)
         return {
             key: zero if item is None else read_item(item, (trail, key), problems)
-            for key, item in problems.budget.over(value.items(), _STEPS_FOR_AN_ITEM)
+            for key, item in problems.over(value.items())
         }
 
     return read

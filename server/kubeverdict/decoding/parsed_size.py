@@ -6,6 +6,7 @@ values of one field, in any number of messages, are counted in one call.
 """
 
 from functools import cache
+from typing import NamedTuple
 
 from google.protobuf import descriptor_pool, message_factory
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
@@ -23,22 +24,29 @@ _DEEPEST = 100
 """Protobuf refuses more."""
 
 
-def parsed_size(descriptor: Descriptor, data: bytes, most: float, spend: Checkpoint) -> int:
-    """An estimate in bytes, which stops once it is past `most`. Raises DecodeError."""
-    size, level = len(data), {descriptor: [data]}
+class Size(NamedTuple):
+    bytes: int
+    items: int
+    """Of lists and maps."""
+
+
+def parsed_size(descriptor: Descriptor, data: bytes, most: float, spend: Checkpoint) -> Size:
+    """An estimate, which stops once it is past `most` bytes. Raises DecodeError."""
+    size, items, level = len(data), 0, {descriptor: [data]}
     for _ in range(_DEEPEST):
         outer, level = level, {}
         for holder, parts in outer.items():
             for listed, values in _as_lists(holder).FromString(b"".join(parts)).ListFields():
-                inner = holder.fields_by_number[listed.number].message_type
+                field = holder.fields_by_number[listed.number]
+                inner, items = field.message_type, items + len(values) * field.is_repeated
                 fields = len(inner.fields) if inner else 0
                 size += len(values) * (_BYTES_FOR_A_VALUE + fields * _BYTES_FOR_A_FIELD)
                 if size > most:
-                    return size
+                    return Size(size, items)
                 for start in range(0, len(values) if inner else 0, _AT_ONCE):
                     spend(min(len(values) - start, _AT_ONCE) // 8)
                     level.setdefault(inner, []).append(b"".join(values[start : start + _AT_ONCE]))
-    return size
+    return Size(size, items)
 
 
 @cache

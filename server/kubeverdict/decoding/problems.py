@@ -1,5 +1,6 @@
 """Collects what is wrong with one document, while it is read into its mirror."""
 
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from google.protobuf.message import Message
@@ -7,7 +8,7 @@ from google.protobuf.message import Message
 from kubeverdict.budget import Budget
 from kubeverdict.decoding.advice import advise
 from kubeverdict.decoding.plan import descend
-from kubeverdict.decoding.rules import REPEATED_FIELD, UNKNOWN_FIELD, WRONG_TYPE
+from kubeverdict.decoding.rules import ITEMS, REPEATED_FIELD, UNKNOWN_FIELD, WRONG_TYPE, Unreadable
 from kubeverdict.decoding.schema import RAW_JSON
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import Place
@@ -16,6 +17,7 @@ from kubeverdict.findings.wording import quote
 Trail = tuple["Trail", str | int] | None
 """A place as a linked list, which costs one pair for each step and is unrolled only for a fault."""
 
+_STEPS_FOR_AN_ITEM = 3
 _STEPS_FOR_ADVICE = 200
 
 
@@ -23,10 +25,17 @@ class Problems:
     """Each list grows to one more than `most`, so that a caller can tell that it was cut."""
 
     def __init__(
-        self, root: type[Message], version: str, most: int, budget: Budget, *, ignore_unknown: bool
+        self,
+        root: type[Message],
+        version: str,
+        most: int,
+        budget: Budget,
+        *,
+        most_items: int,
+        ignore_unknown: bool,
     ) -> None:
         self._root, self._version, self._most = root, version, most
-        self.budget = budget
+        self._budget, self._items, self._most_items = budget, 0, most_items
         self._most_unknown = -1 if ignore_unknown else most
         self.faults: list[Violation] = []
         """Values that cannot be read."""
@@ -36,7 +45,17 @@ class Problems:
 
     def silent_copy(self) -> "Problems":
         """For a part whose faults are not reported."""
-        return Problems(self._root, self._version, 0, self.budget, ignore_unknown=True)
+        most_items = self._most_items - self._items
+        return Problems(
+            self._root, self._version, 0, self._budget, most_items=most_items, ignore_unknown=True
+        )
+
+    def over(self, items: Collection[Any]) -> Iterable[Any]:
+        """For the loop over a list or a map. Raises Unreadable."""
+        self._items += len(items)
+        if self._items > self._most_items:
+            raise Unreadable(ITEMS.at(count=self._items, limit=self._most_items))
+        return self._budget.over(items, _STEPS_FOR_AN_ITEM)
 
     def fault(self, rule: Rule, trail: Trail, **facts: object) -> None:
         if len(self.faults) <= self._most:
@@ -48,7 +67,7 @@ class Problems:
 
     def unknown(self, value: Any, trail: Trail) -> None:
         if len(self.unknown_fields) <= self._most_unknown:
-            self.budget.spend(_STEPS_FOR_ADVICE)
+            self._budget.spend(_STEPS_FOR_ADVICE)
             place = _unroll(trail)
             advice = advise(self._root.DESCRIPTOR, place, value, version := self._version)
             self.unknown_fields.append(UNKNOWN_FIELD.at(*place, version=version, advice=advice))

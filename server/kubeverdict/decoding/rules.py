@@ -63,6 +63,13 @@ DEPTH = Rule(
     "is nested {depth} levels deep or more, over the limit of {limit}; flatten it",
     "An object is within the limit on nesting.",
 )
+ITEMS = Rule(
+    "decode.limit.items",
+    TOO_LONG,
+    "has {count:,} list items and map entries or more, over the limit of {limit:,}; "
+    "make the object smaller",
+    "An object is within the limit on items. This limit is ours, not kube-apiserver's.",
+)
 WORK = Rule(
     "decode.limit.work",
     TOO_LONG,

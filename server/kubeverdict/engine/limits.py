@@ -10,7 +10,9 @@ MAX_DEPTH = 250
 class Limits:
     object_bytes: int = 3 * 1024 * 1024
     """One object, aliases expanded. kube-apiserver has the same limit."""
-    object_steps: int = 1_500_000
+    object_items: int = 100_000
+    """In the lists and maps that are read. The largest legal slice has about a tenth."""
+    object_steps: int = 2_000_000
     """To read and judge one object. A step is about a microsecond."""
     request_steps: int = 12_000_000
     depth: int = 128

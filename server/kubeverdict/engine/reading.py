@@ -97,7 +97,12 @@ def decode(
         has_header = kind.api_version != FRAGMENT
         ignore_unknown = field_validation == api.FIELD_VALIDATION_IGNORE
         problems = Problems(
-            kind.mirror, plan.version, limits.findings, budget, ignore_unknown=ignore_unknown
+            kind.mirror,
+            plan.version,
+            limits.findings,
+            budget,
+            most_items=limits.object_items,
+            ignore_unknown=ignore_unknown,
         )
         decoded = read_mirror(sent, kind.mirror, plan, problems, has_header=has_header)
     if kind.convert and not decoded.faults:
@@ -110,10 +115,11 @@ def _decode_binary(data: bytes, kind: Kind, plan: Plan, limits: Limits, budget: 
         return Decoded(None, [SIZE.at(size=len(data), limit=limits.object_bytes)])
     try:
         if not plan.whole and kind.has_subset:
-            data = binary.parse(
-                subset_mirror(kind.mirror.DESCRIPTOR), data, budget
+            subset = subset_mirror(kind.mirror.DESCRIPTOR)
+            data = binary.parse_within(
+                subset, data, limits.object_items, budget
             ).SerializeToString()
-        message = binary.parse(kind.mirror, data, budget)
+        message = binary.parse_within(kind.mirror, data, limits.object_items, budget)
         return binary.fit_to_version(message, plan.version, limits.findings, budget)
     except Unreadable as fault:
         return Decoded(None, [fault.violation])

@@ -81,6 +81,7 @@ class SnapshotReader:
     def __init__(self, namespace: str, limits: Limits, budget: Budget | None = None) -> None:
         """`namespace` is for the objects that name none."""
         self._budget, self._limit = budget or Budget(), limits.snapshot_objects
+        self._most_items = limits.object_items
         self._context = Context(RELEASES[_NEWEST], self._budget)
         self._snapshot, self._count = Snapshot(namespace), 0
         self._unscanned: dict[type, list[tuple[Message, str]]] = defaultdict(list)
@@ -131,10 +132,18 @@ class SnapshotReader:
         if not kind:
             self._keep(None, None, field)
         elif isinstance(sent, Binary):
-            self.add_typed(kind, binary.parse(kind.mirror, sent.data, self._budget), field)
+            message = binary.parse_within(kind.mirror, sent.data, self._most_items, self._budget)
+            self.add_typed(kind, message, field)
         else:
             self._budget.spend(sent.size // _BYTES_IN_A_STEP)
-            problems = Problems(kind.mirror, _NEWEST, 0, self._budget, ignore_unknown=True)
+            problems = Problems(
+                kind.mirror,
+                _NEWEST,
+                0,
+                self._budget,
+                most_items=self._most_items,
+                ignore_unknown=True,
+            )
             decoded = read_mirror(sent, kind.mirror, _PLAN, problems, has_header=True)
             for fault in decoded.faults:
                 problem = _unreadable(kind.name, sent.value.get("metadata"), fault)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kubeverdict.findings.paths import Path, Place, SpeltStep, Step, place_of, spell
-from kubeverdict.findings.wording import fill
+from kubeverdict.findings.wording import LONGEST_FACT, fill
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +21,10 @@ class Rule:
     """One sentence for the reference: what must hold or, for a warning, what sets it off."""
 
     def at(self, /, *path: Step, **facts: object) -> Violation:
+        for name, fact in facts.items():
+            # Protobuf copies a text at each reading, so a thousand findings could hold gigabytes.
+            if type(fact) is str and len(fact) > LONGEST_FACT:
+                facts[name] = fact[: LONGEST_FACT + 1]
         return Violation(self, path, facts)
 
 

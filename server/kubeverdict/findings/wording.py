@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from itertools import islice
 
 _LONGEST_QUOTE = 80
-_LONGEST_FACT = 1000
+LONGEST_FACT = 1000
 
 
 def escape(text: str) -> str:
@@ -59,4 +59,4 @@ class _Fact:
         return quote(str(self._fact))
 
     def __format__(self, _: str) -> str:
-        return escape(shorten(str(self._fact), _LONGEST_FACT))
+        return escape(shorten(str(self._fact), LONGEST_FACT))

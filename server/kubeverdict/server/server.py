@@ -70,6 +70,7 @@ def _limits(settings: Settings) -> Limits:
         raise UsageError(f"--max-depth must be at most {MAX_DEPTH}, not {settings.max_depth}")
     return Limits(
         object_bytes=settings.max_object_bytes,
+        object_items=settings.max_object_items,
         object_steps=settings.max_object_steps,
         request_steps=settings.max_request_steps,
         depth=settings.max_depth,

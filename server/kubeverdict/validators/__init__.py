@@ -87,12 +87,12 @@ def validate_pod_scheduling_status_update(
 
 
 def validate_placement(placement: Placement) -> list[Violation]:
-    return list(_check_placement(placement))
+    return list(_check_placement(placement, _as_1_26()))
 
 
 def validate_node_affinity(affinity: NodeAffinity) -> list[Violation]:
     """As in a Pod of Kubernetes 1.34."""
-    return list(_check_node_affinity(affinity))
+    return list(_check_node_affinity(affinity, _Context(_RELEASES["1.34"], _Budget())))
 
 
 def _as_1_26() -> _Context:

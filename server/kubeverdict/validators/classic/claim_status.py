@@ -6,6 +6,7 @@ from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import pointer_only
 from kubeverdict.findings.reasons import DUPLICATE, FORBIDDEN, REQUIRED, TOO_LONG
 from kubeverdict.k8s.resource.v1alpha1.resource_pb2 import AllocationResult, ResourceClaimStatus
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.driver import DRIVER_REQUIRED, check_driver_name
 from kubeverdict.validators.common.limits import most_bytes
 from kubeverdict.validators.common.node_selector import check_node_selector
@@ -71,7 +72,7 @@ DEALLOCATION_DONE = Rule(
 
 
 def check_claim_status(
-    status: ResourceClaimStatus, old: ResourceClaimStatus, *, deleted: bool
+    status: ResourceClaimStatus, old: ResourceClaimStatus, context: Context, *, deleted: bool
 ) -> Iterator[Violation]:
     allocated = status.HasField("allocation")
     if status.driver_name:
@@ -79,7 +80,7 @@ def check_claim_status(
     elif allocated:
         yield DRIVER_REQUIRED.at("driverName")
     if allocated:
-        yield from within("allocation", _check_allocation(status.allocation))
+        yield from within("allocation", _check_allocation(status.allocation, context))
     if status.reserved_for:
         yield from within("reservedFor", _check_consumers(status))
         if deleted or status.deallocation_requested:
@@ -93,11 +94,13 @@ def check_claim_status(
         yield DEALLOCATION_WITHDRAWN.at("deallocationRequested")
 
 
-def _check_allocation(allocation: AllocationResult) -> Iterator[Violation]:
+def _check_allocation(allocation: AllocationResult, context: Context) -> Iterator[Violation]:
     yield from HANDLE_LENGTH.check(allocation.resource_handle, "resourceHandle")
     if allocation.HasField("available_on_nodes"):
         nodes = allocation.available_on_nodes
-        yield from within("availableOnNodes", check_node_selector(nodes, label_values=False))
+        yield from within(
+            "availableOnNodes", check_node_selector(nodes, context, label_values=False)
+        )
 
 
 def _check_consumers(status: ResourceClaimStatus) -> Iterator[Violation]:

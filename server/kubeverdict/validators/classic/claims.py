@@ -44,43 +44,47 @@ def _check_spec(spec: ResourceClaimSpec) -> Iterator[Violation]:
         yield MODE_KNOWN.at("allocationMode", mode=spec.allocation_mode)
 
 
-def check_claim(claim: ResourceClaim, _: Context) -> Iterator[Violation]:
-    yield from check_metadata(claim.metadata, namespaced=True)
+def check_claim(claim: ResourceClaim, context: Context) -> Iterator[Violation]:
+    yield from check_metadata(claim.metadata, context, namespaced=True)
     yield from within("spec", _check_spec(claim.spec))
 
 
-def check_claim_update(claim: ResourceClaim, old: ResourceClaim, _: Context) -> Iterator[Violation]:
+def check_claim_update(
+    claim: ResourceClaim, old: ResourceClaim, context: Context
+) -> Iterator[Violation]:
     yield from check_names(claim.metadata, namespaced=True)
-    yield from check_metadata_update(claim.metadata, old.metadata)
-    yield from check_immutable(claim.spec, old.spec, "spec")
+    yield from check_metadata_update(claim.metadata, old.metadata, context)
+    yield from check_immutable(claim.spec, old.spec, context, "spec")
     yield from within("spec", _check_spec(claim.spec))
 
 
 def check_claim_status_update(
-    claim: ResourceClaim, old: ResourceClaim, _: Context
+    claim: ResourceClaim, old: ResourceClaim, context: Context
 ) -> Iterator[Violation]:
-    yield from check_metadata_update(claim.metadata, old.metadata)
+    yield from check_metadata_update(claim.metadata, old.metadata, context)
     deleted = claim.metadata.HasField("deletion_timestamp")
-    yield from within("status", check_claim_status(claim.status, old.status, deleted=deleted))
+    yield from within(
+        "status", check_claim_status(claim.status, old.status, context, deleted=deleted)
+    )
 
 
-def _check_template_spec(template: ResourceClaimTemplate) -> Iterator[Violation]:
-    yield from within("metadata", check_claim_metadata(template.spec.metadata))
+def _check_template_spec(template: ResourceClaimTemplate, context: Context) -> Iterator[Violation]:
+    yield from within("metadata", check_claim_metadata(template.spec.metadata, context))
     yield from within("spec", _check_spec(template.spec.spec))
 
 
-def check_template(template: ResourceClaimTemplate, _: Context) -> Iterator[Violation]:
-    yield from check_metadata(template.metadata, namespaced=True)
-    yield from within("spec", _check_template_spec(template))
+def check_template(template: ResourceClaimTemplate, context: Context) -> Iterator[Violation]:
+    yield from check_metadata(template.metadata, context, namespaced=True)
+    yield from within("spec", _check_template_spec(template, context))
 
 
 def check_template_update(
-    template: ResourceClaimTemplate, old: ResourceClaimTemplate, _: Context
+    template: ResourceClaimTemplate, old: ResourceClaimTemplate, context: Context
 ) -> Iterator[Violation]:
     yield from check_names(template.metadata, namespaced=True)
-    yield from check_metadata_update(template.metadata, old.metadata)
-    yield from check_immutable(template.spec, old.spec, "spec")
-    yield from within("spec", _check_template_spec(template))
+    yield from check_metadata_update(template.metadata, old.metadata, context)
+    yield from check_immutable(template.spec, old.spec, context, "spec")
+    yield from within("spec", _check_template_spec(template, context))
 
 
 # Nothing is prepared: no rule reads the part that storage would take from the old object.

@@ -22,27 +22,27 @@ PARAMETERS_NAMESPACE = DNS_LABEL.rule(
 )
 
 
-def check_class(resource_class: ResourceClass, _: Context) -> Iterator[Violation]:
-    yield from check_metadata(resource_class.metadata, namespaced=False)
-    yield from _check_body(resource_class)
+def check_class(resource_class: ResourceClass, context: Context) -> Iterator[Violation]:
+    yield from check_metadata(resource_class.metadata, context, namespaced=False)
+    yield from _check_body(resource_class, context)
 
 
 def check_class_update(
-    resource_class: ResourceClass, old: ResourceClass, _: Context
+    resource_class: ResourceClass, old: ResourceClass, context: Context
 ) -> Iterator[Violation]:
     yield from check_names(resource_class.metadata, namespaced=False)
-    yield from check_metadata_update(resource_class.metadata, old.metadata)
-    yield from _check_body(resource_class)
+    yield from check_metadata_update(resource_class.metadata, old.metadata, context)
+    yield from _check_body(resource_class, context)
 
 
-def _check_body(resource_class: ResourceClass) -> Iterator[Violation]:
+def _check_body(resource_class: ResourceClass, context: Context) -> Iterator[Violation]:
     yield from check_driver_name(resource_class.driver_name, "driverName")
     yield from check_parameters(resource_class)
     if namespace := resource_class.parameters_ref.namespace:
         yield from PARAMETERS_NAMESPACE.check(namespace, "parametersRef", "namespace")
     if resource_class.HasField("suitable_nodes"):
         nodes = resource_class.suitable_nodes
-        yield from within("suitableNodes", check_node_selector(nodes, label_values=False))
+        yield from within("suitableNodes", check_node_selector(nodes, context, label_values=False))
 
 
 RESOURCE_CLASS = Strategy(

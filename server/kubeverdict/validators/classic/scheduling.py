@@ -38,23 +38,23 @@ CLAIM_UNIQUE = Rule(
 )
 
 
-def check_scheduling(scheduling: PodScheduling, _: Context) -> Iterator[Violation]:
-    yield from check_metadata(scheduling.metadata, namespaced=True)
+def check_scheduling(scheduling: PodScheduling, context: Context) -> Iterator[Violation]:
+    yield from check_metadata(scheduling.metadata, context, namespaced=True)
     yield from _check_nodes(scheduling.spec.potential_nodes, "spec", "potentialNodes")
 
 
 def check_scheduling_update(
-    scheduling: PodScheduling, old: PodScheduling, _: Context
+    scheduling: PodScheduling, old: PodScheduling, context: Context
 ) -> Iterator[Violation]:
     yield from check_names(scheduling.metadata, namespaced=True)
-    yield from check_metadata_update(scheduling.metadata, old.metadata)
+    yield from check_metadata_update(scheduling.metadata, old.metadata, context)
     yield from _check_nodes(scheduling.spec.potential_nodes, "spec", "potentialNodes")
 
 
 def check_scheduling_status_update(
-    scheduling: PodScheduling, old: PodScheduling, _: Context
+    scheduling: PodScheduling, old: PodScheduling, context: Context
 ) -> Iterator[Violation]:
-    yield from check_metadata_update(scheduling.metadata, old.metadata)
+    yield from check_metadata_update(scheduling.metadata, old.metadata, context)
     first_use: dict[str, int] = {}
     for index, claim in enumerate(scheduling.status.resource_claims):
         entry = ("status", renamed("claims", "resourceClaims"), index)

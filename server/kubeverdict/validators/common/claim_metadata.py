@@ -6,6 +6,7 @@ from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import renamed
 from kubeverdict.findings.reasons import FORBIDDEN
 from kubeverdict.k8s.meta.v1.meta_pb2 import ObjectMeta
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.labels import check_annotations, check_labels
 
 METADATA_FORBIDDEN = Rule(
@@ -16,13 +17,13 @@ METADATA_FORBIDDEN = Rule(
 )
 
 
-def check_claim_metadata(metadata: ObjectMeta) -> Iterator[Violation]:
+def check_claim_metadata(metadata: ObjectMeta, context: Context) -> Iterator[Violation]:
     for field, value in metadata.ListFields():
         match field.json_name:
             case "labels":
-                yield from check_labels(value, "labels")
+                yield from check_labels(value, "labels", context)
             case "annotations":
-                yield from check_annotations(value, "annotations")
+                yield from check_annotations(value, "annotations", context)
             case "creationTimestamp" if not value.ByteSize():
                 pass  # Go writes this one even when it is unset.
             case "uid":

@@ -11,6 +11,7 @@ from kubeverdict.decoding.schema import EMBEDDED
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import Path, Step, key, place_of, pointer_only, spell
 from kubeverdict.findings.reasons import INVALID
+from kubeverdict.validators.common.context import Context
 from kubeverdict.values.quantities import parse_quantity
 
 IMMUTABLE = Rule(
@@ -22,29 +23,29 @@ IMMUTABLE = Rule(
 )
 
 
-def check_immutable(new: Any, old: Any, *path: Step) -> Iterator[Violation]:
+def check_immutable(new: Any, old: Any, context: Context, *path: Step) -> Iterator[Violation]:
     """`new` and `old` are two scalars or two messages. The pointer leads to what changed."""
-    if (inner := difference(new, old)) is not None:
+    if (inner := difference(new, old, context)) is not None:
         yield IMMUTABLE.at(*path, pointer_only(*place_of(inner)), changed=spell(path + inner))
 
 
 def check_fields_immutable(
-    new: Any, old: Any, json_names: Sequence[str], *path: Step
+    new: Any, old: Any, json_names: Sequence[str], context: Context, *path: Step
 ) -> Iterator[Violation]:
     for field in new.DESCRIPTOR.fields:
         if (
             field.json_name in json_names
-            and (inner := _field_difference(new, old, field)) is not None
+            and (inner := _field_difference(new, old, field, context)) is not None
         ):
             here = (*path, field.json_name)
             yield IMMUTABLE.at(*here, pointer_only(*place_of(inner)), changed=spell(here + inner))
 
 
-def same(new: Any, old: Any) -> bool:
-    return difference(new, old) is None
+def same(new: Any, old: Any, context: Context) -> bool:
+    return difference(new, old, context) is None
 
 
-def difference(new: Any, old: Any) -> Path | None:
+def difference(new: Any, old: Any, context: Context) -> Path | None:
     """The path to the first thing that differs between two scalars or messages, if any does.
 
     Quantities count by amount, times by second and opaque JSON by value. An empty message equals an
@@ -57,18 +58,18 @@ def difference(new: Any, old: Any) -> Path | None:
     descriptor: Any = new.DESCRIPTOR
     if compared_by := _COMPARED_BY.get(descriptor.full_name):
         return None if compared_by(new) == compared_by(old) else ()
-    for field in descriptor.fields:
-        if (inner := _field_difference(new, old, field)) is not None:
+    for field in context.budget.over(descriptor.fields, 1):
+        if (inner := _field_difference(new, old, field, context)) is not None:
             return inner if field.name in EMBEDDED else (field.json_name, *inner)
     return None
 
 
-def _field_difference(new: Any, old: Any, field: FieldDescriptor) -> Path | None:
+def _field_difference(new: Any, old: Any, field: FieldDescriptor, context: Context) -> Path | None:
     now, before = getattr(new, field.name), getattr(old, field.name)
     if not field.is_repeated:
         if field.containing_oneof and new.HasField(field.name) != old.HasField(field.name):
             return ()
-        return difference(now, before)
+        return difference(now, before, context)
     if field.message_type and field.message_type.GetOptions().map_entry:
         if set(now) != set(before):
             return ()
@@ -77,8 +78,8 @@ def _field_difference(new: Any, old: Any, field: FieldDescriptor) -> Path | None
         pairs = list(zip(range(len(now)), now, before, strict=True))
     else:
         return ()
-    for step, new_item, old_item in pairs:
-        if (inner := difference(new_item, old_item)) is not None:
+    for step, new_item, old_item in context.over(pairs):
+        if (inner := difference(new_item, old_item, context)) is not None:
             return (step, *inner)
     return None
 

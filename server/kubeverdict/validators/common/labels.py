@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import Step, pointer_only
 from kubeverdict.findings.reasons import TOO_LONG
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.names import LABEL_VALUE, QUALIFIED_NAME, any_case
 from kubeverdict.values.strings import byte_length
 
@@ -23,17 +24,19 @@ ANNOTATIONS_SIZE = Rule(
 )
 
 
-def check_labels(labels: Mapping[str, str], field: Step) -> Iterator[Violation]:
-    for key in sorted(labels):  # A protobuf map has no stable order.
+def check_labels(labels: Mapping[str, str], field: Step, context: Context) -> Iterator[Violation]:
+    for key in context.over(sorted(labels)):  # A protobuf map has no stable order.
         value = labels[key]
         if not (QUALIFIED_NAME.matches(key) and LABEL_VALUE.matches(value)):
             yield from LABEL_KEY_FORMAT.check(key, field, pointer_only(key))
             yield from LABEL_VALUE_FORMAT.check(value, field, pointer_only(key))
 
 
-def check_annotations(annotations: Mapping[str, str], field: Step) -> Iterator[Violation]:
+def check_annotations(
+    annotations: Mapping[str, str], field: Step, context: Context
+) -> Iterator[Violation]:
     size = 0
-    for key in sorted(annotations):
+    for key in context.over(sorted(annotations)):
         size += byte_length(key) + byte_length(annotations[key])
         for violation in ANNOTATION_KEY.check(key):
             yield violation.under(field, pointer_only(key))

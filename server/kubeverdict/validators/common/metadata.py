@@ -7,6 +7,7 @@ from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import pointer_only
 from kubeverdict.findings.reasons import FORBIDDEN, INVALID, REQUIRED
 from kubeverdict.k8s.meta.v1.meta_pb2 import ObjectMeta, OwnerReference
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.labels import check_annotations, check_labels
 from kubeverdict.validators.common.names import (
     DNS_LABEL,
@@ -103,17 +104,19 @@ _OWN_FINALIZERS = ("kubernetes", "orphan", "foregroundDeletion")
 
 
 def check_metadata(
-    meta: ObjectMeta, *, namespaced: bool, name_rule: FormatRule = NAME_FORMAT
+    meta: ObjectMeta, context: Context, *, namespaced: bool, name_rule: FormatRule = NAME_FORMAT
 ) -> Iterator[Violation]:
     """All that a create checks."""
     names = check_names(meta, namespaced=namespaced, name_rule=name_rule)
-    return chain(names, _check_contents(meta))
+    return chain(names, _check_contents(meta, context))
 
 
-def check_metadata_update(meta: ObjectMeta, old: ObjectMeta) -> Iterator[Violation]:
+def check_metadata_update(
+    meta: ObjectMeta, old: ObjectMeta, context: Context
+) -> Iterator[Violation]:
     """What every update checks. Some kinds add `check_names`."""
     yield from check_prefix_in_url(meta)
-    yield from _check_contents(meta)
+    yield from _check_contents(meta, context)
     if old.HasField("deletion_timestamp"):
         known = set(old.finalizers)
         for index, finalizer in enumerate(meta.finalizers):
@@ -156,27 +159,27 @@ def _check_prefix(prefix: str, name_rule: FormatRule) -> Iterator[Violation]:
         yield PREFIX_FORMAT.at("metadata", "generateName", value=prefix, **facts)
 
 
-def _check_contents(meta: ObjectMeta) -> Iterator[Violation]:
+def _check_contents(meta: ObjectMeta, context: Context) -> Iterator[Violation]:
     if meta.generation < 0:
         yield GENERATION_NEGATIVE.at("metadata", "generation", generation=meta.generation)
     if labels := meta.labels:
-        for violation in check_labels(labels, "labels"):
+        for violation in check_labels(labels, "labels", context):
             yield violation.under("metadata")
     if annotations := meta.annotations:
-        for violation in check_annotations(annotations, "annotations"):
+        for violation in check_annotations(annotations, "annotations", context):
             yield violation.under("metadata")
     if owners := meta.owner_references:
-        for violation in _check_owners(owners):
+        for violation in _check_owners(owners, context):
             yield violation.under("metadata", "ownerReferences")
     if finalizers := meta.finalizers:
-        for violation in _check_finalizers(finalizers):
+        for violation in _check_finalizers(finalizers, context):
             yield violation.under("metadata", "finalizers")
 
 
-def _check_owners(owners: Sequence[OwnerReference]) -> Iterator[Violation]:
+def _check_owners(owners: Sequence[OwnerReference], context: Context) -> Iterator[Violation]:
     controller: int | None = None
     seen: set[bytes] = set()
-    for index, owner in enumerate(owners):
+    for index, owner in context.numbered(owners):
         # kube-apiserver drops exact repeats. Skipping them keeps the other indexes as sent.
         if (encoded := owner.SerializeToString()) in seen:
             continue
@@ -198,8 +201,8 @@ def _check_owners(owners: Sequence[OwnerReference]) -> Iterator[Violation]:
                 yield OWNER_CONTROLLERS.at(here, index=index, first=controller)
 
 
-def _check_finalizers(finalizers: Sequence[str]) -> Iterator[Violation]:
-    for index, finalizer in enumerate(finalizers):
+def _check_finalizers(finalizers: Sequence[str], context: Context) -> Iterator[Violation]:
+    for index, finalizer in context.numbered(finalizers):
         for violation in FINALIZER_FORMAT.check(finalizer):
             yield violation.under(pointer_only(index))
         if "/" not in finalizer and finalizer not in _OWN_FINALIZERS:

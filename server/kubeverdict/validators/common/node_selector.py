@@ -9,6 +9,7 @@ from kubeverdict.k8s.core.v1.scheduling_pb2 import (
     NodeSelectorRequirement,
     NodeSelectorTerm,
 )
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.names import LABEL_VALUE, QUALIFIED_NAME, SUBDOMAIN
 from kubeverdict.validators.common.walking import each
 
@@ -66,22 +67,38 @@ FIELD_SINGLE = Rule(
 FIELD_VALUE = SUBDOMAIN.rule("node_selector.field.value", "A node name in matchFields")
 
 
-def check_node_selector(selector: NodeSelector, *, label_values: bool) -> Iterator[Violation]:
+def check_node_selector(
+    selector: NodeSelector, context: Context, *, label_values: bool
+) -> Iterator[Violation]:
     """With `label_values`, each value must be one that a label could have."""
     terms = selector.node_selector_terms
     if not terms:
         yield TERMS_REQUIRED.at("nodeSelectorTerms")
-    yield from each("nodeSelectorTerms", terms, check_node_term, label_values=label_values)
+    yield from each(
+        "nodeSelectorTerms",
+        context.over(terms),
+        check_node_term,
+        context,
+        label_values=label_values,
+    )
 
 
-def check_node_term(term: NodeSelectorTerm, *, label_values: bool) -> Iterator[Violation]:
-    yield from each("matchExpressions", term.match_expressions, _check_expression, label_values)
+def check_node_term(
+    term: NodeSelectorTerm, context: Context, *, label_values: bool
+) -> Iterator[Violation]:
+    yield from each(
+        "matchExpressions",
+        context.over(term.match_expressions),
+        _check_expression,
+        label_values,
+        context,
+    )
     if fields := term.match_fields:
-        yield from each("matchFields", fields, _check_field)
+        yield from each("matchFields", context.over(fields), _check_field, context)
 
 
 def _check_expression(
-    expression: NodeSelectorRequirement, label_values: bool
+    expression: NodeSelectorRequirement, label_values: bool, context: Context
 ) -> Iterator[Violation]:
     operator, values = expression.operator, expression.values
     yield from KEY_FORMAT.check(expression.key, "key")
@@ -98,15 +115,15 @@ def _check_expression(
         case _:
             yield OPERATOR_KNOWN.at("operator", operator=operator)
     if label_values:
-        yield from each("values", values, VALUE_FORMAT.check)
+        yield from each("values", context.over(values), VALUE_FORMAT.check)
 
 
-def _check_field(requirement: NodeSelectorRequirement) -> Iterator[Violation]:
+def _check_field(requirement: NodeSelectorRequirement, context: Context) -> Iterator[Violation]:
     if requirement.operator not in ("In", "NotIn"):
         yield FIELD_OPERATOR.at("operator", operator=requirement.operator)
     elif len(requirement.values) != 1:
         yield FIELD_SINGLE.at("values", count=len(requirement.values))
     if requirement.key == "metadata.name":
-        yield from each("values", requirement.values, FIELD_VALUE.check)
+        yield from each("values", context.over(requirement.values), FIELD_VALUE.check)
     else:
         yield FIELD_KEY.at("key", key=requirement.key)

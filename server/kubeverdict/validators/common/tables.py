@@ -21,8 +21,6 @@ FIELD_REQUIRED = Rule(
 Check = Callable[[Any, Any], Iterable[Violation]]
 """Takes a value and the context. Its paths start at the value."""
 
-_STEPS_FOR_AN_ITEM = 5
-
 
 class Row(NamedTuple):
     """A bare check stands for a row that runs where its field is set, on each item of a list."""
@@ -98,7 +96,7 @@ class Table:
 
 def _on_each_item(check: Check, *, indexed: bool) -> Check:
     def check_items(items: Sequence[Any], context: Context) -> Iterator[Violation]:
-        for index, item in enumerate(context.budget.over(items, _STEPS_FOR_AN_ITEM)):
+        for index, item in context.numbered(items):
             for violation in check(item, context):
                 yield violation.under(index if indexed else pointer_only(index))
 

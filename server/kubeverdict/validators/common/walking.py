@@ -1,6 +1,6 @@
 """How a parent hands its parts to their checks, and adds its share of the path."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import Concatenate, ParamSpec, TypeVar
 
 from kubeverdict.findings import Violation
@@ -17,7 +17,7 @@ def within(field: Step, violations: Iterable[Violation]) -> Iterator[Violation]:
 
 def each(
     field: Step,
-    items: Sequence[_Item],
+    items: Iterable[_Item],
     check: Callable[Concatenate[_Item, _Rest], Iterable[Violation]],
     *args: _Rest.args,
     **kwargs: _Rest.kwargs,

@@ -53,7 +53,7 @@ def check_allocation(
     yield from within("devices", _check_devices(allocation.devices, names, context))
     if allocation.HasField("node_selector"):
         selector = allocation.node_selector
-        yield from within("nodeSelector", check_node_selector(selector, label_values=True))
+        yield from within("nodeSelector", check_node_selector(selector, context, label_values=True))
 
 
 def _check_devices(
@@ -61,10 +61,10 @@ def _check_devices(
 ) -> Iterator[Violation]:
     results = devices.results
     yield from RESULTS_LIMIT.check(results, "results")
-    yield from each("results", results, _check_result, names, context)
+    yield from each("results", context.over(results), _check_result, names, context)
     if config := devices.config:
         yield from ALLOCATED_CONFIG_LIMIT.check(config, "config")
-        yield from each("config", config, _check_config, names)
+        yield from each("config", context.over(config), _check_config, names, context)
 
 
 def _check_result(
@@ -75,20 +75,22 @@ def _check_result(
     yield from check_pool_name(result.pool, "pool")
     yield from DEVICE_FORMAT.check(result.device, "device")
     if result.binding_conditions or result.binding_failure_conditions:
-        yield from check_binding_conditions(result)
+        yield from check_binding_conditions(result, context)
     if result.HasField("share_id"):
         yield from check_share_id(result.share_id)
     if context.release.result_tolerations_checked:
-        yield from each("tolerations", result.tolerations, check_toleration, context)
+        yield from each("tolerations", context.over(result.tolerations), check_toleration, context)
     if context.release.amounts_checked:
-        yield from check_amounts(result.consumed_capacity, "consumedCapacity")
+        yield from check_amounts(result.consumed_capacity, context, "consumedCapacity")
     if operations := result.skip_node_operations:
-        yield from check_skipped_operations(operations)
+        yield from check_skipped_operations(operations, context)
 
 
-def _check_config(entry: DeviceAllocationConfiguration, names: RequestNames) -> Iterator[Violation]:
+def _check_config(
+    entry: DeviceAllocationConfiguration, names: RequestNames, context: Context
+) -> Iterator[Violation]:
     if not (source := entry.source):
         yield SOURCE_REQUIRED.at("source")
     elif source not in ("FromClass", "FromClaim"):
         yield SOURCE_KNOWN.at("source", source=source)
-    yield from check_targeted_entry(entry, names, stored=False)
+    yield from check_targeted_entry(entry, names, context, stored=False)

@@ -7,6 +7,7 @@ from google.protobuf.wrappers_pb2 import StringValue
 from kubeverdict.findings import Violation
 from kubeverdict.findings.paths import Step, key
 from kubeverdict.validators.common.checks import NUMBER_RANGE
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.limits import most_items
 from kubeverdict.values.quantities import amount_of
 
@@ -15,9 +16,11 @@ AMOUNTS_LIMIT = most_items(
 )
 
 
-def check_amounts(amounts: Mapping[str, StringValue], *path: Step) -> Iterator[Violation]:
+def check_amounts(
+    amounts: Mapping[str, StringValue], context: Context, *path: Step
+) -> Iterator[Violation]:
     yield from AMOUNTS_LIMIT.check(amounts, *path)
-    for name in sorted(amounts):
+    for name in context.over(sorted(amounts)):
         yield from check_not_negative(amounts[name], *path, key(name))
 
 

@@ -56,17 +56,19 @@ LIST_EMPTY = Rule(
 
 
 def check_attributes(
-    attributes: Mapping[str, DeviceAttribute], valid_names: set[str], release: Release
+    attributes: Mapping[str, DeviceAttribute],
+    valid_names: set[str],
+    context: Context,
 ) -> Iterator[Violation]:
     """Adds to `valid_names`: devices repeat each other's names, so each is checked once."""
-    if release.attribute_values_limited:
+    if context.release.attribute_values_limited:
         count = sum(list_length(attribute) or 1 for attribute in attributes.values())
         if count > MAX_VALUES:
             yield VALUES_LIMIT.at(count=count)
-    for name in sorted(attributes):
+    for name in context.over(sorted(attributes)):
         if name not in valid_names:
-            yield from _check_name("attributes", name, valid_names, release)
-        for violation in _check_value(attributes[name], release):
+            yield from _check_name("attributes", name, valid_names, context.release)
+        for violation in _check_value(attributes[name], context.release):
             yield violation.under("attributes", shortened_key(name, MAX_ATTRIBUTE_NAME))
 
 
@@ -91,15 +93,15 @@ def check_empty_lists(context: Context) -> Iterator[Violation]:
 def check_capacities(
     capacities: Mapping[str, DeviceCapacity],
     valid_names: set[str],
-    release: Release,
+    context: Context,
     *,
     shared: bool,
 ) -> Iterator[Violation]:
-    for name in sorted(capacities):
+    for name in context.over(sorted(capacities)):
         if name not in valid_names:
-            yield from _check_name("capacity", name, valid_names, release)
+            yield from _check_name("capacity", name, valid_names, context.release)
         if (capacity := capacities[name]).HasField("request_policy"):
-            for violation in check_request_policy(capacity, release, shared=shared):
+            for violation in check_request_policy(capacity, context, shared=shared):
                 yield violation.under(
                     "capacity", shortened_key(name, MAX_ATTRIBUTE_NAME), "requestPolicy"
                 )

@@ -6,6 +6,7 @@ from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import DUPLICATE, INVALID
 from kubeverdict.k8s.resource.v1.claim_pb2 import DeviceRequestAllocationResult
 from kubeverdict.k8s.resource.v1.slice_pb2 import Device
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.limits import check_unique, most_items
 from kubeverdict.validators.common.names import QUALIFIED_NAME
 from kubeverdict.validators.common.walking import each
@@ -40,14 +41,16 @@ CONDITIONS_PAIRED = Rule(
 )
 
 
-def check_binding_conditions(device: Device | DeviceRequestAllocationResult) -> Iterator[Violation]:
+def check_binding_conditions(
+    device: Device | DeviceRequestAllocationResult, context: Context
+) -> Iterator[Violation]:
     """For a device that has either list."""
     ready, failed = device.binding_conditions, device.binding_failure_conditions
     for field, conditions in (("bindingConditions", ready), ("bindingFailureConditions", failed)):
         if not conditions:
             yield CONDITIONS_PAIRED.at(field)
         yield from CONDITIONS_LIMIT.check(conditions, field)
-        yield from each(field, conditions, CONDITION_FORMAT.check)
+        yield from each(field, context.over(conditions), CONDITION_FORMAT.check)
         yield from check_unique(CONDITION_UNIQUE, field, conditions)
     successes = set(ready)
     for index, condition in enumerate(failed):

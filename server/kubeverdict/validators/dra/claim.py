@@ -42,7 +42,7 @@ def _prepare_status(claim: ResourceClaim, old: ResourceClaim, context: Context) 
 
 
 def _validate(claim: ResourceClaim, context: Context) -> Iterator[Violation]:
-    yield from check_metadata(claim.metadata, namespaced=True)
+    yield from check_metadata(claim.metadata, context, namespaced=True)
     for violation in check_device_claim(claim.spec.devices, context, stored=False):
         yield violation.under("spec", "devices")
 
@@ -51,8 +51,8 @@ def _validate_update(
     claim: ResourceClaim, old: ResourceClaim, context: Context
 ) -> Iterator[Violation]:
     yield from check_names(claim.metadata, namespaced=True)
-    yield from check_metadata_update(claim.metadata, old.metadata)
-    yield from check_immutable(claim.spec, old.spec, "spec")
+    yield from check_metadata_update(claim.metadata, old.metadata, context)
+    yield from check_immutable(claim.spec, old.spec, context, "spec")
     if not context.release.updates_trust_stored_specs:
         for violation in check_device_claim(claim.spec.devices, context, stored=True):
             yield violation.under("spec", "devices")
@@ -61,20 +61,22 @@ def _validate_update(
 def _validate_status(
     claim: ResourceClaim, old: ResourceClaim, context: Context
 ) -> Iterator[Violation]:
-    yield from check_metadata_update(claim.metadata, old.metadata)
+    yield from check_metadata_update(claim.metadata, old.metadata, context)
     status, old_status = claim.status, old.status
     if status.HasField("allocation"):
         allocation = status.allocation
         if old_status.HasField("allocation"):
-            yield from check_immutable(allocation, old_status.allocation, "status", "allocation")
+            yield from check_immutable(
+                allocation, old_status.allocation, context, "status", "allocation"
+            )
         else:
             names = request_names(claim.spec.devices.requests)
             for violation in check_allocation(allocation, names, context):
                 yield violation.under("status", "allocation")
     if status.reserved_for:
-        yield from within("status", check_reservations(claim, old))
+        yield from within("status", check_reservations(claim, old, context))
     if status.devices:
-        yield from within("status", check_device_statuses(status, context.release))
+        yield from within("status", check_device_statuses(status, context))
 
 
 def _warn(claim: ResourceClaim, old: ResourceClaim | None, context: Context) -> Iterator[Violation]:

@@ -22,6 +22,6 @@ def check_device_claim(
     if constraints or config:
         names = request_names(requests)
         yield from check_constraints(constraints, names, context)
-        yield from check_claim_config(config, names, stored)
+        yield from check_claim_config(config, names, context, stored)
     if DERIVED_ATTRIBUTES.exists_in(context.release.version):
         yield from check_uses_and_cost(devices, context)

@@ -20,7 +20,7 @@ from kubeverdict.validators.dra.warnings import warn_about_claim
 
 
 def _validate(template: ResourceClaimTemplate, context: Context) -> Iterator[Violation]:
-    yield from check_metadata(template.metadata, namespaced=True)
+    yield from check_metadata(template.metadata, context, namespaced=True)
     yield from _check_spec(template.spec, context, stored=False)
 
 
@@ -30,8 +30,8 @@ def _validate_update(
     is_checked_anew = not context.release.template_updates_only_compare
     if is_checked_anew:
         yield from check_names(template.metadata, namespaced=True)
-    yield from check_metadata_update(template.metadata, old.metadata)
-    yield from check_immutable(template.spec, old.spec, "spec")
+    yield from check_metadata_update(template.metadata, old.metadata, context)
+    yield from check_immutable(template.spec, old.spec, context, "spec")
     if is_checked_anew:
         yield from _check_spec(template.spec, context, stored=True)
 
@@ -40,7 +40,7 @@ def _check_spec(
     spec: ResourceClaimTemplateSpec, context: Context, *, stored: bool
 ) -> Iterator[Violation]:
     if spec.HasField("metadata"):
-        for violation in check_claim_metadata(spec.metadata):
+        for violation in check_claim_metadata(spec.metadata, context):
             yield violation.under("spec", "metadata")
     for violation in check_device_claim(spec.spec.devices, context, stored=stored):
         yield violation.under("spec", "spec", "devices")

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import DUPLICATE, INVALID, NOT_SUPPORTED, REQUIRED
 from kubeverdict.k8s.meta.v1.meta_pb2 import Condition
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.limits import check_unique, most_bytes, most_items
 from kubeverdict.validators.common.names import QUALIFIED_NAME
 from kubeverdict.validators.common.walking import each
@@ -57,11 +58,11 @@ MESSAGE_LENGTH = most_bytes("condition.message.length", "A condition's message",
 _is_reason = re.compile(r"[A-Za-z][A-Za-z0-9_,:]*+(?<![,:])").fullmatch
 
 
-def check_conditions(conditions: Sequence[Condition]) -> Iterator[Violation]:
+def check_conditions(conditions: Sequence[Condition], context: Context) -> Iterator[Violation]:
     yield from CONDITIONS_LIMIT.check(conditions, "conditions")
     types = [condition.type for condition in conditions]
     yield from check_unique(TYPE_UNIQUE, "conditions", types, "type")
-    yield from each("conditions", conditions, _check_condition)
+    yield from each("conditions", context.over(conditions), _check_condition)
 
 
 def _check_condition(condition: Condition) -> Iterator[Violation]:

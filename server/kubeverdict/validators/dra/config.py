@@ -9,6 +9,7 @@ from kubeverdict.k8s.resource.v1.claim_pb2 import (
     DeviceClaimConfiguration,
     DeviceClassConfiguration,
 )
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.driver import check_driver_name
 from kubeverdict.validators.common.limits import most_items
 from kubeverdict.validators.common.walking import each
@@ -27,24 +28,27 @@ OPAQUE_REQUIRED = Rule(
 
 
 def check_claim_config(
-    config: Sequence[DeviceClaimConfiguration], names: RequestNames, stored: bool
+    config: Sequence[DeviceClaimConfiguration], names: RequestNames, context: Context, stored: bool
 ) -> Iterator[Violation]:
     yield from CONFIG_LIMIT.check(config, "config")
-    yield from each("config", config, check_targeted_entry, names, stored)
+    yield from each("config", context.over(config), check_targeted_entry, names, context, stored)
 
 
-def check_class_config(config: Sequence[DeviceClassConfiguration]) -> Iterator[Violation]:
+def check_class_config(
+    config: Sequence[DeviceClassConfiguration], context: Context
+) -> Iterator[Violation]:
     yield from CONFIG_LIMIT.check(config, "config")
-    yield from each("config", config, _check_entry, stored=False)
+    yield from each("config", context.over(config), _check_entry, stored=False)
 
 
 def check_targeted_entry(
     entry: DeviceClaimConfiguration | DeviceAllocationConfiguration,
     names: RequestNames,
+    context: Context,
     stored: bool,
 ) -> Iterator[Violation]:
     if references := entry.requests:
-        yield from check_references(references, names)
+        yield from check_references(references, names, context)
     yield from _check_entry(entry, stored)
 
 

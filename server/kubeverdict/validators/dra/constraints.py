@@ -25,14 +25,14 @@ def check_constraints(
     constraints: Sequence[DeviceConstraint], names: RequestNames, context: Context
 ) -> Iterator[Violation]:
     yield from CONSTRAINTS_LIMIT.check(constraints, "constraints")
-    yield from each("constraints", constraints, _check_constraint, names, context)
+    yield from each("constraints", context.over(constraints), _check_constraint, names, context)
 
 
 def _check_constraint(
     constraint: DeviceConstraint, names: RequestNames, context: Context
 ) -> Iterator[Violation]:
     if references := constraint.requests:
-        yield from check_references(references, names)
+        yield from check_references(references, names, context)
     release, is_distinct = context.release, constraint.HasField("distinct_attribute")
     if constraint.HasField("match_attribute"):
         yield from check_full_name(constraint.match_attribute, release, "matchAttribute")

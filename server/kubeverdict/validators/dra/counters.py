@@ -120,19 +120,27 @@ def check_shared_counters(spec: ResourceSliceSpec, context: Context) -> Iterator
         yield SHARED_LIMIT.at("sharedCounters", count=count)
     names = [counter_set.name for counter_set in counter_sets]
     yield from check_unique(SET_NAME_UNIQUE, "sharedCounters", names, "name")
-    yield from each("sharedCounters", counter_sets, _check_counter_set, release)
+    yield from each("sharedCounters", context.over(counter_sets), _check_counter_set, context)
 
 
 def check_consumptions(
-    consumptions: Sequence[DeviceCounterConsumption], shared: CounterSets, release: Release
+    consumptions: Sequence[DeviceCounterConsumption],
+    shared: CounterSets,
+    context: Context,
 ) -> Iterator[Violation]:
-    if release.counters_across_slices:
+    if context.release.counters_across_slices:
         yield from CONSUMPTIONS_LIMIT.check(consumptions, "consumesCounters")
     elif (count := _count(consumptions)) > MAX_CONSUMED_BY_DEVICE:
         yield DEVICE_LIMIT.at(count=count)
     names = [consumption.counter_set for consumption in consumptions]
     yield from check_unique(SET_NAME_UNIQUE, "consumesCounters", names, "counterSet")
-    yield from each("consumesCounters", consumptions, _check_consumption, shared, release)
+    yield from each(
+        "consumesCounters",
+        context.over(consumptions),
+        _check_consumption,
+        shared,
+        context,
+    )
 
 
 def check_total_consumption(devices: Sequence[Device]) -> Iterator[Violation]:
@@ -141,36 +149,36 @@ def check_total_consumption(devices: Sequence[Device]) -> Iterator[Violation]:
         yield SLICE_LIMIT.at("devices", count=count)
 
 
-def _check_counter_set(counter_set: CounterSet, release: Release) -> Iterator[Violation]:
+def _check_counter_set(counter_set: CounterSet, context: Context) -> Iterator[Violation]:
     if name := counter_set.name:
         yield from SET_NAME_FORMAT.check(name, "name")
     else:
         yield SET_NAME_REQUIRED.at("name")
-    yield from _check_counter_names(sorted(counter_set.counters), release)
-    for name in sorted(counter_set.counters) if release.amounts_checked else ():
+    yield from _check_counter_names(sorted(counter_set.counters), context)
+    for name in sorted(counter_set.counters) if context.release.amounts_checked else ():
         yield from check_not_negative(
             counter_set.counters[name].value, "counters", key(name), "value"
         )
 
 
 def _check_consumption(
-    consumption: DeviceCounterConsumption, shared: CounterSets, release: Release
+    consumption: DeviceCounterConsumption, shared: CounterSets, context: Context
 ) -> Iterator[Violation]:
     set_name, names = consumption.counter_set, sorted(consumption.counters)
     if not set_name:
         yield SET_NAME_REQUIRED.at("counterSet")
-    yield from _check_counter_names(names, release)
-    for name in names if release.amounts_checked else ():
+    yield from _check_counter_names(names, context)
+    for name in names if context.release.amounts_checked else ():
         for violation in _check_use(consumption.counters[name]):
             yield violation.under("counters", key(name))
     if groups := consumption.compatibility_groups:
         yield from GROUPS_LIMIT.check(groups, "compatibilityGroups")
         yield from check_unique(GROUP_UNIQUE, "compatibilityGroups", groups)
-        yield from each("compatibilityGroups", groups, dns_label, None)
-    if release.counters_across_slices:
+        yield from each("compatibilityGroups", context.over(groups), dns_label, None)
+    if context.release.counters_across_slices:
         yield from SET_NAME_FORMAT.check(set_name, "counterSet") if set_name else ()
     elif (available := shared.get(set_name)) is None:
-        when = Release.counters_across_slices.explain(release.version)
+        when = Release.counters_across_slices.explain(context.release.version)
         yield SET_KNOWN.at("counterSet", value=set_name, when=when)
     else:
         for name in names:
@@ -183,12 +191,12 @@ def _check_use(counter: Counter) -> Iterator[Violation]:
     yield from check_not_negative(counter.value, "value")
 
 
-def _check_counter_names(names: Sequence[str], release: Release) -> Iterator[Violation]:
+def _check_counter_names(names: Sequence[str], context: Context) -> Iterator[Violation]:
     if not names:
         yield COUNTERS_REQUIRED.at("counters")
-    if release.counters_across_slices:
+    if context.release.counters_across_slices:
         yield from COUNTERS_LIMIT.check(names, "counters")
-    for name in names:
+    for name in context.over(names):
         for violation in COUNTER_FORMAT.check(name):
             yield violation.under("counters", shortened_key(name, DNS_LABEL.longest))
 

@@ -29,7 +29,7 @@ def default_claim_template(template: ResourceClaimTemplate, context: Context) ->
 
 
 def _default_requests(devices: DeviceClaim, context: Context) -> None:
-    for request in devices.requests:
+    for request in context.over(devices.requests):
         if context.release.shaped_as_v1beta1:  # Even a request without a class gets defaults.
             exactly = request.exactly
             exactly.allocation_mode = exactly.allocation_mode.replace(NO_MODE, "")

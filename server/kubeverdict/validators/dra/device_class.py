@@ -37,7 +37,9 @@ def _prepare(device_class: DeviceClass, old: DeviceClass | None, context: Contex
 
 
 def _validate(device_class: DeviceClass, context: Context) -> Iterator[Violation]:
-    yield from _excusing_prefix(check_metadata(device_class.metadata, namespaced=False), context)
+    yield from _excusing_prefix(
+        check_metadata(device_class.metadata, context, namespaced=False), context
+    )
     yield from within("spec", _check_spec(device_class.spec, None, context))
 
 
@@ -45,7 +47,7 @@ def _validate_update(
     device_class: DeviceClass, old: DeviceClass, context: Context
 ) -> Iterator[Violation]:
     yield from _excusing_prefix(check_names(device_class.metadata, namespaced=False), context)
-    yield from check_metadata_update(device_class.metadata, old.metadata)
+    yield from check_metadata_update(device_class.metadata, old.metadata, context)
     yield from within("spec", _check_spec(device_class.spec, old.spec, context))
 
 
@@ -63,7 +65,7 @@ def _check_spec(
     yield from check_selectors(spec.selectors, context, stored, also_as_new=not is_trusted)
     if config := spec.config:
         is_kept = is_trusted and old is not None and config == old.config
-        for violation in check_class_config(config):
+        for violation in check_class_config(config, context):
             if not (is_kept and violation.rule is JSON_LENGTH):
                 yield violation
     if spec.HasField("extended_resource_name"):

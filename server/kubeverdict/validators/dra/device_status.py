@@ -10,7 +10,7 @@ from kubeverdict.k8s.resource.v1.claim_pb2 import (
     DeviceRequestAllocationResult,
     ResourceClaimStatus,
 )
-from kubeverdict.releases import Release
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.driver import check_driver_name
 from kubeverdict.validators.common.walking import within
 from kubeverdict.validators.dra.conditions import check_conditions
@@ -46,11 +46,11 @@ def drop_released_statuses(status: ResourceClaimStatus, old: ResourceClaimStatus
                 device.CopyFrom(_RELEASED)
 
 
-def check_device_statuses(status: ResourceClaimStatus, release: Release) -> Iterator[Violation]:
+def check_device_statuses(status: ResourceClaimStatus, context: Context) -> Iterator[Violation]:
     allocated = _allocated(status)
     kept = [(index, device) for index, device in enumerate(status.devices) if device != _RELEASED]
     first_use: dict[_Identity, int] = {}
-    for renumbered, (index, device) in enumerate(kept):
+    for renumbered, (index, device) in context.numbered(kept):
         here, identity = SpeltStep(f"[{renumbered}]", (index,)), _identity(device)
         if identity not in allocated:
             yield DEVICE_ALLOCATED.at("devices", here, device=_name(device))
@@ -58,22 +58,22 @@ def check_device_statuses(status: ResourceClaimStatus, release: Release) -> Iter
             yield DEVICE_UNIQUE.at(
                 "devices", here, renamed("deviceID"), device=_name(device), first=first
             )
-        for violation in _check_device(device, release):
+        for violation in _check_device(device, context):
             yield violation.under("devices", here)
 
 
-def _check_device(device: AllocatedDeviceStatus, release: Release) -> Iterator[Violation]:
+def _check_device(device: AllocatedDeviceStatus, context: Context) -> Iterator[Violation]:
     yield from check_driver_name(device.driver, "driver")
     yield from check_pool_name(device.pool, "pool")
     yield from DEVICE_FORMAT.check(device.device, "device")
     if device.HasField("share_id"):
         yield from check_share_id(device.share_id)
     if conditions := device.conditions:
-        yield from check_conditions(conditions)
+        yield from check_conditions(conditions, context)
     if data := device.data.value:
         yield from check_json(data, "data")
     if device.HasField("network_data"):
-        yield from within("networkData", check_network_data(device.network_data, release))
+        yield from within("networkData", check_network_data(device.network_data, context))
 
 
 def _allocated(status: ResourceClaimStatus) -> set[_Identity]:

@@ -104,29 +104,31 @@ def _check_device(device: Device, around: _Slice, context: Context) -> Iterator[
     if (count := len(attributes) + len(capacities)) > MAX_PROPERTIES:
         yield PROPERTIES_LIMIT.at(count=count)
     if attributes:
-        yield from check_attributes(attributes, around.valid_names, release)
-    if capacities and not (old and release.ranges_bounded and _same_capacities(device, old)):
+        yield from check_attributes(attributes, around.valid_names, context)
+    if capacities and not (
+        old and release.ranges_bounded and _same_capacities(device, old, context)
+    ):
         shared = device.allow_multiple_allocations
-        yield from check_capacities(capacities, around.valid_names, release, shared=shared)
+        yield from check_capacities(capacities, around.valid_names, context, shared=shared)
     if consumptions := device.consumes_counters:
-        yield from check_consumptions(consumptions, around.counter_sets, release)
+        yield from check_consumptions(consumptions, around.counter_sets, context)
     if around.own_nodes:
         yield from check_device_nodes(device, context)
     elif chooses_nodes(device):
         yield DEVICE_NODES_FORBIDDEN.at()
     if (taints := device.taints) and not (
-        old and release.informative_taints and _same_taints(device, old)
+        old and release.informative_taints and _same_taints(device, old, context)
     ):
         yield from check_taints(taints, context)
     if device.binding_conditions or device.binding_failure_conditions:
-        yield from check_binding_conditions(device)
+        yield from check_binding_conditions(device, context)
     if device.node_allocatable_resources or device.node_allocatable_resource_mappings:
-        yield from check_node_resources(device, release)
+        yield from check_node_resources(device, context)
 
 
-def _same_capacities(device: Device, old: Device) -> bool:
-    return same(Device(capacity=device.capacity), Device(capacity=old.capacity))
+def _same_capacities(device: Device, old: Device, context: Context) -> bool:
+    return same(Device(capacity=device.capacity), Device(capacity=old.capacity), context)
 
 
-def _same_taints(device: Device, old: Device) -> bool:
-    return same(Device(taints=device.taints), Device(taints=old.taints))
+def _same_taints(device: Device, old: Device, context: Context) -> bool:
+    return same(Device(taints=device.taints), Device(taints=old.taints), context)

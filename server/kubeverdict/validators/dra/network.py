@@ -7,7 +7,7 @@ from ipaddress import IPv6Interface, ip_interface
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import DUPLICATE, INVALID
 from kubeverdict.k8s.resource.v1.claim_pb2 import NetworkDeviceData
-from kubeverdict.releases import Release
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.limits import check_unique, most_bytes, most_items
 from kubeverdict.validators.common.walking import each
 from kubeverdict.values.addresses import parse_ip
@@ -37,12 +37,12 @@ IP_UNIQUE = Rule(
 _MAPPED_PREFIX_BITS = 96
 
 
-def check_network_data(network: NetworkDeviceData, release: Release) -> Iterator[Violation]:
+def check_network_data(network: NetworkDeviceData, context: Context) -> Iterator[Violation]:
     yield from INTERFACE_LENGTH.check(network.interface_name, "interfaceName")
     yield from HARDWARE_LENGTH.check(network.hardware_address, "hardwareAddress")
     ips = network.ips
     yield from IPS_LIMIT.check(ips, "ips")
-    if release.lenient_device_addresses:
+    if context.release.lenient_device_addresses:
         addresses = [_read_leniently(text) for text in ips]
         yield from check_unique(IP_UNIQUE, "ips", addresses)
         for index, address in enumerate(addresses):
@@ -50,7 +50,7 @@ def check_network_data(network: NetworkDeviceData, release: Release) -> Iterator
                 yield IP_FORMAT.at("ips", index, value=ips[index])
     else:
         yield from check_unique(IP_UNIQUE, "ips", ips)
-        yield from each("ips", ips, _check_address)
+        yield from each("ips", context.over(ips), _check_address)
 
 
 def _read_leniently(text: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import DUPLICATE, INVALID
 from kubeverdict.validators.common.checks import one_of
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.limits import check_unique
 from kubeverdict.validators.common.walking import each
 
@@ -24,8 +25,8 @@ PREPARE_ALONE = Rule(
 _operation = one_of("NodePrepareResources", "NodeUnprepareResources", "*")
 
 
-def check_skipped_operations(operations: Sequence[str]) -> Iterator[Violation]:
-    yield from each("skipNodeOperations", operations, _operation, None)
+def check_skipped_operations(operations: Sequence[str], context: Context) -> Iterator[Violation]:
+    yield from each("skipNodeOperations", context.over(operations), _operation, None)
     yield from check_unique(OPERATION_UNIQUE, "skipNodeOperations", operations)
     if "NodePrepareResources" in operations and {"NodeUnprepareResources", "*"}.isdisjoint(
         operations

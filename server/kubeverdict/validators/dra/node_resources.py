@@ -18,6 +18,7 @@ from kubeverdict.validators.common.checks import (
     check_exactly_one,
     set_fields,
 )
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.walking import within
 from kubeverdict.validators.dra.amounts import check_not_negative
 from kubeverdict.values.quantities import amount_of
@@ -36,12 +37,12 @@ ENTRY_EMPTY = Rule(
 )
 
 
-def check_node_resources(device: Device, release: Release) -> Iterator[Violation]:
-    for name, mapping in sorted(device.node_allocatable_resource_mappings.items()):
+def check_node_resources(device: Device, context: Context) -> Iterator[Violation]:
+    for name, mapping in context.over(sorted(device.node_allocatable_resource_mappings.items())):
         for violation in _check_first_form(name, mapping, device):
             yield violation.under("nodeAllocatableResourceMappings", key(name))
-    for name, resource in sorted(device.node_allocatable_resources.items()):
-        for violation in _check_resource(name, resource, device, release):
+    for name, resource in context.over(sorted(device.node_allocatable_resources.items())):
+        for violation in _check_resource(name, resource, device, context.release):
             yield violation.under("nodeAllocatableResources", key(name))
 
 

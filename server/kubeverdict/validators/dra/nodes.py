@@ -62,7 +62,7 @@ def check_slice_nodes(spec: ResourceSliceSpec, context: Context) -> Iterator[Vio
         yield FLAG_FALSE.at("perDeviceNodeSelection")
     if not ways:
         yield NODES_REQUIRED.at(note=if_closed(PARTITIONABLE_DEVICES, context.release))
-    yield from _check_ways(spec, ways, one_term=True)
+    yield from _check_ways(spec, ways, context, one_term=True)
 
 
 def check_device_nodes(device: Device, context: Context) -> Iterator[Violation]:
@@ -70,7 +70,7 @@ def check_device_nodes(device: Device, context: Context) -> Iterator[Violation]:
     ways = _ways(device)
     if not ways:
         yield DEVICE_NODES_REQUIRED.at()
-    yield from _check_ways(device, ways, one_term=context.release.device_terms_counted)
+    yield from _check_ways(device, ways, context, one_term=context.release.device_terms_counted)
 
 
 def chooses_nodes(device: Device) -> bool:
@@ -88,7 +88,7 @@ def _ways(holder: ResourceSliceSpec | Device) -> list[str]:
 
 
 def _check_ways(
-    holder: ResourceSliceSpec | Device, ways: list[str], *, one_term: bool
+    holder: ResourceSliceSpec | Device, ways: list[str], context: Context, *, one_term: bool
 ) -> Iterator[Violation]:
     if len(ways) > 1:
         yield NODES_SINGLE.at(fields=" and ".join(ways))
@@ -96,7 +96,7 @@ def _check_ways(
         yield from NODE_NAME_FORMAT.check(holder.node_name, "nodeName")
     if "nodeSelector" in ways:
         selector = holder.node_selector
-        yield from within("nodeSelector", check_node_selector(selector, label_values=True))
+        yield from within("nodeSelector", check_node_selector(selector, context, label_values=True))
         if one_term and (count := len(selector.node_selector_terms)) != 1:
             yield TERM_SINGLE.at("nodeSelector", "nodeSelectorTerms", count=count)
     if holder.HasField("all_nodes") and not holder.all_nodes:

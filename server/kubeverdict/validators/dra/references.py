@@ -8,6 +8,7 @@ from kubeverdict.findings.paths import Step
 from kubeverdict.findings.reasons import DUPLICATE, INVALID
 from kubeverdict.findings.wording import either, quote
 from kubeverdict.k8s.resource.v1.claim_pb2 import DeviceRequest
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.limits import check_unique, most_items
 from kubeverdict.validators.common.names import DNS_LABEL
 
@@ -47,10 +48,12 @@ def request_names(requests: Sequence[DeviceRequest]) -> RequestNames:
     }
 
 
-def check_references(references: Sequence[str], names: RequestNames) -> Iterator[Violation]:
+def check_references(
+    references: Sequence[str], names: RequestNames, context: Context
+) -> Iterator[Violation]:
     yield from REFERENCES_LIMIT.check(references, "requests")
     yield from check_unique(REFERENCE_UNIQUE, "requests", references)
-    for index, reference in enumerate(references):
+    for index, reference in context.numbered(references):
         yield from check_reference(reference, names, "requests", index)
 
 

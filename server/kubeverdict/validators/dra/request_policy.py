@@ -1,7 +1,8 @@
 """How much of a shared device's capacity one request may take."""
 
+import decimal
 from collections.abc import Iterator, Sequence
-from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, Context, Decimal
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, Decimal
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from kubeverdict.k8s.resource.v1.slice_pb2 import CapacityRequestPolicyRange, De
 from kubeverdict.releases import Release
 from kubeverdict.releases.gates import FRACTIONAL_RANGE
 from kubeverdict.validators.common.checks import NUMBER_RANGE
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.limits import check_unique, most_items
 from kubeverdict.validators.common.walking import within
 from kubeverdict.values.integers import wrap
@@ -110,7 +112,7 @@ class _Quantity(NamedTuple):
 
 
 def check_request_policy(
-    capacity: DeviceCapacity, release: Release, *, shared: bool
+    capacity: DeviceCapacity, context: Context, *, shared: bool
 ) -> Iterator[Violation]:
     policy = capacity.request_policy
     values, has_range = policy.valid_values, policy.HasField("valid_range")
@@ -125,27 +127,30 @@ def check_request_policy(
     else:
         default, whole = _read(policy.default), _read(capacity.value)
         if values:
-            yield from _check_values(values, default, whole, release)
+            yield from _check_values(values, default, whole, context)
         else:
             yield from within(
-                "validRange", _check_range(policy.valid_range, default, whole, release)
+                "validRange", _check_range(policy.valid_range, default, whole, context.release)
             )
 
 
 def _check_values(
-    listed: Sequence[StringValue], default: _Quantity, capacity: _Quantity, release: Release
+    listed: Sequence[StringValue],
+    default: _Quantity,
+    capacity: _Quantity,
+    context: Context,
 ) -> Iterator[Violation]:
-    values = [_read(value) for value in listed]
+    values = [_read(value) for value in context.over(listed)]
     yield from VALUES_LIMIT.check(listed, "validValues")
     for index, (previous, value) in enumerate(pairwise(values), start=1):
         if value.amount < previous.amount:
             yield VALUES_ORDER.at("validValues", index, value=value.text, previous=previous.text)
-    is_exact = FRACTIONAL_RANGE in release.gates
-    amounts = [value.amount if is_exact else to_int64(value.text) for value in values]
+    is_exact = FRACTIONAL_RANGE in context.release.gates
+    amounts = [value.amount if is_exact else to_int64(value.text) for value in context.over(values)]
     yield from check_unique(VALUES_UNIQUE, "validValues", amounts)
     for index, value in enumerate(values):
         yield from _check_fits(value, capacity, "validValues", index)
-    are_read = len(values) <= VALUES_LIMIT.limit or not release.oversized_lists_unread
+    are_read = len(values) <= VALUES_LIMIT.limit or not context.release.oversized_lists_unread
     if not (are_read and any(value.amount == default.amount for value in values)):
         yield DEFAULT_LISTED.at("validValues", default=default.text)
 
@@ -192,7 +197,7 @@ def _check_step(
         return
     facts = {"step": step.text, "min": least.text}
     # The exact sum may have 2^31 digits. Rounded up to the capacity's, it compares the same.
-    rounding = Context(len(capacity.text) + 30, ROUND_CEILING, MIN_EMIN, MAX_EMAX)
+    rounding = decimal.Context(len(capacity.text) + 30, ROUND_CEILING, MIN_EMIN, MAX_EMAX)
     if rounding.add(least.amount, step.amount) > capacity.amount:
         yield STEP_OVER_CAPACITY.at("step", capacity=capacity.text, **facts)
     if release.ranges_bounded and not shift and (faults := _check_countable(numbers, shift)):

@@ -100,7 +100,7 @@ def check_requests(
         yield from REQUESTS_LIMIT.check(requests, "requests")
         names = [request.name for request in requests]
         yield from check_unique(NAME_UNIQUE, "requests", names, "name")
-    for index, request in enumerate(requests):
+    for index, request in context.numbered(requests):
         for violation in _check_request(request, context, stored):
             yield violation.under("requests", index)
 
@@ -140,7 +140,7 @@ def _check_alternatives(
     yield from ALTERNATIVES_LIMIT.check(alternatives, "firstAvailable")
     names = [alternative.name for alternative in alternatives]
     yield from check_unique(ALTERNATIVE_UNIQUE, "firstAvailable", names, "name")
-    for index, alternative in enumerate(alternatives):
+    for index, alternative in context.numbered(alternatives):
         yield from NAME_FORMAT.check(names[index], "firstAvailable", index, "name")
         for violation in _check_demand(alternative, context, stored):
             yield violation.under("firstAvailable", index)
@@ -169,8 +169,8 @@ def _check_demand(
             )
             yield MODE_KNOWN.at("allocationMode", found=found)
     if tolerations := demand.tolerations:
-        yield from each("tolerations", tolerations, taints.check_toleration, context)
+        yield from each("tolerations", context.over(tolerations), taints.check_toleration, context)
     if context.release.amounts_checked:
-        yield from check_amounts(demand.capacity.requests, "capacity", "requests")
+        yield from check_amounts(demand.capacity.requests, context, "capacity", "requests")
     if attributes := demand.derived_attributes:
         yield from derived.check_attributes(attributes, context, stored)

@@ -6,6 +6,7 @@ from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import pointer_only
 from kubeverdict.findings.reasons import DUPLICATE, FORBIDDEN, REQUIRED
 from kubeverdict.k8s.resource.v1.claim_pb2 import ResourceClaim, ResourceClaimConsumerReference
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.limits import check_unique, most_items
 
 CONSUMERS_LIMIT = most_items(
@@ -37,13 +38,15 @@ RESERVED_WHILE_DELETED = Rule(
 )
 
 
-def check_reservations(claim: ResourceClaim, old: ResourceClaim) -> Iterator[Violation]:
+def check_reservations(
+    claim: ResourceClaim, old: ResourceClaim, context: Context
+) -> Iterator[Violation]:
     """For a claim that has consumers. Paths start at `status`, without naming it."""
     consumers = claim.status.reserved_for
     yield from CONSUMERS_LIMIT.check(consumers, "reservedFor")
     uids = [consumer.uid for consumer in consumers]
     yield from check_unique(CONSUMER_UNIQUE, "reservedFor", uids, "uid")
-    for index, consumer in enumerate(consumers):
+    for index, consumer in context.numbered(consumers):
         for field in ("resource", "name", "uid"):
             if not getattr(consumer, field):
                 yield CONSUMER_INCOMPLETE.at("reservedFor", index, field)
@@ -51,7 +54,7 @@ def check_reservations(claim: ResourceClaim, old: ResourceClaim) -> Iterator[Vio
         yield RESERVED_UNALLOCATED.at("reservedFor")
     elif claim.metadata.HasField("deletion_timestamp"):
         known = set(map(_identity, old.status.reserved_for))
-        for index, consumer in enumerate(consumers):
+        for index, consumer in context.numbered(consumers):
             if _identity(consumer) not in known:
                 yield RESERVED_WHILE_DELETED.at(
                     "reservedFor", pointer_only(index), name=consumer.name

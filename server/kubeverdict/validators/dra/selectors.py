@@ -94,7 +94,7 @@ def check_selectors(
     """With `stored`, they are compiled in a wider environment, and mostly as new ones too."""
     if len(selectors) > SELECTORS_LIMIT.limit:
         yield SELECTORS_LIMIT.at("selectors", count=len(selectors))
-    for index, selector in enumerate(selectors):
+    for index, selector in context.numbered(selectors):
         expression = selector.cel.expression
         if not expression and not selector.HasField("cel"):
             yield CEL_REQUIRED.at("selectors", index, "cel")

@@ -41,7 +41,7 @@ def _prepare(new: ResourceSlice, old: ResourceSlice | None, context: Context) ->
 
 
 def _validate(new: ResourceSlice, context: Context) -> Iterator[Violation]:
-    yield from check_metadata(new.metadata, namespaced=False)
+    yield from check_metadata(new.metadata, context, namespaced=False)
     yield from within("spec", _check_spec(new.spec, None, context))
     yield from check_empty_lists(context)
 
@@ -49,11 +49,11 @@ def _validate(new: ResourceSlice, context: Context) -> Iterator[Violation]:
 def _validate_update(
     new: ResourceSlice, old: ResourceSlice, context: Context
 ) -> Iterator[Violation]:
-    yield from check_metadata_update(new.metadata, old.metadata)
+    yield from check_metadata_update(new.metadata, old.metadata, context)
     spec, old_spec = new.spec, old.spec
-    yield from check_immutable(spec.driver, old_spec.driver, "spec", "driver")
-    yield from check_immutable(spec.pool.name, old_spec.pool.name, "spec", "pool", "name")
-    yield from check_immutable(_node_name(spec), _node_name(old_spec), "spec", "nodeName")
+    yield from check_immutable(spec.driver, old_spec.driver, context, "spec", "driver")
+    yield from check_immutable(spec.pool.name, old_spec.pool.name, context, "spec", "pool", "name")
+    yield from check_immutable(_node_name(spec), _node_name(old_spec), context, "spec", "nodeName")
     yield from within("spec", _check_spec(spec, old_spec, context))
     yield from check_empty_lists(context)
 
@@ -75,7 +75,7 @@ def _check_spec(
     if spec.HasField("partition_type_attribute"):
         yield from check_partition_types(spec, context.release)
     if operations := spec.skip_node_operations:
-        yield from check_skipped_operations(operations)
+        yield from check_skipped_operations(operations, context)
 
 
 def _node_name(spec: ResourceSliceSpec) -> str | None:

@@ -40,22 +40,22 @@ def _prepare_status(rule: DeviceTaintRule, old: DeviceTaintRule, _: Context) -> 
 
 
 def _validate(rule: DeviceTaintRule, context: Context) -> Iterator[Violation]:
-    yield from check_metadata(rule.metadata, namespaced=False)
+    yield from check_metadata(rule.metadata, context, namespaced=False)
     yield from _check_spec(rule, None, context)
 
 
 def _validate_update(
     rule: DeviceTaintRule, old: DeviceTaintRule, context: Context
 ) -> Iterator[Violation]:
-    yield from check_metadata_update(rule.metadata, old.metadata)
+    yield from check_metadata_update(rule.metadata, old.metadata, context)
     yield from _check_spec(rule, old, context)
 
 
 def _validate_status(
-    rule: DeviceTaintRule, old: DeviceTaintRule, _: Context
+    rule: DeviceTaintRule, old: DeviceTaintRule, context: Context
 ) -> Iterator[Violation]:
-    yield from check_metadata_update(rule.metadata, old.metadata)
-    yield from within("status", check_conditions(rule.status.conditions))
+    yield from check_metadata_update(rule.metadata, old.metadata, context)
+    yield from within("status", check_conditions(rule.status.conditions, context))
 
 
 def _check_spec(

@@ -60,7 +60,7 @@ TOLERATION_EFFECT = Rule(
 def check_taints(taints: Sequence[DeviceTaint], context: Context) -> Iterator[Violation]:
     limit = MORE_TAINTS_LIMIT if context.release.informative_taints else TAINTS_LIMIT
     yield from limit.check(taints, "taints")
-    yield from each("taints", taints, check_taint, context)
+    yield from each("taints", context.over(taints), check_taint, context)
 
 
 def check_taint(

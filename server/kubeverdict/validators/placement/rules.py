@@ -12,6 +12,7 @@ from kubeverdict.findings.reasons import DUPLICATE, INVALID, NOT_SUPPORTED, TOO_
 from kubeverdict.findings.wording import either, shorten
 from kubeverdict.v1.placement_pb2 import Placement, SpreadRule
 from kubeverdict.v1.service_pb2 import PlacementRejection
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.strategy import Scope, Strategy
 from kubeverdict.validators.common.walking import each
 from kubeverdict.validators.placement.keys import key_fault
@@ -73,15 +74,15 @@ VALUE_KNOWN = Rule(
 )
 
 
-def check_placement(placement: Placement) -> Iterator[Violation]:
+def check_placement(placement: Placement, context: Context) -> Iterator[Violation]:
     rules = placement.spread
     if len(rules) > MAX_RULES:
         yield _reject(RULES_LIMIT, "too_many_spread_rules", "spread", count=len(rules))
     first_use: dict[tuple[str, str], int] = {}
-    for index, rule in enumerate(rules):
+    for index, rule in context.numbered(rules):
         for violation in _check_rule(rule, index, first_use):
             yield violation.under("spread", index)
-    yield from each("spread", rules, _check_choices)
+    yield from each("spread", context.over(rules), _check_choices)
 
 
 def _check_rule(
@@ -121,6 +122,4 @@ def _reject(rule: Rule, variant: str, field: Step, **facts: object) -> Violation
     return rule.at(field, rejection=PlacementRejection(**oneof), **facts)
 
 
-PLACEMENT = Strategy[Placement](
-    scope=Scope.FRAGMENT, validate=lambda placement, _: check_placement(placement)
-)
+PLACEMENT = Strategy[Placement](scope=Scope.FRAGMENT, validate=check_placement)

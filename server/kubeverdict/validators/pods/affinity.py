@@ -6,6 +6,7 @@ from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import Path, renamed
 from kubeverdict.findings.reasons import INVALID, REQUIRED
 from kubeverdict.k8s.core.v1.scheduling_pb2 import Affinity, NodeAffinity, PodAffinityTerm
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.names import DNS_LABEL, QUALIFIED_NAME
 from kubeverdict.validators.common.node_selector import check_node_selector, check_node_term
 from kubeverdict.validators.pods.context import PodContext
@@ -39,9 +40,9 @@ TOPOLOGY_KEY_FORMAT = QUALIFIED_NAME.rule(
 def check_affinity(affinity: Affinity, context: PodContext) -> Iterator[Violation]:
     if affinity.HasField("node_affinity"):
         nodes = affinity.node_affinity
-        for violation in check_node_affinity(nodes, label_values=context.node_values):
+        for violation in check_node_affinity(nodes, context, label_values=context.node_values):
             yield violation.under("nodeAffinity")
-    for term, weight, path in peer_terms(affinity):
+    for term, weight, path in peer_terms(affinity, context):
         if weight is not None and not 1 <= weight <= MAX_WEIGHT:
             yield WEIGHT_RANGE.at(*path[:-1], "weight", weight=weight)
         for violation in _check_peer_term(term, context):
@@ -49,47 +50,59 @@ def check_affinity(affinity: Affinity, context: PodContext) -> Iterator[Violatio
 
 
 def check_node_affinity(
-    affinity: NodeAffinity, *, label_values: bool = True
+    affinity: NodeAffinity, context: Context, *, label_values: bool = True
 ) -> Iterator[Violation]:
     """With `label_values`, each value in a required term must be one that a label could have."""
     if affinity.HasField("required_during_scheduling_ignored_during_execution"):
         selector = affinity.required_during_scheduling_ignored_during_execution
-        for violation in check_node_selector(selector, label_values=label_values):
+        for violation in check_node_selector(selector, context, label_values=label_values):
             yield violation.under(HARD)
-    for index, term in enumerate(affinity.preferred_during_scheduling_ignored_during_execution):
+    for index, term in context.numbered(
+        affinity.preferred_during_scheduling_ignored_during_execution
+    ):
         if not 1 <= term.weight <= MAX_WEIGHT:
             yield WEIGHT_RANGE.at(SOFT, index, "weight", weight=term.weight)
-        for violation in check_node_term(term.preference, label_values=False):
+        for violation in check_node_term(term.preference, context, label_values=False):
             yield violation.under(SOFT, index, "preference")
 
 
-def peer_terms(affinity: Affinity) -> Iterator[tuple[PodAffinityTerm, int | None, Path]]:
+def peer_terms(
+    affinity: Affinity, context: Context
+) -> Iterator[tuple[PodAffinityTerm, int | None, Path]]:
     """Each pod affinity and anti-affinity term, its weight if it is preferred, and its path."""
     for name, field in (("pod_affinity", "podAffinity"), ("pod_anti_affinity", "podAntiAffinity")):
         if not affinity.HasField(name):  # type: ignore[arg-type]
             continue
         peers = getattr(affinity, name)
-        for index, term in enumerate(peers.required_during_scheduling_ignored_during_execution):
+        for index, term in context.numbered(
+            peers.required_during_scheduling_ignored_during_execution
+        ):
             yield term, None, (field, HARD, index)
-        for index, term in enumerate(peers.preferred_during_scheduling_ignored_during_execution):
+        for index, term in context.numbered(
+            peers.preferred_during_scheduling_ignored_during_execution
+        ):
             yield term.pod_affinity_term, term.weight, (field, SOFT, index, "podAffinityTerm")
 
 
-def check_peer_selectors(term: PodAffinityTerm, *, label_values: bool) -> Iterator[Violation]:
-    for violation in check_label_selector(term.label_selector, label_values=label_values):
+def check_peer_selectors(
+    term: PodAffinityTerm, context: Context, *, label_values: bool
+) -> Iterator[Violation]:
+    for violation in check_label_selector(term.label_selector, context, label_values=label_values):
         yield violation.under("labelSelector")
     if term.HasField("namespace_selector"):
-        for violation in check_label_selector(term.namespace_selector, label_values=label_values):
+        for violation in check_label_selector(
+            term.namespace_selector, context, label_values=label_values
+        ):
             yield violation.under("namespaceSelector")
 
 
 def _check_peer_term(term: PodAffinityTerm, context: PodContext) -> Iterator[Violation]:
-    yield from check_peer_selectors(term, label_values=context.selector_values)
-    for index, namespace in enumerate(term.namespaces):
+    yield from check_peer_selectors(term, context, label_values=context.selector_values)
+    for index, namespace in context.numbered(term.namespaces):
         for violation in NAMESPACE_FORMAT.check(namespace):
             yield violation.under(renamed("namespace", "namespaces", index))
     if term.match_label_keys or term.mismatch_label_keys:
-        yield from check_label_keys(term, context.merged_labels)
+        yield from check_label_keys(term, context.merged_labels, context)
     if not (topology_key := term.topology_key):
         yield TOPOLOGY_KEY_REQUIRED.at("topologyKey")
     yield from TOPOLOGY_KEY_FORMAT.check(topology_key, "topologyKey")

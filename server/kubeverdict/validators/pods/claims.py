@@ -6,6 +6,7 @@ from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import Path, pointer_only
 from kubeverdict.findings.reasons import DUPLICATE, FORBIDDEN, INVALID, NOT_FOUND, REQUIRED
 from kubeverdict.k8s.core.v1.pod_pb2 import Container, PodResourceClaim, PodSpec, ResourceClaim
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.names import DNS_LABEL, SUBDOMAIN
 
 NAME_REQUIRED = Rule(
@@ -66,10 +67,10 @@ USE_EPHEMERAL = Rule(
 )
 
 
-def check_pod_claims(claims: Sequence[PodResourceClaim]) -> Iterator[Violation]:
+def check_pod_claims(claims: Sequence[PodResourceClaim], context: Context) -> Iterator[Violation]:
     """Paths start at the index."""
     first_use: dict[str, int] = {}
-    for index, claim in enumerate(claims):
+    for index, claim in context.numbered(claims):
         if not (name := claim.name):
             yield NAME_REQUIRED.at(index, "name")
         elif (first := first_use.setdefault(name, index)) != index:
@@ -87,12 +88,12 @@ def check_pod_claims(claims: Sequence[PodResourceClaim]) -> Iterator[Violation]:
             yield from SOURCE_FORMAT.check(template, index, "resourceClaimTemplateName")
 
 
-def check_claim_uses(spec: PodSpec, known: set[str]) -> Iterator[Violation]:
+def check_claim_uses(spec: PodSpec, known: set[str], context: Context) -> Iterator[Violation]:
     """`known` holds the names in the pod's `resourceClaims`."""
     for field, containers in containers_of(spec):
         for index, container in enumerate(containers):
             if uses := container.resources.claims:
-                for violation in check_uses(uses, known):
+                for violation in check_uses(uses, known, context):
                     yield violation.under(field, index, "resources", "claims")
                 if field == "ephemeralContainers":
                     yield USE_EPHEMERAL.at(field, index, "resources", pointer_only("claims"))
@@ -116,11 +117,13 @@ def each_container(spec: PodSpec) -> list[tuple[Path, Container]]:
     ]
 
 
-def check_uses(uses: Sequence[ResourceClaim], known: set[str]) -> Iterator[Violation]:
+def check_uses(
+    uses: Sequence[ResourceClaim], known: set[str], context: Context
+) -> Iterator[Violation]:
     # Uses are told apart as "claim" or "claim/request", even where a bad name holds a '/'.
     used: set[str] = set()
     used_in_part: set[str] = set()
-    for index, use in enumerate(uses):
+    for index, use in context.numbered(uses):
         name, request = use.name, use.request
         if not name:
             yield USE_NAME_REQUIRED.at(index)

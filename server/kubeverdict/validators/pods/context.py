@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from kubeverdict.findings import Rule
+from kubeverdict.findings import Rule, Violation
 from kubeverdict.k8s.core.v1.pod_pb2 import PodSpec
 from kubeverdict.k8s.core.v1.volume_pb2 import VolumeSource
-from kubeverdict.validators.common.context import Context
+from kubeverdict.validators.common.context import STEPS_FOR_A_FINDING, Context
 
 
 @dataclass(slots=True)
@@ -32,6 +32,10 @@ class PodContext(Context):
     spread_keys_merged: bool = True
     deletion_cost: bool = True
     excused: frozenset[Rule] = frozenset()
+
+    def excuses(self, violation: Violation) -> bool:
+        self.budget.spend(STEPS_FOR_A_FINDING)
+        return violation.rule in self.excused
 
     @classmethod
     def of(cls, context: Context, **settings: Any) -> Self:

@@ -114,7 +114,7 @@ def default_as_pod(spec: PodSpec, context: Context, *, is_new: bool = True) -> N
         spec.enable_service_links = True
     if spec.termination_grace_period_seconds < 0:
         spec.termination_grace_period_seconds = 1
-    for container in (*spec.containers, *spec.init_containers):
+    for container in context.over((*spec.containers, *spec.init_containers)):
         _request_limits(container.resources, set(container.resources.limits))
         for port in container.ports if spec.host_network else ():
             port.host_port = port.host_port or port.container_port

@@ -47,7 +47,7 @@ def _has_restart_rules(path: Path, container: Container) -> bool:
 
 
 def _drop_restart_rules(spec: PodSpec, root: Path, context: Context) -> Iterator[Violation]:
-    for path, container in each_container(spec):
+    for path, container in context.over(each_container(spec)):
         here, policy = (*root, *path), container.restart_policy
         if container.restart_policy_rules:
             yield dropped(gates.RESTART_RULES, context, *here, "restartPolicyRules")
@@ -61,7 +61,7 @@ def _drop_restart_rules(spec: PodSpec, root: Path, context: Context) -> Iterator
 
 
 def _drop_stop_signals(spec: PodSpec, root: Path, context: Context) -> Iterator[Violation]:
-    for path, container in each_container(spec):
+    for path, container in context.over(each_container(spec)):
         if container.lifecycle.HasField("stop_signal"):
             yield dropped(gates.STOP_SIGNALS, context, *root, *path, "lifecycle", "stopSignal")
             container.lifecycle.ClearField("stop_signal")
@@ -75,7 +75,7 @@ def _has_proc_mount(_: Path, container: Container) -> bool:
 
 
 def _reset_proc_mounts(spec: PodSpec, root: Path, context: Context) -> Iterator[Violation]:
-    for path, container in each_container(spec):
+    for path, container in context.over(each_container(spec)):
         if _has_proc_mount(path, container):
             field = ("securityContext", "procMount")
             yield dropped(gates.PROC_MOUNT, context, *root, *path, *field)
@@ -99,7 +99,7 @@ def _drop_image_volumes(spec: PodSpec, root: Path, context: Context) -> Iterator
         (*root, "volumes"),
         context,
     )
-    for path, container in each_container(spec):
+    for path, container in context.over(each_container(spec)):
         mounts = (*root, *path, "volumeMounts")
         _remove(container.volume_mounts, lambda mount: mount.name in names, mounts, context)
 

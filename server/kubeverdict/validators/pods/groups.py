@@ -56,7 +56,7 @@ def check_responders(spec: PodSpec, context: Context) -> Iterator[Violation]:
         yield from RESPONDERS_LIMIT.check(responders, "evictionResponders")
         names = [responder.name for responder in responders]
         yield from check_unique(RESPONDER_UNIQUE, "evictionResponders", names)
-        yield from each("evictionResponders", responders, _RESPONDER, context)
+        yield from each("evictionResponders", context.over(responders), _RESPONDER, context)
         if spec.HasField("scheduling_group"):
             when = "beside evictionResponders"
             yield FIELD_FORBIDDEN.at("schedulingGroup", when=when, advice="keep one of them")

@@ -13,6 +13,7 @@ from kubeverdict.findings.paths import SpeltStep, renamed
 from kubeverdict.findings.reasons import FORBIDDEN, INVALID
 from kubeverdict.k8s.core.v1.scheduling_pb2 import PodAffinityTerm, TopologySpreadConstraint
 from kubeverdict.k8s.meta.v1.meta_pb2 import LabelSelector
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.names import LABEL_VALUE, QUALIFIED_NAME
 from kubeverdict.validators.common.walking import each
 
@@ -43,6 +44,8 @@ CONFLICT = Rule(
     "No key is in both matchLabelKeys and mismatchLabelKeys.",
 )
 
+_CHARACTERS_IN_A_STEP = 200
+
 Term = PodAffinityTerm | TopologySpreadConstraint
 
 
@@ -68,18 +71,20 @@ def merged_expressions(term: Term, labels: Mapping[str, str]) -> list[Merged]:
     ]
 
 
-def check_label_keys(term: Term, labels: Mapping[str, str]) -> Iterator[Violation]:
+def check_label_keys(
+    term: Term, labels: Mapping[str, str], context: Context
+) -> Iterator[Violation]:
     """`labels` are those to merge: a new Pod's, or none."""
     matching, differing = term.match_label_keys, _mismatch_keys(term)
     has_selector = term.HasField("label_selector")
     for field, keys in (("matchLabelKeys", matching), ("mismatchLabelKeys", differing)):
         if keys and has_selector:
-            yield from each(field, keys, KEY_FORMAT.check)
+            yield from each(field, context.over(keys), KEY_FORMAT.check)
         elif keys:
             yield SELECTOR_REQUIRED.at(field)
     if has_selector:
         selector, merged = term.label_selector, merged_expressions(term, labels)
-        yield from _check_merged(merged, len(selector.match_expressions))
+        yield from _check_merged(merged, len(selector.match_expressions), context)
         yield from _check_overlap(matching, selector, merged)
     if conflicts := set(differing).intersection(matching):
         for index, key in enumerate(matching):
@@ -112,8 +117,9 @@ def _mismatch_keys(term: Term) -> Sequence[str]:
     return term.mismatch_label_keys if isinstance(term, PodAffinityTerm) else ()
 
 
-def _check_merged(merged: list[Merged], first_index: int) -> Iterator[Violation]:
+def _check_merged(merged: list[Merged], first_index: int, context: Context) -> Iterator[Violation]:
     for index, added in enumerate(merged, first_index):
+        context.budget.spend(3 + len(added.value) // _CHARACTERS_IN_A_STEP)
         faults = KEY_FORMAT.check(added.key, "key") + MERGED_VALUE.check(added.value, "values", 0)
         for found in faults:
             spelling = f"labelSelector.matchExpressions[{index}].{found.field}"

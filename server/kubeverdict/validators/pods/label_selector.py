@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import FORBIDDEN, INVALID, REQUIRED
 from kubeverdict.k8s.meta.v1.meta_pb2 import LabelSelector, LabelSelectorRequirement
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.labels import check_labels
 from kubeverdict.validators.common.names import LABEL_VALUE, QUALIFIED_NAME
 from kubeverdict.validators.common.walking import each
@@ -32,17 +33,19 @@ VALUES_FORBIDDEN = Rule(
 
 
 def check_label_selector(
-    selector: LabelSelector, *, label_values: bool = True
+    selector: LabelSelector, context: Context, *, label_values: bool = True
 ) -> Iterator[Violation]:
     """With `label_values`, each value of an expression must be one that a label could have."""
     if labels := selector.match_labels:
-        yield from check_labels(labels, "matchLabels")
+        yield from check_labels(labels, "matchLabels", context)
     if expressions := selector.match_expressions:
-        yield from each("matchExpressions", expressions, _check_expression, label_values)
+        yield from each(
+            "matchExpressions", context.over(expressions), _check_expression, label_values, context
+        )
 
 
 def _check_expression(
-    expression: LabelSelectorRequirement, label_values: bool
+    expression: LabelSelectorRequirement, label_values: bool, context: Context
 ) -> Iterator[Violation]:
     operator, values = expression.operator, expression.values
     yield from KEY_FORMAT.check(expression.key, "key")
@@ -56,7 +59,7 @@ def _check_expression(
         case _:
             yield OPERATOR_KNOWN.at("operator", operator=operator)
     if label_values:
-        yield from each("values", values, VALUE_FORMAT.check)
+        yield from each("values", context.over(values), VALUE_FORMAT.check)
 
 
 def has_bad_value(selector: LabelSelector) -> bool:

@@ -41,9 +41,9 @@ def check_pod(pod: Pod, context: Context) -> Iterator[Violation]:
         pod = deepcopy(pod)  # They are not the author's, and must not set off a warning.
         pod.metadata.annotations.update(added)
     meta = pod.metadata
-    yield from check_metadata(meta, namespaced=True)
+    yield from check_metadata(meta, context, namespaced=True)
     yield from _check_body(
-        pod, check_new_pod_spec, PodContext.of(context, merged_labels=meta.labels)
+        pod, check_new_pod_spec, PodContext.of(context, merged_labels=dict(meta.labels))
     )
     if annotations := meta.annotations:
         yield from within("spec", check_profiles_agree(annotations, pod.spec))
@@ -51,12 +51,12 @@ def check_pod(pod: Pod, context: Context) -> Iterator[Violation]:
 
 def check_pod_update(pod: Pod, old: Pod, context: Context) -> Iterator[Violation]:
     meta, old_meta = pod.metadata, old.metadata
-    yield from check_metadata_update(meta, old_meta)
+    yield from check_metadata_update(meta, old_meta, context)
     yield from check_names(meta, namespaced=True)
     yield from check_annotations_kept(meta.annotations, old_meta.annotations)
     if any(_check_body(pod, check_spec, PodContext.of(context))):
         yield from _check_body(pod, check_spec, ratcheted_context(old, context))
-    yield from check_spec_changes(pod.spec, stored_spec(old, context.release))
+    yield from check_spec_changes(pod.spec, stored_spec(old, context), context)
 
 
 def _check_body(

@@ -8,8 +8,8 @@ from kubeverdict.findings.paths import Place, place_of, pointer_only, spell
 from kubeverdict.findings.reasons import FORBIDDEN, INVALID
 from kubeverdict.k8s.core.v1.pod_pb2 import Pod, PodSpec
 from kubeverdict.k8s.core.v1.scheduling_pb2 import NodeAffinity, NodeSelectorTerm, Toleration
-from kubeverdict.releases import Release
 from kubeverdict.validators.common.checks import MAX_INT32
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.equality import difference
 from kubeverdict.validators.common.metadata import was_stored
 from kubeverdict.validators.common.strategy import keep
@@ -79,24 +79,24 @@ TERM_NARROWED = Rule(
 )
 
 
-def stored_spec(pod: Pod, release: Release) -> PodSpec:
+def stored_spec(pod: Pod, context: Context) -> PodSpec:
     """The spec that the cluster holds, whether `pod` was read from it or is as first written."""
     meta, spec = pod.metadata, pod.spec
     if was_stored(meta) or not any(
-        merged_expressions(term, meta.labels) for term in _terms(spec, release)
+        merged_expressions(term, meta.labels) for term in _terms(spec, context)
     ):
         return spec
     spec = deepcopy(spec)
-    for term in _terms(spec, release):
+    for term in _terms(spec, context):
         _merge_once(term, meta.labels)
     return spec
 
 
-def _terms(spec: PodSpec, release: Release) -> list[Term]:
-    peers = [term for term, _, _ in peer_terms(spec.affinity)]
+def _terms(spec: PodSpec, context: Context) -> list[Term]:
+    peers = [term for term, _, _ in peer_terms(spec.affinity, context)]
     terms: list[Term] = [
         *peers,
-        *(spec.topology_spread_constraints if release.spread_keys_merged else ()),
+        *(spec.topology_spread_constraints if context.release.spread_keys_merged else ()),
     ]
     return [term for term in terms if term.HasField("label_selector")]
 
@@ -111,7 +111,7 @@ def _merge_once(term: Term, labels: Mapping[str, str]) -> None:
             expressions.add(key=key, operator=operator, values=[value])
 
 
-def check_spec_changes(spec: PodSpec, old: PodSpec) -> Iterator[Violation]:
+def check_spec_changes(spec: PodSpec, old: PodSpec, context: Context) -> Iterator[Violation]:
     if spec == old:
         return
     for field, count, old_count in (
@@ -135,7 +135,7 @@ def check_spec_changes(spec: PodSpec, old: PodSpec) -> Iterator[Violation]:
         yield from _check_node_selector_kept(spec.node_selector, old.node_selector)
         for violation in _check_narrowed(spec.affinity.node_affinity, old.affinity.node_affinity):
             yield violation.under("spec", "affinity", "nodeAffinity", HARD, "nodeSelectorTerms")
-    yield from _check_rest_kept(spec, old)
+    yield from _check_rest_kept(spec, old, context)
 
 
 def _check_tolerations_kept(spec: PodSpec, old: PodSpec) -> Iterator[Violation]:
@@ -188,7 +188,7 @@ def _narrows(term: NodeSelectorTerm, old: NodeSelectorTerm) -> bool:
     )
 
 
-def _check_rest_kept(spec: PodSpec, old: PodSpec) -> Iterator[Violation]:
+def _check_rest_kept(spec: PodSpec, old: PodSpec, context: Context) -> Iterator[Violation]:
     rest, old_rest = deepcopy(spec), deepcopy(old)
     for each in (rest, old_rest):
         each.ClearField("tolerations")
@@ -203,9 +203,9 @@ def _check_rest_kept(spec: PodSpec, old: PodSpec) -> Iterator[Violation]:
         rest.affinity.SetInParent()
         old_rest.affinity.SetInParent()
         keep("node_affinity", rest.affinity, old.affinity)
-    if (inner := difference(rest, old_rest)) is not None:
+    if (inner := difference(rest, old_rest, context)) is not None:
         place = place_of(inner)
-        rule = MERGE_LOST if _drops_merge(place, old) else SPEC_FIXED
+        rule = MERGE_LOST if _drops_merge(place, old, context) else SPEC_FIXED
         yield rule.at("spec", pointer_only(*place), changed=spell(("spec", *inner)))
 
 
@@ -213,7 +213,7 @@ def _node_affinity(spec: PodSpec) -> NodeAffinity | None:
     return spec.affinity.node_affinity if spec.affinity.HasField("node_affinity") else None
 
 
-def _drops_merge(changed: Place, old: PodSpec) -> bool:
+def _drops_merge(changed: Place, old: PodSpec, context: Context) -> bool:
     """Whether the change is to the number of expressions in a selector that a merge has grown."""
     if changed[-2:] != ("labelSelector", "matchExpressions"):
         return False
@@ -221,6 +221,6 @@ def _drops_merge(changed: Place, old: PodSpec) -> bool:
         return bool(old.topology_spread_constraints[int(changed[1])].match_label_keys)
     return any(
         term.match_label_keys or term.mismatch_label_keys
-        for term, _, path in peer_terms(old.affinity)
+        for term, _, path in peer_terms(old.affinity, context)
         if path == changed[1:-2]
     )

@@ -49,17 +49,19 @@ def ratcheted_context(old: Pod | PodTemplateSpec, context: Context) -> PodContex
         replace(context, release=release),
         node_values=not release.any_node_values
         and all(
-            found.rule is not VALUE_FORMAT for found in check_node_affinity(affinity.node_affinity)
+            found.rule is not VALUE_FORMAT
+            for found in check_node_affinity(affinity.node_affinity, context)
         ),
         selector_values=not any(
-            any(check_peer_selectors(term, label_values=True))
-            for term, _, _ in peer_terms(affinity)
+            any(check_peer_selectors(term, context, label_values=True))
+            for term, _, _ in peer_terms(affinity, context)
         ),
         spread_selectors=not any(
-            any(check_label_selector(constraint.label_selector)) for constraint in constraints
+            any(check_label_selector(constraint.label_selector, context))
+            for constraint in constraints
         ),
         spread_keys_merged=release.spread_keys_merged
-        and not any(any(check_label_keys(constraint, {})) for constraint in constraints),
+        and not any(any(check_label_keys(constraint, {}, context)) for constraint in constraints),
         deletion_cost=is_deletion_cost(old.metadata.annotations.get(DELETION_COST, "0")),
         excused=_excused(old.spec, context),
     )

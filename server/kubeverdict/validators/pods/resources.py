@@ -14,6 +14,7 @@ from kubeverdict.k8s.core.v1.pod_pb2 import PodSpec, ResourceRequirements
 from kubeverdict.releases import Release
 from kubeverdict.releases.gates import POD_LEVEL_RESOURCES
 from kubeverdict.validators.common.checks import FIELD_FORBIDDEN, NUMBER_RANGE
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.pods.claims import check_uses
 from kubeverdict.validators.pods.context import PodContext
 from kubeverdict.validators.pods.resource_totals import HUGE_PAGES, is_pod_level, total_of
@@ -79,6 +80,7 @@ OVER_POD_LEVEL = Rule(
 Quantities = Mapping[str, StringValue]
 _NameCheck = Callable[[str], Iterable[Violation]]
 
+_STEPS_FOR_AN_AMOUNT = 15
 _BASIC = ("cpu", "memory", "ephemeral-storage")
 # Names that only a ResourceQuota may have.
 _COUNTED = "pods resourcequotas services replicationcontrollers secrets configmaps"
@@ -89,12 +91,14 @@ _OF_QUOTAS = {
 }
 
 
-def check_container_resources(resources: ResourceRequirements, _: object) -> Iterator[Violation]:
-    return _check_amounts(resources.limits, resources.requests, _check_container_name)
+def check_container_resources(
+    resources: ResourceRequirements, context: Context
+) -> Iterator[Violation]:
+    return _check_amounts(resources.limits, resources.requests, _check_container_name, context)
 
 
-def check_overhead(overhead: Quantities, _: object) -> Iterator[Violation]:
-    for violation in _check_amounts(overhead, {}, _check_container_name):
+def check_overhead(overhead: Quantities, context: Context) -> Iterator[Violation]:
+    for violation in _check_amounts(overhead, {}, _check_container_name, context):
         path = violation.path  # kube-apiserver checks it as limits.
         yield violation.rule.at(*(path and (renamed("limits"), *path[1:])), **violation.facts)
 
@@ -106,22 +110,26 @@ def check_pod_resources(spec: PodSpec, context: PodContext) -> Iterator[Violatio
         yield FIELD_FORBIDDEN.at("resources", when="on Windows", advice="move it to the containers")
         return
     limits, requests = spec.resources.limits, spec.resources.requests
-    found = list(_check_amounts(limits, requests, partial(_check_pod_level_name, context.release)))
+    found = list(
+        _check_amounts(limits, requests, partial(_check_pod_level_name, context.release), context)
+    )
     if (claims := spec.resources.claims) or context.has_empty_list("resources", "claims"):
         found.append(
             FIELD_FORBIDDEN.at("claims", when="for a pod", advice="move it to a container")
         )
-        uses = check_uses(claims, {claim.name for claim in spec.resource_claims})
+        uses = check_uses(claims, {claim.name for claim in spec.resource_claims}, context)
         found += [violation.under("claims") for violation in uses]
-    for violation in (*found, *_check_totals(spec, context.release)):
+    for violation in (*found, *_check_totals(spec, context)):
         yield violation.under("resources")
 
 
-def _check_totals(spec: PodSpec, release: Release) -> Iterator[Violation]:
+def _check_totals(spec: PodSpec, context: Context) -> Iterator[Violation]:
     for side, own in (("request", spec.resources.requests), ("limit", spec.resources.limits)):
-        covers_all = side == "request" and release.pod_level_requests_cover_all
-        for name, total in sorted(total_of(spec, f"{side}s").items()):
-            is_summed = side == "request" or (_is_pages(name) and release.pod_level_pages_covered)
+        covers_all = side == "request" and context.release.pod_level_requests_cover_all
+        for name, total in context.over(sorted(total_of(spec, f"{side}s").items())):
+            is_summed = side == "request" or (
+                _is_pages(name) and context.release.pod_level_pages_covered
+            )
             pod = own[name].value if name in own else "0"
             if is_summed and (name in own or covers_all) and total > amount_of(pod):
                 facts = {"name": name, "side": side, "pod": pod, "amount": _shown(total)}
@@ -142,13 +150,13 @@ def _shown(amount: Decimal) -> str:
 
 
 def _check_amounts(
-    limits: Quantities, requests: Quantities, check_name: _NameCheck
+    limits: Quantities, requests: Quantities, check_name: _NameCheck, context: Context
 ) -> Iterator[Violation]:
     for field, quantities in (("limits", limits), ("requests", requests)):
-        for name in sorted(quantities):
+        for name in context.budget.over(sorted(quantities), _STEPS_FOR_AN_AMOUNT):
             for violation in (*check_name(name), *_check_amount(name, quantities[name].value)):
                 yield violation.under(field, key(name))
-    for name in sorted(requests):
+    for name in context.over(sorted(requests)):
         request, can_overcommit = requests[name].value, _is_native(name) and not _is_pages(name)
         if name not in limits:
             if not can_overcommit:

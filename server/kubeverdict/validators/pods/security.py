@@ -140,7 +140,7 @@ CONTAINER_SECURITY = Table(
 
 def _check_sysctls(security: k8s.PodSecurityContext, context: PodContext) -> Iterator[Violation]:
     first_use: dict[str, int] = {}
-    for index, sysctl in enumerate(security.sysctls):
+    for index, sysctl in context.numbered(security.sysctls):
         name, path = sysctl.name, ("sysctls", index, "name")
         if not name:
             yield FIELD_REQUIRED.at(*path, advice="name the sysctl")

@@ -6,6 +6,7 @@ from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import pointer_only
 from kubeverdict.findings.reasons import DUPLICATE, FORBIDDEN
 from kubeverdict.k8s.core.v1.pod_pb2 import PodSchedulingGate, PodSpec
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.labels import check_labels
 from kubeverdict.validators.common.names import QUALIFIED_NAME, SUBDOMAIN
 from kubeverdict.validators.common.walking import each, within
@@ -47,7 +48,7 @@ def check_spec(spec: PodSpec, context: PodContext) -> Iterator[Violation]:
     if node_name := spec.node_name:
         yield from NODE_NAME_FORMAT.check(node_name, "nodeName")
     if node_selector := spec.node_selector:
-        yield from check_labels(node_selector, "nodeSelector")
+        yield from check_labels(node_selector, "nodeSelector", context)
     if spec.HasField("affinity"):
         for violation in check_affinity(spec.affinity, context):
             yield violation.under("affinity")
@@ -55,17 +56,17 @@ def check_spec(spec: PodSpec, context: PodContext) -> Iterator[Violation]:
         for violation in check_spread(constraints, context):
             yield violation.under("topologySpreadConstraints")
     if tolerations := spec.tolerations:
-        yield from each("tolerations", tolerations, check_toleration, context)
+        yield from each("tolerations", context.over(tolerations), check_toleration, context)
     if gates := spec.scheduling_gates:
-        yield from within("schedulingGates", _check_gates(gates))
+        yield from within("schedulingGates", _check_gates(gates, context))
     if priority_class := spec.priority_class_name:
         yield from PRIORITY_CLASS_FORMAT.check(priority_class, "priorityClassName")
     names: set[str] = set()
     if claims := spec.resource_claims:
         names.update([claim.name for claim in claims])
         if not context.mirror:  # A mirror Pod's claims are refused as a whole.
-            yield from within("resourceClaims", check_pod_claims(claims))
-    yield from check_claim_uses(spec, names)
+            yield from within("resourceClaims", check_pod_claims(claims, context))
+    yield from check_claim_uses(spec, names, context)
     if context.whole:
         yield from check_whole_spec(spec, context)
 
@@ -78,9 +79,9 @@ def check_new_pod_spec(spec: PodSpec, context: PodContext) -> Iterator[Violation
         yield NODE_NAME_GATED.at("nodeName")
 
 
-def _check_gates(gates: Sequence[PodSchedulingGate]) -> Iterator[Violation]:
+def _check_gates(gates: Sequence[PodSchedulingGate], context: Context) -> Iterator[Violation]:
     first_use: dict[str, int] = {}
-    for index, gate in enumerate(gates):
+    for index, gate in context.numbered(gates):
         name = gate.name
         for violation in GATE_FORMAT.check(name):
             yield violation.under(index, pointer_only("name"))

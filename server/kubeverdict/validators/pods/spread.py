@@ -62,8 +62,8 @@ def check_spread(
 ) -> Iterator[Violation]:
     """Paths start at the index."""
     pairs = [(each.topology_key, each.when_unsatisfiable) for each in constraints]
-    last_use = {pair: index for index, pair in enumerate(pairs)}
-    for index, (key, action) in enumerate(pairs):
+    last_use = {pair: index for index, pair in context.numbered(pairs)}
+    for index, (key, action) in context.numbered(pairs):
         for violation in _check_constraint(constraints[index], key, action, context):
             yield violation.under(index)
         if (later := last_use[key, action]) != index:  # kube-apiserver blames the earlier one.
@@ -89,11 +89,11 @@ def _check_constraint(
     if constraint.HasField("node_taints_policy"):
         yield from _check_policy(constraint.node_taints_policy, "nodeTaintsPolicy")
     if context.spread_selectors:
-        for violation in check_label_selector(constraint.label_selector):
+        for violation in check_label_selector(constraint.label_selector, context):
             yield violation.under("labelSelector")
     if constraint.match_label_keys:
         if context.spread_keys_merged:
-            yield from check_label_keys(constraint, context.merged_labels)
+            yield from check_label_keys(constraint, context.merged_labels, context)
         else:
             yield from check_unmerged_keys(constraint)
 

@@ -80,14 +80,14 @@ POD_TEMPLATE = Strategy[PodTemplate](
 NODE_SELECTOR = Strategy[NodeSelector](
     scope=Scope.FRAGMENT,
     validate=lambda selector, context: check_node_selector(
-        selector, label_values=not context.release.any_node_values
+        selector, context, label_values=not context.release.any_node_values
     ),
     warn=warn_fragment,
 )
 NODE_AFFINITY = Strategy[NodeAffinity](
     scope=Scope.FRAGMENT,
     validate=lambda affinity, context: check_node_affinity(
-        affinity, label_values=not context.release.any_node_values
+        affinity, context, label_values=not context.release.any_node_values
     ),
     warn=warn_fragment,
 )

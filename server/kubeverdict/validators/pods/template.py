@@ -34,20 +34,20 @@ def check_template(template: PodTemplateSpec, context: PodContext) -> Iterator[V
 
 def check_template_metadata(template: PodTemplateSpec, context: PodContext) -> Iterator[Violation]:
     meta = template.metadata
-    yield from check_labels(meta.labels, _LABELS)
+    yield from check_labels(meta.labels, _LABELS, context)
     if annotations := meta.annotations:
-        yield from check_annotations(annotations, _ANNOTATIONS)
+        yield from check_annotations(annotations, _ANNOTATIONS, context)
         yield from within(_ANNOTATIONS, check_pod_annotations(annotations, template.spec, context))
 
 
 def check_pod_template(template: PodTemplate, context: Context) -> Iterator[Violation]:
-    yield from check_metadata(template.metadata, namespaced=True)
+    yield from check_metadata(template.metadata, context, namespaced=True)
     yield from within("template", check_template(template.template, PodContext.of(context)))
 
 
 def check_pod_template_update(
     template: PodTemplate, old: PodTemplate, context: Context
 ) -> Iterator[Violation]:
-    yield from check_metadata_update(template.metadata, old.metadata)
+    yield from check_metadata_update(template.metadata, old.metadata, context)
     ratcheted = ratcheted_context(old.template, context)
     yield from within("template", check_template(template.template, ratcheted))

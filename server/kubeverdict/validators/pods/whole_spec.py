@@ -59,5 +59,5 @@ def check_whole_spec(spec: PodSpec, context: PodContext) -> Iterator[Violation]:
     context = replace(context, spec=spec, volumes={}, faulty_volumes=set())
     yield from check_volumes(spec, context)
     for violation in _SPEC(spec, context):
-        if violation.rule not in context.excused:
+        if not context.excuses(violation):
             yield violation

@@ -79,7 +79,7 @@ def check_fields_of_os(spec: PodSpec, context: PodContext) -> Iterator[Violation
         return
     paths: list[Path] = [(field,) for field in set_fields(spec)]
     paths += [("securityContext", field) for field in set_fields(spec.security_context)]
-    for path, container in each_container(spec):
+    for path, container in context.over(each_container(spec)):
         paths += [(*path, "securityContext", f) for f in set_fields(container.security_context)]
     if context.has_empty_list("securityContext", "supplementalGroups"):
         paths.append(("securityContext", "supplementalGroups"))
@@ -89,9 +89,9 @@ def check_fields_of_os(spec: PodSpec, context: PodContext) -> Iterator[Violation
             yield FIELD_FORBIDDEN.at(*path, when=when, advice="remove it")
 
 
-def check_host_process(spec: PodSpec, _: PodContext) -> Iterator[Violation]:
+def check_host_process(spec: PodSpec, context: PodContext) -> Iterator[Violation]:
     of_pod, kinds = spec.security_context.windows_options, set()
-    for path, container in each_container(spec):
+    for path, container in context.over(each_container(spec)):
         own = container.security_context.windows_options
         if not own.HasField("host_process"):
             own = of_pod

@@ -82,7 +82,7 @@ _OWN_FIELDS: dict[type, Table] = {
 
 def check_workload(workload: Workload, context: Context) -> Iterator[Violation]:
     meta, annotation_faults = take_legacy_annotation(workload)
-    yield from check_metadata(meta, namespaced=True)
+    yield from check_metadata(meta, context, namespaced=True)
     yield from annotation_faults
     yield from within("spec", _check_spec(workload.spec, PodContext.of(context)))
 
@@ -97,14 +97,14 @@ def check_workload_update(
         and context.release.set_updates_check_names
     ):
         yield from check_names(meta, namespaced=True)
-    yield from check_metadata_update(meta, old.metadata)
+    yield from check_metadata_update(meta, old.metadata, context)
     yield from annotation_faults
     if any(_check_spec(spec, PodContext.of(context))):
         ratcheted = ratcheted_context(old_spec.template, context)
         if isinstance(old, apps.DaemonSet) and has_bad_value(old_spec.selector):
             ratcheted.selector_values = False
         yield from within("spec", _check_spec(spec, ratcheted))
-    yield from check_immutable(spec.selector, old_spec.selector, "spec", "selector")
+    yield from check_immutable(spec.selector, old_spec.selector, context, "spec", "selector")
 
 
 def _check_spec(spec: selectors.AppsSpec, context: PodContext) -> Iterator[Violation]:
@@ -120,7 +120,7 @@ def _check_template(template: PodTemplateSpec, context: PodContext) -> Iterator[
 
 
 def check_controller(controller: ReplicationController, context: Context) -> Iterator[Violation]:
-    yield from check_metadata(controller.metadata, namespaced=True)
+    yield from check_metadata(controller.metadata, context, namespaced=True)
     yield from within("spec", _check_controller_spec(controller.spec, PodContext.of(context)))
 
 
@@ -128,7 +128,7 @@ def check_controller_update(
     controller: ReplicationController, old: ReplicationController, context: Context
 ) -> Iterator[Violation]:
     yield from check_names(controller.metadata, namespaced=True)
-    yield from check_metadata_update(controller.metadata, old.metadata)
+    yield from check_metadata_update(controller.metadata, old.metadata, context)
     ratcheted = ratcheted_context(old.spec.template, context)
     yield from within("spec", _check_controller_spec(controller.spec, ratcheted))
 

@@ -38,14 +38,14 @@ _OWN_FIELDS = Table(
 
 def check_cron_job(cron_job: CronJob, context: Context) -> Iterator[Violation]:
     meta = cron_job.metadata
-    yield from check_metadata(meta, namespaced=True)
+    yield from check_metadata(meta, context, namespaced=True)
     if (length := byte_length(meta.name)) > MAX_NAME:
         yield NAME_LENGTH.at("metadata", "name", length=length)
     yield from within("spec", _check_spec(cron_job.spec, CronJobSpec(), PodContext.of(context)))
 
 
 def check_cron_job_update(cron_job: CronJob, old: CronJob, context: Context) -> Iterator[Violation]:
-    yield from check_metadata_update(cron_job.metadata, old.metadata)
+    yield from check_metadata_update(cron_job.metadata, old.metadata, context)
     ratcheted = ratcheted_context(old.spec.job_template.spec.template, context)
     yield from within("spec", _check_spec(cron_job.spec, old.spec, ratcheted))
 

@@ -80,7 +80,7 @@ def generate_selector(job: Job) -> None:
 
 def check_job(job: Job, context: Context) -> Iterator[Violation]:
     yield from check_stored_job(job, PodContext.of(context))
-    yield from _check_shared_labels(job)
+    yield from _check_shared_labels(job, context)
     if not job.spec.manual_selector:
         yield from _check_generated_labels(job)
     if context.whole:
@@ -89,7 +89,7 @@ def check_job(job: Job, context: Context) -> Iterator[Violation]:
         stored.spec.template.metadata.labels.MergeFrom(job.spec.template.metadata.labels)
         keep("selector", stored.spec, job.spec)
         generate_selector(stored)
-        yield from _check_selector(stored, tuple(_generated_labels("", "")))
+        yield from _check_selector(stored, tuple(_generated_labels("", "")), context)
 
 
 def check_job_update(job: Job, old: Job, context: Context) -> Iterator[Violation]:
@@ -99,22 +99,22 @@ def check_job_update(job: Job, old: Job, context: Context) -> Iterator[Violation
     ratcheted = ratcheted_context(old.spec.template, context)
     ratcheted.selector_values &= not has_bad_value(old.spec.selector)
     yield from check_stored_job(job, ratcheted)
-    yield from _check_shared_labels(job)
-    yield from check_metadata_update(job.metadata, old.metadata)
+    yield from _check_shared_labels(job, context)
+    yield from check_metadata_update(job.metadata, old.metadata, context)
     keys: Sequence[str] = NAME_LABELS + UID_LABELS
     # A Job that is older than the labels with a prefix need not gain them.
     if not all(label in old.spec.template.metadata.labels for label in (keys[0], keys[2])):
         keys = keys[1::2]
-    yield from _check_selector(job, keys, label_values=ratcheted.selector_values)
+    yield from _check_selector(job, keys, context, label_values=ratcheted.selector_values)
     if job.spec.HasField("selector") and not job.spec.manual_selector:
         yield from _check_labels_kept(job, keys)
-    yield from check_job_changes(job, old, context.release)
+    yield from check_job_changes(job, old, context)
 
 
 def check_stored_job(job: Job, context: PodContext) -> Iterator[Violation]:
     """Leaves out the labels that a Job gets on its creation, and has ever after."""
     meta, spec = job.metadata, job.spec
-    yield from check_metadata(meta, namespaced=True)
+    yield from check_metadata(meta, context, namespaced=True)
     if spec.completion_mode == "Indexed":
         is_counted = spec.HasField("completions") or spec.HasField("parallelism")
         completions = spec.completions if is_counted else 1
@@ -124,10 +124,10 @@ def check_stored_job(job: Job, context: PodContext) -> Iterator[Violation]:
     yield from within("spec", check_job_spec(spec, context))
 
 
-def _check_shared_labels(job: Job) -> Iterator[Violation]:
+def _check_shared_labels(job: Job, context: Context) -> Iterator[Violation]:
     if not job.metadata.labels:  # It takes its template's labels, faults and all.
         labels = job.spec.template.metadata.labels
-        yield from check_labels(labels, renamed("metadata.labels", *_TEMPLATE_LABELS))
+        yield from check_labels(labels, renamed("metadata.labels", *_TEMPLATE_LABELS), context)
 
 
 def _generated_labels(name: str, uid: str) -> dict[str, str]:
@@ -161,7 +161,7 @@ def _check_labels_kept(job: Job, keys: Sequence[str]) -> Iterator[Violation]:
 
 
 def _check_selector(
-    job: Job, generated_keys: Sequence[str], *, label_values: bool = True
+    job: Job, generated_keys: Sequence[str], context: Context, *, label_values: bool = True
 ) -> Iterator[Violation]:
     spec, selector = job.spec, job.spec.selector
     if not spec.HasField("selector"):
@@ -169,8 +169,8 @@ def _check_selector(
         yield FIELD_REQUIRED.at("spec", "selector", advice=advice)
         yield selectors.LABELS_UNSELECTED.at(*_TEMPLATE_LABELS)
         return
-    if any(check_label_selector(selector)):
-        for violation in check_label_selector(selector, label_values=label_values):
+    if any(check_label_selector(selector, context)):
+        for violation in check_label_selector(selector, context, label_values=label_values):
             yield violation.under("spec", "selector")
         return
     if failed := unmet(selector, spec.template.metadata.labels):

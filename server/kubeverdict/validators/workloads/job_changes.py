@@ -11,8 +11,8 @@ from kubeverdict.findings.reasons import INVALID
 from kubeverdict.findings.rule import WarningRule
 from kubeverdict.k8s.batch.v1.batch_pb2 import Job
 from kubeverdict.k8s.core.v1.pod_pb2 import PodTemplateSpec
-from kubeverdict.releases import Release
 from kubeverdict.releases.gates import MUTABLE_DIRECTIVES, MUTABLE_RESOURCES
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.equality import check_fields_immutable, difference, same
 
 _CHANGED = "{changed} differs from the old Job's, and {why}; restore it, or create a new Job"
@@ -39,11 +39,11 @@ COMPLETIONS_ELASTIC = Rule(
 _FIXED = "selector completionMode podFailurePolicy backoffLimitPerIndex managedBy successPolicy"
 
 
-def check_job_changes(job: Job, old: Job, release: Release) -> Iterator[Violation]:
+def check_job_changes(job: Job, old: Job, context: Context) -> Iterator[Violation]:
     spec, old_spec = job.spec, old.spec
     is_indexed = spec.completion_mode == "Indexed"
     fixed = _FIXED if is_indexed else f"{_FIXED} completions"
-    yield from check_fields_immutable(spec, old_spec, fixed.split(), "spec")
+    yield from check_fields_immutable(spec, old_spec, fixed.split(), context, "spec")
     before = old_spec.completions if old_spec.HasField("completions") else None
     if (
         is_indexed
@@ -51,36 +51,40 @@ def check_job_changes(job: Job, old: Job, release: Release) -> Iterator[Violatio
         and spec.completions not in (before, spec.parallelism)
     ):
         yield COMPLETIONS_ELASTIC.at("spec", "completions", parallelism=spec.parallelism)
-    yield from _check_template_kept(TEMPLATE_FIXED, spec.template, old_spec.template, old, release)
+    yield from _check_template_kept(TEMPLATE_FIXED, spec.template, old_spec.template, old, context)
 
 
-def warn_job_changes(job: Job, old: Job, release: Release) -> Iterator[Violation]:
+def warn_job_changes(job: Job, old: Job, context: Context) -> Iterator[Violation]:
     """Labels are left out, since a Job that was read from a cluster has gained some."""
     template, old_template = (PodTemplateSpec(spec=each.spec.template.spec) for each in (job, old))
-    return _check_template_kept(TEMPLATE_CHANGED, template, old_template, old, release)
+    return _check_template_kept(TEMPLATE_CHANGED, template, old_template, old, context)
 
 
 def _check_template_kept(
-    rule: Rule, template: PodTemplateSpec, old_template: PodTemplateSpec, old: Job, release: Release
+    rule: Rule,
+    template: PodTemplateSpec,
+    old_template: PodTemplateSpec,
+    old: Job,
+    context: Context,
 ) -> Iterator[Violation]:
     if template == old_template:
         return
     is_fresh = old.spec.suspend and not old.status.HasField("start_time")
     was_stopped = any(c.type == "Suspended" and c.status == "True" for c in old.status.conditions)
     is_idle = (is_fresh or (old.spec.suspend and was_stopped)) and not old.status.active
-    may_move = is_idle if MUTABLE_DIRECTIVES in release.gates else is_fresh
-    may_resize = is_idle and MUTABLE_RESOURCES in release.gates
+    may_move = is_idle if MUTABLE_DIRECTIVES in context.release.gates else is_fresh
+    may_resize = is_idle and MUTABLE_RESOURCES in context.release.gates
     path: Path = ("spec", "template", "spec") if may_resize else ("spec", "template")
     new, before = (_fixed_part(each, may_move, may_resize) for each in (template, old_template))
-    if (changed := difference(new, before)) is None:
+    if (changed := difference(new, before, context)) is None:
         return
     new, before = (
-        _fixed_part(each, True, MUTABLE_RESOURCES in release.gates)
+        _fixed_part(each, True, MUTABLE_RESOURCES in context.release.gates)
         for each in (template, old_template)
     )
-    when = "has no Pods" if MUTABLE_DIRECTIVES in release.gates else "has never started"
+    when = "has no Pods" if MUTABLE_DIRECTIVES in context.release.gates else "has never started"
     why = f"can change only while a Job is suspended and {when}"
-    if not same(new, before):
+    if not same(new, before, context):
         why = "never changes in a Job"
     yield rule.at(*path, pointer_only(*place_of(changed)), changed=spell(path + changed), why=why)
 

@@ -103,7 +103,7 @@ def check_failure_policy(spec: JobSpec, context: Context) -> Iterator[Violation]
     rules, pod = spec.pod_failure_policy.rules, spec.template.spec
     yield from RULES_LIMIT.check(rules, "podFailurePolicy", "rules")
     names = dict.fromkeys(each.name for each in (*pod.containers, *pod.init_containers))
-    for index, rule in enumerate(rules):
+    for index, rule in context.numbered(rules):
         here, codes = ("podFailurePolicy", "rules", index), rule.on_exit_codes
         for violation in _FAILURE_RULE(rule, context):
             yield violation.under(*here)
@@ -115,7 +115,7 @@ def check_failure_policy(spec: JobSpec, context: Context) -> Iterator[Violation]
             yield CONTAINER_KNOWN.at(*here, "onExitCodes", "containerName", name=name, hint=hint)
 
 
-def check_success_policy(spec: JobSpec, _: Context) -> Iterator[Violation]:
+def check_success_policy(spec: JobSpec, context: Context) -> Iterator[Violation]:
     if not spec.HasField("success_policy"):
         return
     if spec.completion_mode != "Indexed":
@@ -124,7 +124,7 @@ def check_success_policy(spec: JobSpec, _: Context) -> Iterator[Violation]:
     if not (rules := spec.success_policy.rules):
         yield FIELD_REQUIRED.at("successPolicy", "rules", advice="add one, or remove the policy")
     yield from RULES_LIMIT.check(rules, "successPolicy", "rules")
-    for index, rule in enumerate(rules):
+    for index, rule in context.numbered(rules):
         here = ("successPolicy", "rules", index)
         if not rule.ListFields():
             yield CHOICE_REQUIRED.at(*here, choices="succeededIndexes or succeededCount")

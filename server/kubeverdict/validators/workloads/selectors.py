@@ -59,9 +59,9 @@ def check_selector(spec: AppsSpec, context: PodContext) -> Generator[Violation, 
         yield LABELS_UNSELECTED.at(*TEMPLATE_LABELS)
     elif is_empty(selector):
         yield SELECTOR_EMPTY.at("selector")
-    elif any(check_label_selector(selector)):
+    elif any(check_label_selector(selector, context)):
         label_values = context.selector_values or not is_daemon_set
-        for violation in check_label_selector(selector, label_values=label_values):
+        for violation in check_label_selector(selector, context, label_values=label_values):
             yield violation.under("selector")
         if not is_daemon_set:
             yield SELECTOR_UNUSABLE.at("selector")

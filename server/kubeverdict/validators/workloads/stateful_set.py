@@ -69,7 +69,9 @@ _CLAIM_TEMPLATES = Table(
 
 
 def check_stateful_set(stateful_set: StatefulSet, context: Context) -> Iterator[Violation]:
-    yield from check_metadata(stateful_set.metadata, namespaced=True, name_rule=NAME_FORMAT)
+    yield from check_metadata(
+        stateful_set.metadata, context, namespaced=True, name_rule=NAME_FORMAT
+    )
     yield from within("spec", _check_spec(stateful_set.spec, PodContext.of(context)))
     if context.release.service_name_checked:
         yield from within("spec", _SERVICE_NAME(stateful_set.spec, context))
@@ -81,7 +83,7 @@ def check_stateful_set_update(
     stateful_set: StatefulSet, old: StatefulSet, context: Context
 ) -> Iterator[Violation]:
     spec, old_spec = stateful_set.spec, old.spec
-    yield from check_metadata_update(stateful_set.metadata, old.metadata)
+    yield from check_metadata_update(stateful_set.metadata, old.metadata, context)
     if any(_check_spec(spec, PodContext.of(context))):
         ratcheted = ratcheted_context(old_spec.template, context)
         if old_spec.update_strategy.type == "Recreate":
@@ -90,12 +92,12 @@ def check_stateful_set_update(
         was_sound = not any(_check_spec(old_spec, replace(ratcheted, empty_lists=())))
         yield from within("spec", _check_spec(spec, ratcheted, pod_spec=was_sound))
     if context.release.stateful_set_changes_at_field:
-        yield from check_fields_immutable(spec, old_spec, _FIXED_FIELDS, "spec")
+        yield from check_fields_immutable(spec, old_spec, _FIXED_FIELDS, context, "spec")
         return
-    if not same(spec.selector, old_spec.selector):
+    if not same(spec.selector, old_spec.selector, context):
         yield SELECTOR_FIXED.at("spec", pointer_only("selector"))
     fixed, old_fixed = _fixed_part(spec, context), _fixed_part(old_spec, context)
-    if (changed := difference(fixed, old_fixed)) is not None:
+    if (changed := difference(fixed, old_fixed, context)) is not None:
         is_size = place_of(changed)[-1] == "storage"
         hint = ". To grow the volumes, edit each PersistentVolumeClaim first" if is_size else ""
         facts = {"changed": spell(("spec", *changed)), "hint": hint}

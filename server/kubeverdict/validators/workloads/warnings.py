@@ -54,21 +54,21 @@ def warn_workload(workload: Any, old: Any, context: Context) -> Iterator[Violati
         case DaemonSet():
             yield from warn_daemon_set(workload.spec)
         case StatefulSet():
-            yield from _warn_stateful_set(workload)
+            yield from _warn_stateful_set(workload, context)
         case Job() if old is not None and not context.whole:
-            yield from warn_job_changes(workload, old, context.release)
+            yield from warn_job_changes(workload, old, context)
         case CronJob():
             yield from _warn_cron_job(workload, context)
     if context.whole and old is None and not isinstance(workload, DaemonSet):
         yield from warn_name(workload.metadata)
 
 
-def _warn_stateful_set(stateful_set: StatefulSet) -> Iterator[Violation]:
+def _warn_stateful_set(stateful_set: StatefulSet, context: Context) -> Iterator[Violation]:
     if (length := len(stateful_set.metadata.name)) > _LONGEST_NAME:
         yield REVISION_LABEL.at("metadata", "name", length=length)
     if stateful_set.spec.revision_history_limit < 0:
         yield HISTORY_NEGATIVE.at("spec", "revisionHistoryLimit")
-    for index, claim in enumerate(stateful_set.spec.volume_claim_templates):
+    for index, claim in context.numbered(stateful_set.spec.volume_claim_templates):
         for warning in warn_fractional_bytes(claim.spec.resources):
             # kube-apiserver leaves `spec` out of this path.
             yield warning.under(

@@ -116,8 +116,8 @@ VARIABLES_FROM = Table(
 )
 
 
-def check_env_from_sources(container: Container, _: PodContext) -> Iterator[Violation]:
-    for index, source in enumerate(container.env_from):
+def check_env_from_sources(container: Container, context: PodContext) -> Iterator[Violation]:
+    for index, source in context.numbered(container.env_from):
         found = [name for name in set_fields(source) if name != "prefix"]
         for violation in check_exactly_one(("configMapRef", "secretRef"), found):
             yield violation.under("envFrom", pointer_only(index))

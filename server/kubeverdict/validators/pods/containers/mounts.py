@@ -118,7 +118,7 @@ DEVICE = Table(
 def check_mounts(container: Container, context: PodContext) -> Iterator[Violation]:
     devices = {device.name: device.device_path for device in container.volume_devices}
     used = dict.fromkeys(devices.values(), "volumeDevices")
-    for index, mount in enumerate(container.volume_mounts):
+    for index, mount in context.numbered(container.volume_mounts):
         if mount.name in devices:
             yield MOUNT_UNIQUE.at(
                 "volumeMounts", index, "name", value=mount.name, other="volumeDevices"
@@ -142,7 +142,7 @@ def _check_devices(container: Container, context: PodContext) -> Iterator[Violat
     mounts = {mount.name: mount.mount_path for mount in container.volume_mounts}
     names = dict.fromkeys(mounts, "volumeMounts")
     paths = dict.fromkeys(mounts.values(), "volumeMounts")
-    for index, device in enumerate(container.volume_devices):
+    for index, device in context.numbered(container.volume_devices):
         for field, value, used in (
             ("name", device.name, names),
             ("devicePath", device.device_path, paths),

@@ -91,7 +91,7 @@ CLAIM_SPEC = Table(
             advice_if_missing="list one, such as ReadWriteOnce",
             indexed=False,
         ),
-        "selector": lambda selector, _: check_label_selector(selector),
+        "selector": check_label_selector,
         "storageClassName": _unless_empty(subdomain),
         "volumeMode": one_of("Filesystem", "Block"),
         "dataSource": Table(TypedLocalObjectReference, _SOURCE_ROWS, _check_group),
@@ -105,5 +105,8 @@ CLAIM_SPEC = Table(
 )
 CLAIM_TEMPLATE = Table(
     PersistentVolumeClaimTemplate,
-    {"metadata": lambda metadata, _: check_claim_metadata(metadata), "spec": always(CLAIM_SPEC)},
+    {
+        "metadata": check_claim_metadata,
+        "spec": always(CLAIM_SPEC),
+    },
 )

@@ -20,6 +20,7 @@ from kubeverdict.validators.common.checks import (
     set_fields,
     subdomain,
 )
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.labels import check_annotations
 from kubeverdict.validators.common.tables import FIELD_REQUIRED, Rows, Table, always, required
 from kubeverdict.validators.common.walking import within
@@ -91,7 +92,7 @@ _NAMED_ITEMS = {
 
 
 def _downward_files(source: k8s.DownwardAPIProjection, context: PodContext) -> Iterator[Violation]:
-    for index, file in enumerate(source.items):
+    for index, file in context.numbered(source.items):
         for violation in _FILE(file, context):
             yield violation.under(pointer_only("items", index))
 
@@ -122,7 +123,7 @@ def _check_trust_bundle(
     elif by_signer:
         for violation in signer_name(bundle.signer_name, context):
             yield violation.under("signerName")
-        for violation in check_label_selector(bundle.label_selector):
+        for violation in check_label_selector(bundle.label_selector, context):
             yield violation.under("labelSelector")
     else:
         yield CHOICE_REQUIRED.at(choices="name or signerName")
@@ -144,14 +145,16 @@ def _check_lifetime(
         )
 
 
-def _check_user_annotations(annotations: Mapping[str, str], _: object) -> Iterator[Violation]:
+def _check_user_annotations(
+    annotations: Mapping[str, str], context: Context
+) -> Iterator[Violation]:
     for name in sorted(annotations):
         if not name:
             yield FIELD_REQUIRED.at(advice="give each entry a key")
         elif "/" not in name:
             yield VALUE_FORMAT.at(format="a key with a prefix, such as example.com/a", value=name)
     yield from check_annotations(
-        {name: annotations[name] for name in annotations if name}, pointer_only()
+        {name: annotations[name] for name in annotations if name}, pointer_only(), context
     )
 
 
@@ -215,7 +218,7 @@ def files_of(source: k8s.VolumeProjection) -> Iterator[tuple[str, Place]]:
 def _check_paths(projected: k8s.ProjectedVolumeSource, context: PodContext) -> Iterator[Violation]:
     """kube-apiserver reports these on the volume, whichever source is at fault."""
     taken: set[str] = set()
-    for index, source in enumerate(projected.sources):
+    for index, source in context.numbered(projected.sources):
         for path, steps in files_of(source):
             if path or steps[0] == "clusterTrustBundle":
                 if path in taken:

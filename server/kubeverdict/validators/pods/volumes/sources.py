@@ -170,11 +170,11 @@ def check_volumes(spec: PodSpec, context: PodContext) -> Iterator[Violation]:
         for volume in (spec.volumes if context.pod_name else ())
         if volume.volume_source.HasField("ephemeral")
     }
-    for index, volume in enumerate(spec.volumes):
+    for index, volume in context.numbered(spec.volumes):
         name, source, is_sound = volume.name, volume.volume_source, True
         is_taken = name in context.volumes and name not in context.faulty_volumes
         for violation in _VOLUME(volume, context):
-            if violation.rule not in context.excused:
+            if not context.excuses(violation):
                 is_sound = False
                 yield violation.under("volumes", index)
         if is_taken:

@@ -3,14 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from kubeverdict.validators.common.context import Context
+
 
 @dataclass(slots=True)
-class WarningContext:
+class WarningContext(Context):
     labels: Mapping[str, str] | None = None
     """The pod's own labels; None where a fragment does not show them."""
     replicated: bool = False
     """The spec is a template's, so its selectors are likely to be about its own Pods."""
-    whole: bool = False
     node_keys: set[str] = field(default_factory=set)
     """The node labels that the spec has named so far."""
     keys_could_overlap: bool = False

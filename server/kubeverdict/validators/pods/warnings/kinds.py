@@ -33,7 +33,7 @@ Fragment = NodeSelector | NodeAffinity | Affinity | PodSpec
 
 def warn_pod(pod: Pod, old: Pod | None, context: Context) -> list[Violation]:
     meta = pod.metadata
-    shared = WarningContext(meta.labels, whole=context.whole)
+    shared = _warning_context(context, meta.labels)
     is_new = old is None and not meta.uid and not pod.status.phase
     found = without_paired_keys(_warn_spec(pod.spec, shared, is_new=is_new), shared)
     found = [warning.under("spec") for warning in found]
@@ -49,7 +49,7 @@ def warn_templated(owner: Templated, old: Templated | None, context: Context) ->
     labels = meta.labels
     # Whoever embeds a template with no labels may well add some.
     are_known = labels or not isinstance(owner, PodTemplateSpec | PodTemplate)
-    shared = WarningContext(labels if are_known else None, replicated=True, whole=context.whole)
+    shared = _warning_context(context, labels if are_known else None, replicated=True)
     found = without_paired_keys(_warn_spec(spec, shared, is_new=True), shared)
     found = [warning.under("spec") for warning in found]
     if context.whole:
@@ -62,7 +62,7 @@ def warn_templated(owner: Templated, old: Templated | None, context: Context) ->
 
 
 def warn_fragment(fragment: Fragment, old: Fragment | None, context: Context) -> list[Violation]:
-    shared = WarningContext(whole=context.whole)
+    shared = _warning_context(context, None)
     match fragment:
         case NodeSelector():
             found = warn_required_terms(fragment, {}, shared)
@@ -75,33 +75,41 @@ def warn_fragment(fragment: Fragment, old: Fragment | None, context: Context) ->
     return without_paired_keys(found, shared)
 
 
-def _warn_spec(spec: PodSpec, shared: WarningContext, *, is_new: bool) -> Iterator[Violation]:
+def _warning_context(
+    context: Context, labels: Mapping[str, str] | None, *, replicated: bool = False
+) -> WarningContext:
+    return WarningContext(
+        context.release, context.budget, context.whole, labels=labels, replicated=replicated
+    )
+
+
+def _warn_spec(spec: PodSpec, context: WarningContext, *, is_new: bool) -> Iterator[Violation]:
     """Unless the pod `is_new`, its nodeName may be the scheduler's own work."""
     node_selector = spec.node_selector
     if spec.HasField("affinity"):
-        for warning in _warn_affinity(spec.affinity, node_selector, shared):
+        for warning in _warn_affinity(spec.affinity, node_selector, context):
             yield warning.under("affinity")
     if node_selector:
         for label in sorted(node_selector):
-            for warning in warn_node_key(label, shared):
+            for warning in warn_node_key(label, context):
                 yield warning.under("nodeSelector", key(label))
-    for index, constraint in enumerate(spec.topology_spread_constraints):
-        for warning in warn_constraint(constraint, shared):
+    for index, constraint in context.numbered(spec.topology_spread_constraints):
+        for warning in warn_constraint(constraint, context):
             yield warning.under("topologySpreadConstraints", index)
     if is_new and spec.node_name:
         for claim in spec.resource_claims:
             if claim.HasField("resource_claim_template_name"):
                 yield CLAIM_TEMPLATE.at("nodeName", name=claim.name)
                 break
-    if shared.whole:
-        yield from warn_settings(spec, is_new=is_new)
-        yield from warn_volumes(spec)
+    if context.whole:
+        yield from warn_settings(spec, context, is_new=is_new)
+        yield from warn_volumes(spec, context)
 
 
 def _warn_affinity(
-    affinity: Affinity, node_selector: Mapping[str, str], shared: WarningContext
+    affinity: Affinity, node_selector: Mapping[str, str], context: WarningContext
 ) -> Iterator[Violation]:
     if affinity.HasField("node_affinity"):
-        for warning in warn_node_affinity(affinity.node_affinity, node_selector, shared):
+        for warning in warn_node_affinity(affinity.node_affinity, node_selector, context):
             yield warning.under("nodeAffinity")
-    yield from warn_peer_terms(affinity, shared)
+    yield from warn_peer_terms(affinity, context)

@@ -77,7 +77,7 @@ def warn_constraint(
 def warn_peer_terms(affinity: Affinity, context: WarningContext) -> Iterator[Violation]:
     labels = context.labels if context.replicated else None
     key_of: dict[str, str] = {}
-    for term, weight, path in peer_terms(affinity):
+    for term, weight, path in peer_terms(affinity, context):
         for warning in warn_node_key(term.topology_key, context, "topologyKey"):
             yield warning.under(*path)
         if term.match_label_keys:

@@ -10,6 +10,7 @@ from kubeverdict.findings.rule import WarningRule
 from kubeverdict.k8s.core.v1.container_pb2 import ContainerPort
 from kubeverdict.k8s.core.v1.pod_pb2 import Container, PodSpec
 from kubeverdict.k8s.meta.v1.meta_pb2 import ObjectMeta
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.pods.claims import each_container
 from kubeverdict.values.addresses import parse_ip
 from kubeverdict.values.names import is_dns_label
@@ -63,7 +64,7 @@ def warn_name(meta: ObjectMeta) -> Iterator[Violation]:
         yield NAME_AS_HOST.at("metadata", "name")
 
 
-def warn_settings(spec: PodSpec, *, is_new: bool) -> Iterator[Violation]:
+def warn_settings(spec: PodSpec, context: Context, *, is_new: bool) -> Iterator[Violation]:
     if is_new and spec.priority and not spec.priority_class_name:
         yield PRIORITY.at("priority")
     if spec.termination_grace_period_seconds < 0:
@@ -73,13 +74,13 @@ def warn_settings(spec: PodSpec, *, is_new: bool) -> Iterator[Violation]:
     yield from _warn_quantities(spec.overhead, "overhead")
     for warning in warn_fractional_bytes(spec.resources):
         yield warning.under("resources")
-    yield from _warn_pull_secrets(spec)
-    yield from _warn_addresses(spec)
-    yield from _warn_ports(spec)
-    for path, container in each_container(spec):
+    yield from _warn_pull_secrets(spec, context)
+    yield from _warn_addresses(spec, context)
+    yield from _warn_ports(spec, context)
+    for path, container in context.over(each_container(spec)):
         for warning in warn_fractional_bytes(container.resources):
             yield warning.under(*path, "resources")
-        for warning in _warn_env(container):
+        for warning in _warn_env(container, context):
             yield warning.under(*path)
 
 
@@ -104,19 +105,19 @@ def _repeats(entries: Iterable[tuple[Hashable, Path]], effect: str) -> Iterator[
             yield REPEATED.at(*path, first=spell(first), effect=effect)
 
 
-def _warn_env(container: Container) -> Iterator[Violation]:
+def _warn_env(container: Container, context: Context) -> Iterator[Violation]:
     first_use: dict[str, int] = {}
-    for index, variable in enumerate(container.env):
+    for index, variable in context.numbered(container.env):
         if (first := first_use.setdefault(variable.name, index)) != index:
             reference = f"$({variable.name})"  # One that builds on the earlier value is meant.
             if reference not in variable.value or reference == variable.value:
                 yield REPEATED.at("env", index, first=f"env[{first}]", effect="it hides that value")
 
 
-def _warn_pull_secrets(spec: PodSpec) -> Iterator[Violation]:
+def _warn_pull_secrets(spec: PodSpec, context: Context) -> Iterator[Violation]:
     names = [
         (each.name, ("imagePullSecrets", i, "name"))
-        for i, each in enumerate(spec.image_pull_secrets)
+        for i, each in context.numbered(spec.image_pull_secrets)
     ]
     yield from _repeats(names, "kubectl apply may lose one")
     for name, path in names:
@@ -126,7 +127,7 @@ def _warn_pull_secrets(spec: PodSpec) -> Iterator[Violation]:
             )
 
 
-def _warn_addresses(spec: PodSpec) -> Iterator[Violation]:
+def _warn_addresses(spec: PodSpec, context: Context) -> Iterator[Violation]:
     aliases: _Entries = [
         (alias.ip, ("hostAliases", i, "ip")) for i, alias in enumerate(spec.host_aliases)
     ]
@@ -134,12 +135,12 @@ def _warn_addresses(spec: PodSpec) -> Iterator[Violation]:
         (ip, ("dnsConfig", "nameservers", i)) for i, ip in enumerate(spec.dns_config.nameservers)
     ]
     yield from _repeats(aliases, "kubectl apply may lose one")
-    for text, path in (*aliases, *servers):
+    for text, path in context.over((*aliases, *servers)):
         if (address := parse_ip(text)) and address.canonical != text:
             yield IP_SPELLING.at(*path, value=text, canonical=address.canonical)
 
 
-def _warn_ports(spec: PodSpec) -> Iterator[Violation]:
+def _warn_ports(spec: PodSpec, context: Context) -> Iterator[Violation]:
     ports: list[tuple[ContainerPort, Path]] = [
         (port, (*path, "ports", index))
         for path, container in sorted(each_container(spec), key=_is_after_init)
@@ -150,7 +151,7 @@ def _warn_ports(spec: PodSpec) -> Iterator[Violation]:
     )
     # By number and protocol: the first use, the first without a host port, and those on the host.
     first_use: dict[Hashable, Path] = {}
-    for port, path in ports:
+    for port, path in context.over(ports):
         if port.host_ip and not port.host_port:
             yield IGNORED.at(
                 *path, "hostIP", why="without a hostPort", advice="add one, or remove it"

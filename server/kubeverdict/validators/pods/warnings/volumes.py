@@ -9,6 +9,7 @@ from kubeverdict.findings.reasons import INVALID
 from kubeverdict.findings.rule import WarningRule
 from kubeverdict.k8s.core.v1.pod_pb2 import PodSpec
 from kubeverdict.k8s.core.v1.volume_projection_pb2 import ProjectedVolumeSource
+from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.pods.volumes.projections import files_of
 from kubeverdict.validators.pods.warnings.settings import IGNORED, warn_fractional_bytes
 
@@ -28,10 +29,10 @@ PATHS_OVERLAP = WarningRule(
 _REMOVED = "cephfs flocker glusterfs photonPersistentDisk quobyte rbd scaleIO storageos".split()
 
 
-def warn_volumes(spec: PodSpec) -> Iterator[Violation]:
-    for index, volume in enumerate(spec.volumes):
+def warn_volumes(spec: PodSpec, context: Context) -> Iterator[Violation]:
+    for index, volume in context.numbered(spec.volumes):
         for field, source in volume.volume_source.ListFields():
-            for warning in _warn_source(field.json_name, source):
+            for warning in _warn_source(field.json_name, source, context):
                 step = (
                     renamed("storageOS", "storageos")
                     if field.name == "storageos"
@@ -40,7 +41,7 @@ def warn_volumes(spec: PodSpec) -> Iterator[Violation]:
                 yield warning.under("volumes", index, step)
 
 
-def _warn_source(name: str, source: Any) -> Iterator[Violation]:
+def _warn_source(name: str, source: Any, context: Context) -> Iterator[Violation]:
     if name in _REMOVED:
         yield PLUGIN_GONE.at(
             state="no longer in Kubernetes, so the Pod will not start", successor="a CSI driver"
@@ -50,18 +51,18 @@ def _warn_source(name: str, source: Any) -> Iterator[Violation]:
         yield PLUGIN_GONE.at(state="deprecated, and off in newer kubelets", successor=successor)
     elif name in ("configMap", "secret", "downwardAPI"):
         yield from _warn_overlaps(
-            (item.path, ("items", i, "path")) for i, item in enumerate(source.items)
+            (item.path, ("items", i, "path")) for i, item in context.numbered(source.items)
         )
     elif name == "projected":
-        yield from _warn_projected(source)
+        yield from _warn_projected(source, context)
     elif name == "ephemeral":
         for warning in warn_fractional_bytes(source.volume_claim_template.spec.resources):
             yield warning.under("volumeClaimTemplate", "spec", "resources")
 
 
-def _warn_projected(projected: ProjectedVolumeSource) -> Iterator[Violation]:
+def _warn_projected(projected: ProjectedVolumeSource, context: Context) -> Iterator[Violation]:
     files: list[tuple[str, Path]] = []
-    for index, source in enumerate(projected.sources):
+    for index, source in context.numbered(projected.sources):
         if not source.ListFields():
             yield IGNORED.at("sources", index, why="while it is empty", advice="remove it")
         files += [(path, ("sources", index, *steps)) for path, steps in files_of(source)]
