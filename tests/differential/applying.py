@@ -128,10 +128,10 @@ def _drift(rng, subject, first, status, server):
     """The stored object, as a webhook, the scheduler or somebody's hand may have changed it."""
     stored = server.call("GET", address(first))[1]
     name, roll = first["metadata"]["name"], rng.random()
-    for _ in range(0 if _has_opaque_parameters(stored) else 5):
+    for _ in range(5):
         drifted = _as_written(changed(rng, subject.stored, stored, _DRIFT), first, name)
         drifted.pop("status", None)
-        if not _can_be_created(drifted, server):
+        if _has_opaque_parameters(drifted) or not _can_be_created(drifted, server):
             continue
         annotations = drifted["metadata"].get("annotations") or {}
         annotations = annotations | {LAST_APPLIED: stored["metadata"]["annotations"][LAST_APPLIED]}
