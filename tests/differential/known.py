@@ -58,6 +58,8 @@ def known_difference(found: Comparison, cluster: Cluster) -> str | None:
         return "managedFields"
     if all(_is_past_an_early_stop(found, *difference) for difference in found.differences):
         return "an unjudged fault stops kube-apiserver early"
+    if all(_is_beside_its_replacement(found, field) for _, field, _ in found.differences):
+        return "a deprecated node label beside its replacement"
     for name, without_cause in CURES.items():
         cured = replace(found.case, new=without_cause(found.case.new))
         if cured != found.case and not compare(cured, cluster).differences:
@@ -78,6 +80,12 @@ def _is_past_an_early_stop(found, who, field, reason):
     if found.case.new["kind"] == "Job" and field == "spec.template.metadata.labels":
         return any(each.startswith("spec.selector.") for each in faulty)
     return bool(faulty) and all(rule.endswith(".path_segment") for rule in rules)
+
+
+def _is_beside_its_replacement(found, field):
+    pattern = f'(?m)^{re.escape(field)}: .*deprecated since.* use ("[^"]+") instead'
+    match = re.search(pattern, "\n".join(found.theirs.get("warnings", ())))
+    return match and match[1] in json.dumps(found.case.new)
 
 
 def _in_whole_seconds(new):

@@ -47,9 +47,9 @@ class Budget:
 
     def over(self, items: Collection[_Item], steps: int) -> Iterable[_Item]:
         """For a loop that takes `steps` for each item. A long one is charged as it goes."""
-        if (total := len(items) * steps) > _STEPS_BETWEEN_CHECKPOINTS:
+        if (left := self._until_checkpoint - len(items) * steps) <= 0:
             return self._one_by_one(items, steps)
-        self.spend(total)
+        self._until_checkpoint = left
         return items
 
     def over_all(self, items: Collection[_Item], steps: int) -> Iterable[_Item]:

@@ -27,7 +27,7 @@ from kubeverdict.findings.paths import Path, Place, place_of
 from kubeverdict.k8s.runtime.v1.envelope_pb2 import Envelope, ObjectList
 from kubeverdict.releases.fields import availability_of
 from kubeverdict.releases.versions import Span
-from kubeverdict.values.quantities import parse_quantity
+from kubeverdict.values.quantities import is_quantity
 
 _M = TypeVar("_M", bound=Message)
 _PREFIX = b"k8s\0"
@@ -99,36 +99,43 @@ def fit_to_version(message: Message, version: str, most: int, budget: Budget) ->
     """
     faults: list[Violation] = []
     dropped: list[Violation] = []
+    has_gated_fields = False
     for holder, field, path in _search_in(version)(message, budget):
-        value, versions = getattr(holder, field.name), _versions_of(field)
-        if version in versions:
-            faults += islice(_bad_quantities(field, value, path, budget), most + 1 - len(faults))
-        else:
+        versions, is_gated, holds_quantities = _facts_of(field, version)
+        has_gated_fields |= is_gated
+        if versions:
             if len(dropped) <= most:
                 dropped.append(FIELD_OF_OTHER_VERSION.at(*path, when=versions.explain(version)))
             holder.ClearField(field.name)
-    return Decoded(None if faults else message, faults, dropped=dropped)
+        elif holds_quantities:
+            bad = _bad_quantities(field, getattr(holder, field.name), path, budget)
+            faults += islice(bad, most + 1 - len(faults))
+    message_left = None if faults else message
+    return Decoded(message_left, faults, dropped=dropped, has_gated_fields=has_gated_fields)
 
 
 @cache
 def _search_in(version: str) -> FieldSearch:
-    return FieldSearch(lambda field: _is_quantity(field) or version not in _versions_of(field))
+    return FieldSearch(lambda field: any(_facts_of(field, version)))
 
 
-def _versions_of(field: schema.Field) -> Span:
-    return availability_of(field.containing_type.full_name, field.json_name).versions
-
-
-def _is_quantity(field: schema.Field) -> bool:
+@cache
+def _facts_of(field: schema.Field, version: str) -> tuple[Span | None, bool, bool]:
+    """Its versions if this is none of them, whether it has a gate, and whether it is a quantity."""
+    availability = availability_of(field.containing_type.full_name, field.json_name)
     inner = schema.element_of(field).message_type
-    return bool(inner and inner.full_name == schema.QUANTITY)
+    return (
+        None if version in availability.versions else availability.versions,
+        availability.gate is not None,
+        bool(inner and inner.full_name == schema.QUANTITY),
+    )
 
 
 def _bad_quantities(
     field: schema.Field, value: Any, path: Path, budget: Budget
 ) -> Iterator[Violation]:
     for steps, quantity in elements(field, value, budget):
-        if parse_quantity((text := quantity.value) or "0") is None:
+        if not is_quantity((text := quantity.value) or "0"):
             yield QUANTITY.at(*place_of(path + steps), value=text, advice=quantity_advice(text))
 
 

@@ -10,10 +10,11 @@ from kubeverdict.decoding.document import Document
 from kubeverdict.decoding.plan import Plan, fields_of, subset_of
 from kubeverdict.decoding.problems import Problems, Trail
 from kubeverdict.decoding.rules import Unreadable
-from kubeverdict.decoding.scalars import SCALARS, WRAPPERS, Reader
+from kubeverdict.decoding.scalars import PLAIN_TYPES, SCALARS, WRAPPERS, Reader
 from kubeverdict.decoding.schema import EMBEDDED, Descriptor, Field, element_of, is_map
 from kubeverdict.findings import Violation
 from kubeverdict.findings.paths import Place
+from kubeverdict.releases.fields import availability_of
 from kubeverdict.releases.scheduling_fields import Subset
 
 _HEADER = ("apiVersion", "kind")
@@ -31,6 +32,8 @@ class Decoded(NamedTuple):
     """Warnings of the fields in a binary form that the version lacks."""
     unconverted: Any = None
     """Where `message` was converted from another version's mirror, that mirror."""
+    has_gated_fields: bool = True
+    """False if none is behind a gate, open or closed. That saves a search of the message."""
 
 
 def read_mirror(
@@ -45,9 +48,8 @@ def read_mirror(
     for place in document.repeats:
         problems.repeated(place)
     message = None if problems.faults else mirror(**fields)
-    return Decoded(
-        message, problems.faults, problems.unknown_fields, problems.unchecked, problems.empty_lists
-    )
+    notes = problems.unknown_fields, problems.unchecked, problems.empty_lists
+    return Decoded(message, problems.faults, *notes, has_gated_fields=problems.has_gated_fields)
 
 
 @cache
@@ -56,7 +58,7 @@ def _object_reader(descriptor: Descriptor, plan: Plan, ignored: tuple[str, ...] 
         ignored = _HEADER
     subset = subset_of(descriptor, plan)
     readers = {
-        key: (field.name, _subset_reader(key, field, subset, plan))
+        key: _member(key, field, subset, plan)
         for key, field in fields_of(descriptor, plan.version).items()
         if field.containing_type is descriptor
     }
@@ -67,8 +69,10 @@ def _object_reader(descriptor: Descriptor, plan: Plan, ignored: tuple[str, ...] 
         arguments = {}
         for key, item in value.items():
             if key in readers:
-                if item is not None:
-                    name, read_field = readers[key]
+                name, read_field, plain_type = readers[key]
+                if type(item) is plain_type:
+                    arguments[name] = item
+                elif item is not None:
                     arguments[name] = read_field(item, (trail, key), problems)
             elif key not in ignored:
                 problems.unknown(item, (trail, key))
@@ -93,6 +97,19 @@ def _with_embedded(read_outer: Reader, embedded: Field, plan: Plan) -> Reader:
     return read
 
 
+def _member(key: str, field: Field, subset: Subset, plan: Plan) -> tuple[str, Reader, type | None]:
+    """A field's name, its reader, and the type of a value that is taken as it is, if any."""
+    read_field = _subset_reader(key, field, subset, plan)
+    if not availability_of(field.containing_type.full_name, key).gate:
+        return field.name, read_field, PLAIN_TYPES.get(read_field)
+
+    def read_gated(value: Any, trail: Trail, problems: Problems) -> Any:
+        problems.has_gated_fields = True
+        return read_field(value, trail, problems)
+
+    return field.name, read_gated, None
+
+
 def _subset_reader(key: str, field: Field, subset: Subset, plan: Plan) -> Reader:
     judged, strictly, glanced_at = (key in names.split() for names in subset)
     if judged:
@@ -107,6 +124,7 @@ def _subset_reader(key: str, field: Field, subset: Subset, plan: Plan) -> Reader
             return read_field(value, trail, problems)
         own = problems.silent_copy()
         argument = read_field(value, trail, own)
+        problems.has_gated_fields |= own.has_gated_fields
         return None if own.faults else argument
 
     return read

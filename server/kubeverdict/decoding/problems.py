@@ -42,6 +42,7 @@ class Problems:
         self.unknown_fields: list[Violation] = []
         self.unchecked: list[Place] = []
         self.empty_lists: set[Place] = set()
+        self.has_gated_fields = False
 
     def silent_copy(self) -> "Problems":
         """For a part whose faults are not reported."""

@@ -8,7 +8,7 @@ from google.protobuf.descriptor import FieldDescriptor
 
 from kubeverdict.decoding import rules, schema
 from kubeverdict.decoding.problems import Problems, Trail
-from kubeverdict.values.quantities import parse_quantity
+from kubeverdict.values.quantities import is_quantity
 from kubeverdict.values.times import parse_time
 
 Reader = Callable[[Any, Trail, Problems], Any]
@@ -44,7 +44,7 @@ def _read_quantity(value: Any, trail: Trail, problems: Problems) -> Any:
         return problems.wrong_type("a quantity such as 80Gi", value, trail)
     # Go trims the text before it undoes JSON's escapes, so a tab or a line break stays.
     text = str(value).strip(" \u00a0")
-    if parse_quantity(text) is None:
+    if not is_quantity(text):
         return problems.fault(
             rules.QUANTITY, trail, value=value, advice=rules.quantity_advice(text)
         )
@@ -84,3 +84,8 @@ WRAPPERS: dict[str, Reader] = {
     schema.RAW_JSON: _read_raw_json,
     schema.INT_OR_STRING: _read_int_or_string,
 }
+PLAIN_TYPES: dict[Reader, type] = {
+    SCALARS[FieldDescriptor.TYPE_STRING]: str,
+    SCALARS[FieldDescriptor.TYPE_BOOL]: bool,
+}
+"""What these readers return unchanged. Most values are such, and not calling saves a tenth."""

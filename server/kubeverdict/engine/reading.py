@@ -40,6 +40,7 @@ class Reading(NamedTuple):
     unchecked: Sequence[Path] = ()
     empty_lists: Collection[Place] = ()
     unconverted: Any = None
+    has_gated_fields: bool = True
 
     @property
     def generation(self) -> int:
@@ -74,7 +75,7 @@ def read(source: Source, field: str, settings: Settings, limits: Limits, budget:
     else:
         warnings = [*warnings, *decoded.unknown_fields]
     message = None if faults else decoded.message
-    notes = decoded.unchecked, decoded.empty_lists, decoded.unconverted
+    notes = decoded.unchecked, decoded.empty_lists, decoded.unconverted, decoded.has_gated_fields
     return Reading(sent, kind, release, message, faults, "", warnings, *notes)
 
 

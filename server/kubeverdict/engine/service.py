@@ -211,6 +211,7 @@ class Engine:
         if new.message is not None:
             assert new.kind and new.kind.strategy and new.release
             context = Context(new.release, budget, settings.whole, new.empty_lists, new.unconverted)
+            context.has_gated_fields = new.has_gated_fields or bool(old and old.has_gated_fields)
             steps = Lifecycle(new.kind.strategy, context, settings.namespace, most + 1)
             if old:
                 found = steps.update(new.message, old.message, of_status=operation == "status")

@@ -45,10 +45,8 @@ class Settings(NamedTuple):
             raise RequestError("options.field_prefix", problem)
         asked = options.kubernetes_version
         version = minor_version(asked) if asked else default_version
-        gates = {
-            _gate(name, is_open, version): is_open
-            for name, is_open in sorted(options.feature_gates.items())
-        }
+        changes = options.feature_gates
+        gates = {_gate(name, changes[name], version): changes[name] for name in sorted(changes)}
         return cls(
             options.namespace or "default",
             mode or api.FIELD_VALIDATION_STRICT,

@@ -30,7 +30,7 @@ from kubeverdict.releases.versions import VERSIONS
 from kubeverdict.scheduling import Snapshot
 from kubeverdict.v1 import service_pb2 as api
 from kubeverdict.validators.common.context import Context
-from kubeverdict.values.quantities import parse_quantity
+from kubeverdict.values.quantities import is_quantity
 
 _BY_FORM = {
     form: kind
@@ -193,7 +193,7 @@ class SnapshotReader:
         for _, texts in _QUANTITIES(messages[0].DESCRIPTOR, messages):
             for text in set(texts):
                 self._budget.spend(_STEPS_FOR_A_QUANTITY)
-                if parse_quantity(text or "0") is None:
+                if not is_quantity(text or "0"):
                     return True
         return False
 

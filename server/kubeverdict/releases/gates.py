@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from kubeverdict.releases.versions import since
+from kubeverdict.releases.versions import is_at_least, since
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,7 @@ class Gate:
         return bool(self.on) and version in since(self.on)
 
     def exists_in(self, version: str) -> bool:
-        return version in since(self.exists)
+        return is_at_least(version, self.exists)
 
     def how_to_get(self, version: str) -> str:
         """Completes a sentence about something that needs the gate, where it is not open."""

@@ -47,6 +47,11 @@ def until(last: str) -> Span:
     return Span(last=last)
 
 
+@cache
+def is_at_least(version: str, first: str) -> bool:
+    return version in since(first)
+
+
 def distance(one: str, other: str) -> int:
     return abs(_minor(one) - _minor(other))
 

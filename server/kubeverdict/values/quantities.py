@@ -19,6 +19,13 @@ _MILLI = Decimal("1e-3")
 _ROUNDED = Context(prec=100, rounding=ROUND_UP, Emax=MAX_EMAX, Emin=MIN_EMIN)
 _EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 
+is_plain = re.compile(r"[0-9]++(?:[KMGTPE]i|[kMGTPE])?").fullmatch
+"""Most amounts are so: well-formed, whole and not negative, with no need to work them out."""
+
+
+def is_quantity(text: str) -> bool:
+    return bool(is_plain(text)) or parse_quantity(text) is not None
+
 
 def parse_quantity(text: str) -> Decimal | None:
     """The amount as Kubernetes holds it, rounded up to billionths, or None if it is malformed.
@@ -60,7 +67,7 @@ def add(first: Decimal, second: Decimal) -> Decimal:
 
 def round_up_to_thousandths(text: str) -> str:
     """What defaulting makes of a request or a limit."""
-    if text.isdecimal() or (text[:-1].isdecimal() and text[-1] not in "nu"):
+    if is_plain(text.removesuffix("m")):
         return text
     amount = amount_of(text)
     if int(amount.as_tuple().exponent) >= -3 or not _EXACT.remainder(amount, _MILLI):

@@ -24,6 +24,8 @@ class Context:
     """Those sent as `[]`. A mirror cannot show them, and a few rules count them as set."""
     v1beta1: Any = None
     """The object as it was sent, if it has been converted from v1beta1."""
+    has_gated_fields: bool = True
+    """False if decoding saw none, in the object or in its old one."""
     rearranged: dict[Place, list[Place]] = field(default_factory=dict)
     """The lists from which `prepare` removed items, with the place of each that is left."""
 

@@ -29,6 +29,8 @@ FIELD_DROPPED = WarningRule(
 
 def drop_gated_fields(new: Message, old: Message | None, context: Context) -> list[Violation]:
     """Returns a list, so that every field is dropped however few warnings are read."""
+    if not context.has_gated_fields:
+        return []
     release = context.release
     search = _search_for_gated_fields(release)
     if not (found := list(search(new, context.budget))):
@@ -59,6 +61,8 @@ def dropped(gate: Gate | None, context: Context, *path: Step) -> Violation:
 
 def unjudged_fields(message: Message, context: Context) -> list[Path]:
     """Those that it sets, and whose rules in this release are not known."""
+    if not context.has_gated_fields:
+        return []
     search = _search_for_unjudged_fields(context.release.version)
     return [found.path for found in search(message, context.budget)]
 

@@ -119,6 +119,10 @@ def _check_name(field: str, name: str, valid_names: set[str], release: Release) 
 
 def _check_value(attribute: DeviceAttribute, release: Release) -> tuple[Violation, ...]:
     values = attribute.ListFields()
+    if len(values) == 1:
+        field, value = values[0]
+        if not field.is_repeated:  # As nearly all are, and a slice has thousands.
+            return _check_text(value, field.name) if type(value) is str else ()
     if not values:
         lists = ", or a list such as strings" + if_closed(LIST_ATTRIBUTES, release)
         return (VALUE_REQUIRED.at(lists=lists * LIST_ATTRIBUTES.exists_in(release.version)),)

@@ -16,7 +16,7 @@ from kubeverdict.k8s.resource.v1.claim_pb2 import (
 from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.dra.allocation import RESULTS_LIMIT
 from kubeverdict.validators.dra.selectors import compile_selector
-from kubeverdict.values.quantities import parse_quantity
+from kubeverdict.values.quantities import is_quantity
 from kubeverdict.values.semvers import parse_semver
 from kubeverdict.values.strings import lower
 
@@ -114,6 +114,6 @@ def _warn_about_literal(use: str, text: str, where: str) -> Violation | None:
         return DOMAIN_HAS_NAME.at(text=text, where=where, domain=domain, name=name or "NAME")
     if use == "semver" and parse_semver(text) is None:
         return LITERAL_INVALID.at(function=use, text=text, where=where, advice=_VERSION_ADVICE)
-    if use == "quantity" and parse_quantity(text) is None:
+    if use == "quantity" and not is_quantity(text):
         return LITERAL_INVALID.at(function=use, text=text, where=where, advice=_QUANTITY_ADVICE)
     return None

@@ -78,6 +78,9 @@ def pod_from(owner: Templated) -> Pod:
     meta.finalizers.extend(template.metadata.finalizers)
     if isinstance(owner, DaemonSet):
         pod.spec.tolerations.extend(DAEMON_TOLERATIONS)
+        if pod.spec.affinity.HasField("node_affinity"):  # The controller puts in a term of its own.
+            nodes = pod.spec.affinity.node_affinity
+            nodes.ClearField("required_during_scheduling_ignored_during_execution")
     return pod
 
 

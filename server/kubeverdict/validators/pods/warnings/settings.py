@@ -14,7 +14,7 @@ from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.pods.claims import each_container
 from kubeverdict.values.addresses import parse_ip
 from kubeverdict.values.names import is_dns_label
-from kubeverdict.values.quantities import to_int64
+from kubeverdict.values.quantities import is_plain, to_int64
 
 FRACTIONAL_BYTES = WarningRule(
     "resources.bytes.fractional",
@@ -91,7 +91,8 @@ def warn_fractional_bytes(resources: Any) -> Iterator[Violation]:
 
 def _warn_quantities(quantities: Mapping[str, Any], field: str) -> Iterator[Violation]:
     for name in _IN_BYTES if quantities else ():
-        if name in quantities and to_int64(text := quantities[name].value, 3) % 1000:
+        text = quantities[name].value if name in quantities else "0"
+        if not is_plain(text) and to_int64(text, 3) % 1000:
             advice = "; write a whole number of a smaller unit, such as 1536Mi for 1.5Gi"
             if text.endswith("m"):
                 advice = f", since m means thousandths; write {text[:-1]}M or {text[:-1]}Mi"
