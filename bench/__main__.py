@@ -3,10 +3,10 @@
 import argparse
 import sys
 
-from bench import command, fit, hostile, scaling, service, table
+from bench import command, fit, scaling, service, table
 
 parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
-parser.add_argument("--part", choices=("service", "scaling", "command", "fit", "hostile"))
+parser.add_argument("--part", choices=("service", "scaling", "command", "fit"))
 parser.add_argument("--only", default="", help="the service workloads whose name holds this text")
 parser.add_argument("--rounds", type=int, default=5)
 arguments = parser.parse_args()
@@ -15,7 +15,6 @@ parts = {
     "scaling": scaling.run(arguments.rounds),
     "command": command.run(arguments.rounds),
     "fit": fit.run(arguments.rounds),
-    "hostile": hostile.run(),
 }
 targets = [target for name in parts if arguments.part in (None, name) for target in parts[name]]
 rows = [(*target[:3], "yes" if target.holds else "NO") for target in targets]

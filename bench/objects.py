@@ -32,12 +32,6 @@ def claim(name: str = "training-gpu", count: int = 2, expression: str = SELECTOR
     )
 
 
-def bare_pod(name: str) -> Json:
-    """Ten lines of YAML."""
-    spec = {"containers": [{"name": "main", "image": "example.com/trainer:1"}]}
-    return manifest("v1", "Pod", spec, name=name, labels={"app": "trainer"})
-
-
 def deployment(terms: int = 1, tolerations: int = 1) -> Json:
     own = {"app": "trainer"}
     zone = "topology.kubernetes.io/zone"
@@ -152,6 +146,21 @@ def varied_deployment(seed: int) -> Json:
         "template": {"metadata": {"labels": {"app": name}}, "spec": pod},
     }
     return manifest("apps/v1", "Deployment", spec, name=f"{name}-{seed}", namespace="ml")
+
+
+def varied_manifest(seed: int) -> Json:
+    """A claim, a Pod, or some kind of workload."""
+    value = varied_deployment(seed)
+    template, metadata = value["spec"]["template"], value["metadata"]
+    finite = {"template": template | {"spec": template["spec"] | {"restartPolicy": "Never"}}}
+    return [
+        value,
+        value | {"kind": "StatefulSet"},
+        manifest("v1", "Pod", template["spec"], **metadata),
+        manifest("batch/v1", "Job", finite, **metadata),
+        varied_claim(seed),
+        deployment(terms=1 + seed % 3, tolerations=seed % 4) | {"metadata": metadata},
+    ][seed % 6]
 
 
 def varied_slice(seed: int) -> Json:

@@ -1,94 +1,69 @@
-"""The three servers under h2load, each checked for having given the answers that were expected."""
+"""The two servers under h2load, each checked for having given the answers that were expected."""
 
 import re
 import subprocess
 import tempfile
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 from urllib.request import ProxyHandler, build_opener
 
 from bench.processes import cpu_seconds
-from bench.workloads import Workload
+from bench.workloads import Request, Workload
 from tests.apiserver import ApiServer
 
 IN_FLIGHT = 32
 
 
-@dataclass(frozen=True)
-class Sample:
+class Sample(NamedTuple):
     cpu: float
     """Microseconds for each object."""
     throughput: float
     """Objects a second."""
-    p50: float
-    p99: float
-    """Milliseconds for a request, with its wait behind the others in flight."""
 
 
 class Peer(ABC):
-    def __init__(self, name: str, pid: int) -> None:
-        self.name, self.pid = name, pid
+    def __init__(self, pid: int) -> None:
+        self.pid = pid
+
+    def load(self, workload: Workload, requests: Sequence[Request], times: int) -> Sample:
+        """Sends each request `times` times, since one run of h2load has one body."""
+        before = cpu_seconds(self.pid)
+        seconds = sum(self._send(workload, request, times) for request in requests)
+        total = len(requests) * times * self.objects_in(workload)
+        return Sample((cpu_seconds(self.pid) - before) * 1e6 / total, total / seconds)
+
+    def objects_in(self, workload: Workload) -> int:
+        return 1
 
     @abstractmethod
-    def load(self, workload: Workload, requests: int) -> Sample: ...
-
-    def _h2load(
-        self, url: str, headers: list[str], body: bytes, requests: int, objects: int, status: range
-    ) -> Sample:
-        with tempfile.TemporaryDirectory() as folder:
-            data, log = Path(folder, "body"), Path(folder, "log")
-            data.write_bytes(body)
-            command = [
-                "h2load",
-                f"-n{requests}",
-                f"-m{IN_FLIGHT}",
-                f"-d{data}",
-                f"--log-file={log}",
-            ]
-            before = cpu_seconds(self.pid)
-            subprocess.run(
-                [*command, *(f"-H{header}" for header in headers), url],
-                check=True,
-                capture_output=True,
-                timeout=300,
-            )
-            cpu = cpu_seconds(self.pid) - before
-            rows = [[int(cell) for cell in line.split()] for line in log.read_text().splitlines()]
-        if len(rows) != requests or any(code not in status for _, code, _ in rows):
-            raise RuntimeError(f"{self.name} answered {url} with { ({row[1] for row in rows}) }")
-        micros = max(start + took for start, _, took in rows) - min(row[0] for row in rows)
-        millis = sorted(took / 1000 for _, _, took in rows)
-        total = requests * objects
-        p50, p99 = (millis[int(share * requests)] for share in (0.5, 0.99))
-        return Sample(cpu * 1e6 / total, total * 1e6 / micros, p50, p99)
+    def _send(self, workload: Workload, request: Request, times: int) -> float:
+        """Gives the seconds that it took."""
 
 
-class GrpcPeer(Peer):
-    def __init__(self, name: str, pid: int, address: str) -> None:
-        super().__init__(name, pid)
-        self._address = address
-
-    def load(self, workload: Workload, requests: int) -> Sample:
-        url = f"http://{self._address}/kubeverdict.v1.ValidationService/{workload.method}"
-        frame = b"\0" + len(workload.request).to_bytes(4) + workload.request
-        headers = ["content-type: application/grpc", "te: trailers"]
-        return self._h2load(url, headers, frame, requests, workload.objects, range(200, 201))
-
-
-class Kubeverdict(GrpcPeer):
+class Kubeverdict(Peer):
     def __init__(self, pid: int, address: str, metrics_address: str) -> None:
-        super().__init__("kubeverdict", pid, address)
-        self._metrics = f"http://{metrics_address}/metrics"
+        super().__init__(pid)
+        self._address, self._metrics = address, f"http://{metrics_address}/metrics"
 
-    def load(self, workload: Workload, requests: int) -> Sample:
+    def load(self, workload: Workload, requests: Sequence[Request], times: int) -> Sample:
         # h2load cannot see gRPC's status, but the metrics can.
         outcome = "valid" if workload.valid else "invalid"
-        before = self._verdicts(outcome)
-        sample = super().load(workload, requests)
-        if (given := self._verdicts(outcome) - before) != requests * workload.objects:
-            raise RuntimeError(f"{workload.name}: {given} {outcome} verdicts for {requests} calls")
+        before, wanted = self._verdicts(outcome), len(requests) * times * workload.objects
+        sample = super().load(workload, requests, times)
+        if (given := self._verdicts(outcome) - before) != wanted:
+            raise RuntimeError(f"{workload.name}: {given} {outcome} verdicts, and not {wanted}")
         return sample
+
+    def objects_in(self, workload: Workload) -> int:
+        return workload.objects
+
+    def _send(self, workload: Workload, request: Request, times: int) -> float:
+        url = f"http://{self._address}/kubeverdict.v1.ValidationService/{request.method}"
+        frame = b"\0" + len(request.message).to_bytes(4) + request.message
+        headers = ["content-type: application/grpc", "te: trailers"]
+        return _h2load(url, headers, frame, times, range(200, 201))
 
     def _verdicts(self, outcome: str) -> float:
         with build_opener(ProxyHandler({})).open(self._metrics) as reply:
@@ -98,17 +73,29 @@ class Kubeverdict(GrpcPeer):
 
 class KubeApiserver(Peer):
     def __init__(self, server: ApiServer) -> None:
-        super().__init__("kube-apiserver", server.pids[0])
+        super().__init__(server.pids[0])
         self._server = server
 
-    def load(self, workload: Workload, requests: int) -> Sample:
-        url = f"https://127.0.0.1:{self._server.port}{workload.path}"
-        reply_type = workload.media_type.replace("yaml", "json")
+    def _send(self, workload: Workload, request: Request, times: int) -> float:
+        url = f"https://127.0.0.1:{self._server.port}{request.path}"
         headers = [
-            f":method: {workload.verb}",
+            f":method: {request.verb}",
             f"authorization: Bearer {self._server.token}",
-            f"content-type: {workload.media_type}",
-            f"accept: {reply_type}",
+            f"content-type: {request.media_type}",
+            f"accept: {request.media_type.replace('yaml', 'json')}",
         ]
         status = range(200, 202) if workload.valid else range(422, 423)
-        return self._h2load(url, headers, workload.body, requests, 1, status)
+        return _h2load(url, headers, request.body, times, status)
+
+
+def _h2load(url: str, headers: list[str], body: bytes, times: int, status: range) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        data, log = Path(folder, "body"), Path(folder, "log")
+        data.write_bytes(body)
+        command = ["h2load", f"-n{times}", f"-m{IN_FLIGHT}", f"-d{data}", f"--log-file={log}"]
+        command += [*(f"-H{header}" for header in headers), url]
+        subprocess.run(command, check=True, capture_output=True, timeout=300)
+        rows = [[int(cell) for cell in line.split()] for line in log.read_text().splitlines()]
+    if len(rows) != times or any(code not in status for _, code, _ in rows):
+        raise RuntimeError(f"{url} was answered with { ({row[1] for row in rows}) }")
+    return (max(start + took for start, _, took in rows) - min(row[0] for row in rows)) / 1e6

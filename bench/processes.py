@@ -29,17 +29,6 @@ def free_address() -> str:
 
 
 @contextmanager
-def on_cores(cores: set[int]) -> Iterator[None]:
-    """What is started meanwhile stays on these cores, and Go sizes its runtime for them."""
-    before = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, cores)
-    try:
-        yield
-    finally:
-        os.sched_setaffinity(0, before)
-
-
-@contextmanager
 def serving(address: str, module: str, *arguments: str) -> Iterator[int]:
     """Runs a module that serves gRPC at `address`, and gives its pid."""
     command = [sys.executable, "-m", module, *arguments]

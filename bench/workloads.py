@@ -1,16 +1,16 @@
-"""Each workload, as a request to kubeverdict and as the same request to kube-apiserver."""
+"""Each workload, as requests to kubeverdict and as the same requests to kube-apiserver."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
 
 import yaml
 
 from bench import objects
 from bench.objects import Json
 from kubeverdict.budget import Budget
-from kubeverdict.engine import Settings
-from kubeverdict.engine.limits import Limits
+from kubeverdict.engine import Limits, Settings
 from kubeverdict.engine.reading import read
 from kubeverdict.k8s.runtime.v1.envelope_pb2 import Envelope, TypeMeta
 from kubeverdict.v1 import service_pb2 as api
@@ -23,18 +23,23 @@ MEDIA_TYPES = {
 }
 STORED_CLAIM = objects.claim("stored")
 """kube-apiserver has to hold this one, for the update."""
-_IMAGE_FIELD = b"\x12"
+_WHOLE = api.Options(whole=True)
+_BATCH = 100
 
 
-@dataclass(frozen=True)
-class Workload:
-    name: str
+class Request(NamedTuple):
     method: str
-    request: bytes
+    message: bytes
     verb: str
     path: str
     media_type: str
     body: bytes
+
+
+class Workload(NamedTuple):
+    name: str
+    request: Callable[[int], Request]
+    """Another for each seed."""
     valid: bool = True
     objects: int = 1
     """In one request to kubeverdict. kube-apiserver takes one at a time."""
@@ -43,51 +48,69 @@ class Workload:
 
 
 def workloads() -> Iterator[Workload]:
-    relabelled = objects.claim("stored")
-    relabelled["metadata"]["labels"]["team"] = "vision"
-    for form in MEDIA_TYPES:
-        yield _workload("claim", form, objects.claim())
-        yield _workload("Deployment", form, objects.deployment())
-        yield _workload("128-device slice", form, objects.resource_slice())
-        yield replace(_workload("rejected claim", form, objects.claim(count=-1)), valid=False)
-        yield _workload("claim update", form, relabelled, STORED_CLAIM)
-    yield replace(_workload("claim, new CEL", "json", objects.claim()), cold=True)
-    item = api.ValidateBatchRequest.Item(object=_encode(objects.claim(), "json")[0])
-    batch = api.ValidateBatchRequest(items=[item] * 100).SerializeToString()
-    claims = _workload("100 claims", "json", objects.claim())
-    yield replace(claims, method="ValidateBatch", request=batch, objects=100)
+    creates = {
+        "claim": objects.varied_claim,
+        "Deployment": objects.varied_deployment,
+        "128-device slice": objects.varied_slice,
+    }
+    for name, make in creates.items():
+        for form in MEDIA_TYPES:
+            yield Workload(f"{name}, {form}", partial(_create, make, form))
+    yield Workload("100 claims, json", _batch, objects=_BATCH)
+    yield Workload("claim update, json", _update)
+    yield Workload("rejected claim, json", partial(_create, _rejected_claim, "json"), valid=False)
+    yield Workload(
+        "claim, new CEL, json", partial(_create, objects.varied_claim, "json"), cold=True
+    )
 
 
 def compact(value: Json) -> str:
     return json.dumps(value, separators=(",", ":"))
 
 
-def _workload(name: str, form: str, new: Json, old: Json | None = None) -> Workload:
-    ours, body = _encode(new, form)
-    if old is None:
-        method, verb, path = "Validate", "POST", apiserver.collection(new)
-        request = api.ValidateRequest(object=ours).SerializeToString()
-    else:
-        method, verb, path = "ValidateUpdate", "PUT", apiserver.address(old)
-        update = api.ValidateUpdateRequest(object=ours, old_object=_encode(old, form)[0])
-        request = update.SerializeToString()
-    path += "?dryRun=All&fieldValidation=Strict"
-    return Workload(f"{name}, {form}", method, request, verb, path, MEDIA_TYPES[form], body)
-
-
-def _encode(value: Json, form: str) -> tuple[api.KubeObject, bytes]:
-    text = yaml.safe_dump(value, sort_keys=False) if form == "yaml" else compact(value)
+def encode(value: Json, form: str) -> tuple[api.KubeObject, bytes]:
+    """For kubeverdict, and for kube-apiserver."""
+    text = yaml.dump(value, Dumper=yaml.CSafeDumper) if form == "yaml" else compact(value)
+    sent = api.KubeObject(manifest=text)
     if form != "typed":
-        return api.KubeObject(manifest=text), text.encode()
-    reading = read(
-        api.KubeObject(manifest=text), "object", Settings.of(api.Options()), Limits(), Budget()
-    )
+        return sent, text.encode()
+    reading = read(sent, "object", Settings.of(_WHOLE), Limits(), Budget())
     assert reading.kind
-    if value["kind"] == "Deployment":  # The mirror has no image, and kube-apiserver needs one.
-        image = value["spec"]["template"]["spec"]["containers"][0]["image"].encode()
-        container = reading.message.spec.template.spec.containers[0]
-        container.MergeFromString(_IMAGE_FIELD + bytes([len(image)]) + image)
     header = TypeMeta(api_version=value["apiVersion"], kind=value["kind"])
     envelope = Envelope(type_meta=header, raw=reading.message.SerializeToString())
     typed = api.KubeObject(**{reading.kind.form: reading.message})
     return typed, b"k8s\0" + envelope.SerializeToString()
+
+
+def _create(make: Callable[[int], Json], form: str, seed: int) -> Request:
+    sent, body = encode(value := make(seed), form)
+    message = api.ValidateRequest(object=sent, options=_WHOLE).SerializeToString()
+    path = _as_dry_run(apiserver.collection(value))
+    return Request("Validate", message, "POST", path, MEDIA_TYPES[form], body)
+
+
+def _batch(seed: int) -> Request:
+    claims = (objects.varied_claim(seed * _BATCH + n) for n in range(_BATCH))
+    items = [api.ValidateBatchRequest.Item(object=encode(claim, "json")[0]) for claim in claims]
+    message = api.ValidateBatchRequest(items=items, options=_WHOLE).SerializeToString()
+    one = _create(objects.varied_claim, "json", seed)
+    return one._replace(method="ValidateBatch", message=message)
+
+
+def _update(seed: int) -> Request:
+    value = objects.claim("stored")
+    value["metadata"]["labels"]["revision"] = str(seed)
+    (new, body), (old, _) = encode(value, "json"), encode(STORED_CLAIM, "json")
+    message = api.ValidateUpdateRequest(object=new, old_object=old).SerializeToString()
+    path = _as_dry_run(apiserver.address(value))
+    return Request("ValidateUpdate", message, "PUT", path, MEDIA_TYPES["json"], body)
+
+
+def _rejected_claim(seed: int) -> Json:
+    value = objects.varied_claim(seed)
+    value["spec"]["devices"]["requests"][0]["exactly"]["count"] *= -1
+    return value
+
+
+def _as_dry_run(path: str) -> str:
+    return f"{path}?dryRun=All&fieldValidation=Strict"

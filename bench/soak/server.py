@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 import sys
 import threading
@@ -14,12 +15,15 @@ import grpc
 from prometheus_client.parser import text_string_to_metric_families
 
 MIB = 2**20
+_MEMORY_CAP = 3 * 2**30
+"""This counts the stacks of threads, and whatever else is mapped but never used."""
 
 
 @dataclass(frozen=True)
 class Server:
     address: str
     metrics_address: str
+    pid: int
 
     def channel(self) -> grpc.Channel:
         """With a connection of its own."""
@@ -47,7 +51,8 @@ def running_server() -> Iterator[Server]:
         assert process.stderr
         listening = json.loads(process.stderr.readline())
         threading.Thread(target=sys.stderr.writelines, args=[process.stderr], daemon=True).start()
-        yield Server(listening["grpc"], listening["metrics"])
+        resource.prlimit(process.pid, resource.RLIMIT_DATA, (_MEMORY_CAP, _MEMORY_CAP))
+        yield Server(listening["grpc"], listening["metrics"], process.pid)
     finally:
         process.kill()
         process.wait()

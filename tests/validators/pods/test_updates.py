@@ -140,7 +140,9 @@ def test_an_old_fault_is_excused(kind, fault):
     obj = make(kind, **fault)
     assert faults(judge(obj, make(kind)))
     rules = [rule for _, rule in warnings(judge(obj, obj))]
-    assert rules == ([] if kind == "Pod" else ["template.pod.refused"])
+    # A DaemonSet's controller replaces the required node terms.
+    is_moot = kind == "Pod" or (kind == "DaemonSet" and fault is EXCUSED["node value"])
+    assert rules == ([] if is_moot else ["template.pod.refused"])
 
 
 def test_an_old_fault_excuses_its_own_kind_only():
