@@ -341,15 +341,3 @@ def test_the_cause_is_named(value, cluster, rule, field, message):
     (cause,) = (each for each in reply.exclusions if each.reason.rule.startswith("fit.claim"))
     assert (cause.reason.rule, cause.reason.field) == (f"fit.claim.{rule}", field)
     assert (cause.reason.message, cause.nodes) == (message, ["a"])
-
-
-def test_a_failing_selector_is_named_though_a_taint_hides_its_devices():
-    misspelt = template(request(f"{OWN}.productname == 'H100'"))
-    cluster = misspelt, node("a", taints=[HOT]), slice_("a", gpus(1, {"productName": "A100"}))
-    hidden = fit_on_a(pod(resourceClaims=templated()), *cluster)
-    assert [each.reason.rule for each in hidden.exclusions] == ["rank.taint"]
-    (caveat,) = (each for each in hidden.not_considered if "would give up there" in each)
-    assert caveat.endswith('did you mean "gpu.example.com/productName"?')
-    reached = fit_on_a(pod(resourceClaims=templated(), tolerations=[HOT]), *cluster)
-    assert reached.outcome == api.FIT_OUTCOME_ERROR
-    assert not any("would give up there" in each for each in reached.not_considered)

@@ -42,22 +42,25 @@ def explain_trap(trap: Trap, pools: Pools) -> Violation:
         facts = {"claim": constraint.claim.title, "gate": CONSUMABLE_CAPACITY}
         return rules.CONSTRAINT_UNKNOWN.at(*constraint.path, **facts)
     if device:
-        path = option.path_to_selector(option.selection.failures[device].selector)
-        return rules.SELECTOR_FAILS.at(*path, failure=describe_failure(option, device, pools))
+        return _failed_selector(option, device, pools)
     return rules.TOO_LARGE.at(
         *option.path, subject=option.subject, size=trap.size, limit=MAX_DEVICES
     )
 
 
-def describe_failure(option: Option, device: Device, pools: Pools) -> str:
-    """Of a selector. The text is not escaped yet."""
+def _failed_selector(option: Option, device: Device, pools: Pools) -> Violation:
     index, problem, missing = option.selection.failures[device]
     if index < option.class_selectors:
         selector = f"selectors[{index}] of the class {quote(option.mirror.device_class_name)}"
     else:
         selector = f"selectors[{index - option.class_selectors}] of {option.subject}"
-    hint = _about_missing(missing, device, pools) if missing else ""
-    return f"{selector} fails on the device {quote(phrases.full_name(device))}: {problem}{hint}"
+    return rules.SELECTOR_FAILS.at(
+        *option.path_to_selector(index),
+        selector=selector,
+        device=phrases.full_name(device),
+        problem=problem,
+        hint=_about_missing(missing, device, pools) if missing else "",
+    )
 
 
 def _about_missing(missing: Reference, device: Device, pools: Pools) -> str:

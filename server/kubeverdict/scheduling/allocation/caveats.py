@@ -1,14 +1,10 @@
 """Where a real kube-scheduler could answer otherwise about claims."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice, product
 
-from kubeverdict.findings.wording import fill
 from kubeverdict.releases.gates import CONSUMABLE_CAPACITY
-from kubeverdict.scheduling.allocation.aborts import describe_failure
 from kubeverdict.scheduling.allocation.allocator import Attempt
 from kubeverdict.scheduling.allocation.candidates import Candidate
-from kubeverdict.scheduling.allocation.pools import Pools
 from kubeverdict.scheduling.allocation.requests import Claim, Option
 from kubeverdict.scheduling.allocation.setting import Setting
 
@@ -16,7 +12,6 @@ ORDER = (
     "Which devices each replica gets: some serve several nodes, so another order of placing could "
     "end with another count."
 )
-_MOST_SAMPLED = 256
 
 
 def about_gates(setting: Setting) -> Iterator[str]:
@@ -30,19 +25,6 @@ def about_gates(setting: Setting) -> Iterator[str]:
                 gate
             )
             yield f"Ignored fields: {names}. Each {gate.how_to_get(release.version)}.{hint}"
-
-
-def about_other_devices(claims: Sequence[Claim], pools: Pools) -> Iterator[str]:
-    """A selector that would fail once a node passes the other filters. Raises LimitError."""
-    slices = chain.from_iterable(pools.by_pool.values())
-    devices = list(islice(chain.from_iterable(each.devices for each in slices), _MOST_SAMPLED))
-    options = (option for claim in claims for request in claim.requests for option in request)
-    for option, device in product(islice(options, _MOST_SAMPLED), devices):
-        if not option.selection.accepts(device) and device in option.selection.failures:
-            text = "Devices that were not tried. kube-scheduler would give up there: {failure}"
-            text = fill(text, {"failure": describe_failure(option, device, pools)})
-            yield text if text.endswith("?") else f"{text}."
-            return
 
 
 def about_defects(

@@ -143,7 +143,7 @@ _GIVES_UP = "kube-scheduler gives up on every node"
 SELECTOR_FAILS = Rule(
     "fit.claim.error.selector",
     INVALID,
-    f"{_GIVES_UP}: {{failure}}",
+    f"{_GIVES_UP}: {{selector}} fails on the device {{device!r}}: {{problem}}{{hint}}",
     "A selector gives true or false on every device that the search reaches.",
 )
 POOL_FAILS = Rule(

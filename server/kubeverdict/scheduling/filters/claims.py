@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import cached_property
 
 from kubeverdict.findings import Violation
@@ -18,7 +17,7 @@ from kubeverdict.scheduling.allocation.holdings import Holdings
 from kubeverdict.scheduling.allocation.limits import LimitError
 from kubeverdict.scheduling.allocation.pod_claims import Allocated, PodClaims, is_released
 from kubeverdict.scheduling.allocation.reach import Reach
-from kubeverdict.scheduling.allocation.requests import Claim, Classes
+from kubeverdict.scheduling.allocation.requests import Classes
 from kubeverdict.scheduling.allocation.search import Pick
 from kubeverdict.scheduling.allocation.setting import Setting
 from kubeverdict.scheduling.allocation.taints import Taints
@@ -53,8 +52,6 @@ class Claims(Filter):
         self._attempts: dict[NodeInfo, Attempt] = {}
         self._tried: dict[NodeInfo, Attempt] = {}
         """The last on each node, though a replica may have outdated it."""
-        self._begun = self._missed = 0
-        """Attempts. The others found devices, or ended the whole fit."""
         self._order_matters = False
 
     @cached_property
@@ -115,8 +112,6 @@ class Claims(Filter):
     def not_considered(self) -> Iterator[str]:
         if not (self._read or self._tried or self._setting.ignored):
             return
-        if self._read and self._begun == self._missed:
-            yield from self._about_other_devices()
         yield from caveats.about_gates(self._setting)
         extended = self.extended
         mixes = any(not extended.provides(n, name) for n in self._tried for name in extended.paths)
@@ -125,32 +120,21 @@ class Claims(Filter):
         if self._order_matters and self._problem.workload.replicas > 1:
             yield caveats.ORDER
 
-    def _about_other_devices(self) -> list[str]:
-        pools = self._allocator.pools
-        with self._setting.budget.renewed(), suppress(LimitError):
-            return list(caveats.about_other_devices(self._read, pools))
-        return []
-
     def _picks(self, node: NodeInfo) -> list[Pick] | None:
         if node not in self._attempts:
             if not (claims := self._claims.pending + self.extended.claims_on(node)):
                 return []
-            self._begun += 1
-            self._tried[node] = self._attempts[node] = self._attempt(claims, node)
-            self._missed += self._attempts[node].picks is None
+            allocator = self._allocator  # Reading the slices is no part of the search.
+            try:
+                self._tried[node] = self._attempts[node] = allocator.attempt(claims, node)
+            except Trap as trap:
+                raise AbortError(explain_trap(trap, allocator.pools), [node.name]) from None
+            except LimitError:
+                facts = {"node": node.name, "limit": self._problem.max_search_steps}
+                raise UndecidedError(
+                    rules.UNDECIDED.at(*claims[0].path, **facts), [node.name]
+                ) from None
         return self._attempts[node].picks
-
-    def _attempt(self, claims: list[Claim], node: NodeInfo) -> Attempt:
-        allocator = self._allocator  # Reading the slices is no part of the search.
-        try:
-            return allocator.attempt(claims, node)
-        except Trap as trap:
-            raise AbortError(explain_trap(trap, allocator.pools), [node.name]) from None
-        except LimitError:
-            facts = {"node": node.name, "limit": self._problem.max_search_steps}
-            raise UndecidedError(
-                rules.UNDECIDED.at(*claims[0].path, **facts), [node.name]
-            ) from None
 
     def _out_of_reach(self, node: NodeInfo) -> list[int]:
         """The allocated claims that the node cannot use, by index."""
