@@ -45,7 +45,7 @@ class Pools:
         release = setting.release
         for mirror in sorted(slices, key=attrgetter("metadata.name")):
             name = mirror.metadata.name
-            setting.budget.whole.spend(15 + mirror.ByteSize() // 100)
+            setting.budget.whole.spend(20 + 2 * len(mirror.spec.devices))
             spec = setting.without_ignored_fields(mirror.spec, f"ResourceSlice {quote(name)}")
             pool = spec.pool
             scope = (spec.driver, pool.name, pool.generation) if release.whole_pools else name
