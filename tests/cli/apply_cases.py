@@ -52,6 +52,7 @@ PROXY = container("proxy")
 HTTP, EXEC = ({"httpGet": {"port": 80}}, {"exec": {"command": ["true"]}})
 ADMITTED = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
 FROM_FIELD = {"name": "A", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}}
+PORT, NAMED_PORT = {"containerPort": 80}, {"containerPort": 80, "name": "web"}
 NO_SECRET = {"imagePullSecrets": [{}]}
 
 CHANGES = {
@@ -81,6 +82,11 @@ CHANGES = {
         tolerating("gpu"), tolerating("gpu"), "pod.update.toleration", tolerating("gpu", "spot")
     ),
     "one port for two protocols": Change(ports("TCP", "UDP"), ports("TCP", "UDP")),
+    "a field that moves between two ports of one number": Change(
+        deployment(container(ports=[NAMED_PORT, PORT])),
+        deployment(container(ports=[PORT, NAMED_PORT | {"name": "No_Name"}])),
+        "container.port.name.format",
+    ),
     "another strategy": Change(deployment(), deployment(strategy={"type": "Recreate"})),
     "another kind of volume": Change(
         deployment(), volume(secret={"secretName": "a"}), stored=volume(emptyDir={})

@@ -4,7 +4,6 @@ The two steps are kept apart because of list items that share a key, such as a p
 UDP. kubectl compares them in pairs, but the patch can only reach the first.
 """
 
-from collections import Counter
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
@@ -89,15 +88,22 @@ def _diff_maps(last: Any, new: Json, live: Json, place: Place, *, retain: bool =
             retains = field in RETAIN_KEYS
             if changes := _diff_maps(last.get(field), value, before, inner, retain=retains):
                 patch[field] = changes
-        elif isinstance(value, list) and isinstance(before, list) and field in MERGE_KEYS:
-            if list_changes := _diff_lists(last.get(field), value, before, inner):
+        elif _is_merged(field, last.get(field), value, before, inner):
+            if list_changes := _diff_lists(last.get(field), value, before or [], inner):
                 patch[field] = list_changes
         elif value != before or type(value) is not type(before):  # In Python, 1 == True.
-            if field in MERGE_KEYS and isinstance(value, list) and last.get(field):
-                _diff_lists(last[field], value, [], inner)  # Only for what it may raise.
             _refuse_patch_of_nothing(last.get(field), value, inner)
             patch[field] = value
     return patch
+
+
+def _is_merged(field: str, last: Any, new: Any, live: Any, place: Place) -> bool:
+    """A list that is not stored is sent as it is, unless something has to be removed from it."""
+    if field not in MERGE_KEYS or not isinstance(new, list):
+        return False
+    if live is None:
+        return bool(last and _diff_lists(last, new, new, place))
+    return isinstance(live, list)
 
 
 def _refuse_patch_of_nothing(last: Any, new: Any, place: Place, *, retain: bool = False) -> None:
@@ -123,30 +129,40 @@ def _diff_lists(last: Any, new: list[Any], live: list[Any], place: Place) -> _Li
         raise MergeError(rules.MERGE_KEY.at(*place, order.index(b""), key=merge_key, item="it"))
     if b"" in last_items or b"" in live_items:
         raise MergeError(rules.MERGE_KEY.at(*place, key=merge_key, item="a stored item"))
-    counts = Counter(order)
-    removed = {key for key, items in last_items.items() if len(items) > counts[key]}
-    items, retain = [], field in RETAIN_KEYS
-    for key, indexes in indexes_by_key(new, field).items():
+    new_indexes = indexes_by_key(new, field)
+    removed = {key for key, each in last_items.items() if len(each) > len(new_indexes.get(key, ()))}
+    removals, items = [], []
+    for key, indexes in new_indexes.items():
         # kubectl pairs the items that share a key from the last to the first.
-        pairs = zip_longest(
-            indexes[::-1], last_items.get(key, [])[::-1], live_items.get(key, [])[::-1]
-        )
-        for index, applied, stored in pairs:
+        twins = last_items.get(key, [])[::-1], live_items.get(key, [])[::-1]
+        for index, applied, stored in zip_longest(indexes[::-1], *twins):
             if index is None or key in removed:
                 break
             item, inner = new[index], (*place, index)
             if stored is None:
-                _refuse_patch_of_nothing(applied, item, inner, retain=retain)
+                _refuse_patch_of_nothing(applied, item, inner, retain=field in RETAIN_KEYS)
                 items.append(item)
-            elif merge_key and (patch := _diff_maps(applied, item, stored, inner, retain=retain)):
-                items.append(patch | {merge_key: stored[merge_key]})
-    if not (items or removed) and order == [_key_of(item, field) for item in live]:
+            elif len(indexes) == 1:
+                items += _diff_items(applied, item, stored, inner)
+            else:  # They all reach one item, where what is set wins over what is removed.
+                removals += _diff_items(applied, item, item, inner)
+                items += _diff_items(None, item, stored, inner)
+    if not (items or removals or removed) and order == [_key_of(item, field) for item in live]:
         return None
     remaining = iter(order)
     for key in (_key_of(item, field) for item in items):
         if key not in remaining:  # kube-apiserver wants the patch in the order of the file.
             raise MergeError(rules.SCATTERED.at(*place, key=merge_key or "value"))
-    return _ListPatch(items, removed, order)
+    return _ListPatch(removals + items, removed, order)
+
+
+def _diff_items(last: Any, new: Any, live: Any, place: Place) -> list[Json]:
+    """The item of a patch, or none."""
+    field = str(place[-2])
+    if not (key := MERGE_KEYS[field]):
+        return []
+    patch = _diff_maps(last, new, live, place, retain=field in RETAIN_KEYS)
+    return [patch | {key: new[key]}] if patch else []
 
 
 def _by_key(items: list[Any], field: str) -> dict[bytes, list[Any]]:
