@@ -3,7 +3,7 @@ WORKDIR /src
 RUN python -m venv /opt/kubeverdict
 COPY . .
 # This generates the stubs, with tools that stay behind in pip's build environment.
-RUN /opt/kubeverdict/bin/pip install --no-cache-dir . \
+RUN /opt/kubeverdict/bin/pip install --no-cache-dir --constraint constraints.txt . \
     && /opt/kubeverdict/bin/pip uninstall --yes pip setuptools
 
 FROM python:3.11-slim-bookworm

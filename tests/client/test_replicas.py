@@ -1,21 +1,18 @@
 """Several servers behind one client, coming and going under load."""
 
-import re
 import socket
-import socketserver
-import struct
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-import grpc
 import pytest
 
 from kubeverdict.client import Client
 from kubeverdict.v1 import service_pb2 as api
 from kubeverdict.v1.service_pb2_grpc import ValidationServiceStub
+from tests.client.replicas import calls_to, documented_channel, name_server
 from tests.server.calls import claim, serves
-from tests.server.running import PATIENCE, ROOT, eventually
+from tests.server.running import PATIENCE, eventually
 
 
 @contextmanager
@@ -42,26 +39,6 @@ def await_traffic(*servers):
     for server in servers:
         goal = server.metric("grpc_server_started_total") + 20
         eventually(lambda: server.metric("grpc_server_started_total") > goal)  # noqa: B023
-
-
-@contextmanager
-def name_server(hosts):
-    """A DNS server on loopback, for which every name has the IPv4 addresses now in `hosts`."""
-
-    def answer(request, peer, server):
-        query, udp = request
-        question = query[12 : query.index(b"\0", 12) + 5]
-        found = list(hosts) if question[-4:-2] == b"\0\1" else []
-        header = query[:2] + struct.pack(">5H", 0x8180, 1, len(found), 0, 0)
-        record = struct.pack(">3HIH", 0xC00C, 1, 1, 0, 4)
-        udp.sendto(header + question + b"".join(record + socket.inet_aton(h) for h in found), peer)
-
-    with socketserver.UDPServer(("127.0.0.1", 0), answer) as server:
-        threading.Thread(target=server.serve_forever, args=[0.02]).start()
-        try:
-            yield f"127.0.0.1:{server.server_address[1]}"
-        finally:
-            server.shutdown()
 
 
 def test_restarting_each_replica_and_killing_one_loses_no_call(start_server):
@@ -92,15 +69,18 @@ def test_connection_age_brings_traffic_to_a_new_replica_of_a_name(start_server):
         await_traffic(second, first)
 
 
-def test_the_documented_service_config_spreads_calls(start_server):
-    page = (ROOT / "docs/controllers.md").read_text()
-    (config,) = re.findall(r"```json(.*?)```", page, re.DOTALL)
-    replicas = [start_server(), start_server()]
-    target = "ipv4:" + ",".join(replica.address for replica in replicas)
+def test_callers_use_every_replica_and_then_spare_one_that_is_leaving(start_server):
+    leaving, staying = start_server("--shutdown-delay=1h"), start_server()
+    target = f"ipv4:{leaving.address},{staying.address}"
+    with Client(target) as client, documented_channel(target) as channel:
+        callers = [lambda: client.validate(claim()), lambda: serves(ValidationServiceStub(channel))]
 
-    def all_were_called():
-        assert serves(ValidationServiceStub(channel))
-        return all(replica.metric("grpc_server_started_total") for replica in replicas)
+        def share_of_the_leaving_one(call):
+            before = calls_to(leaving)
+            assert all(call() for _ in range(10))
+            return (calls_to(leaving) - before) / 10
 
-    with grpc.insecure_channel(target, [("grpc.service_config", config)]) as channel:
-        eventually(all_were_called)
+        eventually(lambda: list(map(share_of_the_leaving_one, callers)) == [0.5, 0.5])
+        leaving.process.terminate()
+        eventually(lambda: list(map(share_of_the_leaving_one, callers)) == [0, 0])
+        assert serves(leaving.stub())

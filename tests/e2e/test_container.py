@@ -217,6 +217,15 @@ def test_the_image_leaves_the_build_tools_behind(image):
     assert not {path.name for path in image.files()} & {"pip", "grpc_tools", "hatch_build.py"}
 
 
+def test_the_image_has_exactly_the_pinned_libraries(image):
+    def normal(name, version):
+        return name.lower().replace("-", "_"), version
+
+    found = {normal(*each.stem.split("-")) for each in image.root.rglob("*.dist-info")}
+    pinned = {normal(*line.split("==")) for line in significant_lines("constraints.txt")}
+    assert {each for each in found if each[0] != "kubeverdict"} == pinned
+
+
 def test_the_image_listens_on_the_ports_that_it_exposes(image):
     listening = [FLAGS[n].read(image.env[variable_name(n)]) for n in ("listen", "metrics_listen")]
     assert listening == [("0.0.0.0", int(port)) for port in image.config["EXPOSE"].split()]

@@ -1,24 +1,27 @@
-"""The Go, Rust and TypeScript examples, each built from its sources alone and run for real."""
+"""The Rust and TypeScript examples, each built from its sources alone and run for real."""
 
 import json
 import re
+import select
 import shutil
+import socket
+import socketserver
+import struct
 import subprocess
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import grpc
 import pytest
 
 ROOT = Path(__file__).parents[2]
-BUILD_OUTPUT = shutil.ignore_patterns(
-    "gen", "controller", "target", "node_modules", "dist", "*lock*"
-)
+BUILD_OUTPUT = shutil.ignore_patterns("gen", "go", "target", "node_modules", "dist", "*lock*")
 
 # How to build each example and how to run it, as its README says.
 EXAMPLES = {
-    "go": (["go generate", "go build"], "./controller {address}"),
     "rust": (["cargo build"], "cargo run --quiet -- {address} resources.json"),
     "typescript": (["npm install", "npm run build"], "npm start --silent {address}"),
 }
@@ -87,11 +90,25 @@ def proxy(server) -> Iterator[FlakyProxy]:
         listener.stop(None).wait()
 
 
-def test_go_sends_a_claim_and_an_update_as_kubernetes_protobuf(example: Example, server) -> None:
-    *lines, error, condition = example("go", server.address)
-    assert lines == ["create: OUTCOME_VALID", "  Ready=True (Valid)", "update: OUTCOME_INVALID"]
-    assert error.startswith("  spec: Invalid value: ")
-    assert condition == "  Ready=False (Invalid)"
+@pytest.fixture
+def breaking_relay(server) -> Iterator[socketserver.TCPServer]:
+    """Hands connections on to the server, but resets the first once a request is on it."""
+
+    def carry(near: socket.socket, peer: object, relay: socketserver.TCPServer) -> None:
+        with socket.create_connection(("127.0.0.1", server.port)) as far, suppress(OSError):
+            while data := (source := select.select([near, far], [], [])[0][0]).recv(65536):
+                if not relay.broke and re.search(b"Placement|apiVersion", data):
+                    relay.broke = True
+                    near.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+                    near.close()
+                    return
+                (far if source is near else near).sendall(data)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), carry) as relay:
+        relay.broke = False
+        threading.Thread(target=relay.serve_forever, args=[0.02]).start()
+        yield relay
+        relay.shutdown()
 
 
 def test_rust_meets_all_six_rejections(example: Example, server) -> None:
@@ -138,6 +155,15 @@ def test_retries_within_a_deadline(
     assert not proxy.faults
     # Five seconds, and some room for the rounding of the grpc-timeout header.
     assert max(proxy.seconds_left) < 5.5
+
+
+@pytest.mark.parametrize("language", EXAMPLES)
+def test_retries_after_a_broken_connection(
+    language: str, example: Example, server, breaking_relay
+) -> None:
+    address = f"127.0.0.1:{breaking_relay.server_address[1]}"
+    assert example(language, address) == example(language, server.address)
+    assert breaking_relay.broke
 
 
 @pytest.mark.parametrize(

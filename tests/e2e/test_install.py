@@ -5,13 +5,24 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 
 import pytest
+from packaging.requirements import Requirement
 
 from tests.server.running import environment
 from tests.support import ROOT
 
 EXAMPLES = ROOT / "examples"
+LEANING_ON_LIBRARIES = [
+    "tests/cel/test_runtime.py",
+    "tests/client/test_replicas.py",
+    "tests/decoding",
+    "tests/engine/test_verdicts.py",
+    "tests/server/test_calls.py",
+    "tests/server/test_grpcio_assumptions.py",
+    "tests/server/test_memory.py",
+]
 GIT = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com"]
 
 
@@ -29,10 +40,10 @@ def commit_all(folder):
     run(*GIT, "commit", "--no-gpg-sign", "--no-verify", "--message", "Start", cwd=folder)
 
 
-def install(requirement, folder):
+def install(folder, *requirements):
     """Into a new environment, whose bin folder is returned."""
     run(sys.executable, "-m", "venv", "venv", cwd=folder)
-    run(folder / "venv/bin/pip", "install", requirement, cwd=folder)
+    run(folder / "venv/bin/pip", "install", *requirements, cwd=folder)
     return folder / "venv/bin"
 
 
@@ -49,11 +60,42 @@ def repository(tmp_path_factory):
     return folder
 
 
+def protos_in(folder):
+    return {file.relative_to(folder): file.read_text() for file in folder.rglob("*.proto")}
+
+
+def oldest_dependencies():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    return {
+        each.name: f"{each.name}=={bound.version}"
+        for each in map(Requirement, project["dependencies"])
+        if not each.marker or each.marker.evaluate()
+        for bound in each.specifier
+        if bound.operator == ">="
+    }.values()
+
+
 def assert_works(command, folder):
     def check(*words, code=0):
         return run(command, "check", *words, cwd=folder, code=code)
 
     assert check(EXAMPLES / "claim.yaml") == "1 valid, 0 invalid, 0 skipped\n"
+
+    def fit(*words):
+        return run(
+            command,
+            "fit",
+            EXAMPLES / "training.yaml",
+            "--cluster",
+            EXAMPLES / "cluster.yaml",
+            *words,
+            cwd=folder,
+            code=1,
+        )
+
+    assert "example.com/gpu" in fit()
+    run(command, "protos", "written", cwd=folder)
+    assert protos_in(folder / "written") == protos_in(ROOT / "proto")
     assert "request.count.positive" in run(command, "rules", cwd=folder)
     server = subprocess.Popen(
         [command, "serve"],
@@ -68,23 +110,27 @@ def assert_works(command, folder):
             listening = next(line for line in server.stdout if "listening" in line)
             address = re.search(r"grpc=(\S+)", listening)[1]
             assert check(EXAMPLES, "--server", address, code=1) == check(EXAMPLES, code=1)
+            assert fit("--server", address) == fit()
         finally:
             server.terminate()
     assert server.returncode == 0
 
 
-def test_from_a_wheel(repository, tmp_path):
+def test_from_a_wheel_with_the_oldest_dependencies(repository, tmp_path):
     run(sys.executable, "-m", "pip", "wheel", "--no-deps", repository, cwd=tmp_path)
     [wheel] = tmp_path.glob("*.whl")
-    assert_works(install(wheel, tmp_path) / "kubeverdict", tmp_path)
+    programs = install(tmp_path, f"{wheel}[test]", *oldest_dependencies())
+    assert_works(programs / "kubeverdict", tmp_path)
+    # The tests that lean hardest on the libraries. They import the wheel, not the sources beside.
+    run(programs / "pytest", "-q", *LEANING_ON_LIBRARIES, cwd=repository)
 
 
-def test_from_a_git_url(repository, tmp_path):
-    assert_works(install(f"git+{repository.as_uri()}", tmp_path) / "kubeverdict", tmp_path)
+def test_from_a_git_url_with_the_newest(repository, tmp_path):
+    assert_works(install(tmp_path, f"git+{repository.as_uri()}") / "kubeverdict", tmp_path)
 
 
 def test_as_a_pre_commit_hook(repository, tmp_path):
-    pre_commit = install("pre-commit", tmp_path) / "pre-commit"
+    pre_commit = install(tmp_path, "pre-commit") / "pre-commit"
     revision = run("git", "rev-parse", "HEAD", cwd=repository).strip()
     project = tmp_path / "project"
     project.mkdir()

@@ -21,7 +21,7 @@ class Command:
     shown: str
     """The output on the page. A line of `...` stands for any lines, or none."""
 
-    def check(self, server, folder=ROOT):
+    def check(self, server, folder=ROOT, seconds=PATIENCE):
         """Runs in a shell of its own, with `server` standing in for the default addresses."""
         live = {"127.0.0.1:50051": server.address, "127.0.0.1:9464": server.metrics_address}
         path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
@@ -33,7 +33,7 @@ class Command:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
-            timeout=PATIENCE,
+            timeout=seconds,
         )
         printed = _replace(done.stdout, {address: usual for usual, address in live.items()})
         report = (

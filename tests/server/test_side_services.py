@@ -7,7 +7,8 @@ from contextlib import ExitStack
 import pytest
 from google.protobuf.descriptor_pool import DescriptorPool
 from grpc import Compression, RpcError, StatusCode
-from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse, HealthListRequest
+from grpc_health.v1 import health_pb2
+from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
@@ -15,8 +16,9 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest, ServerReflectionResponse
 from grpc_reflection.v1alpha.reflection_pb2_grpc import ServerReflectionStub
 
+from kubeverdict.client import Client
 from tests.apiserver import free_port
-from tests.server.calls import SERVICE, failure, health, serves
+from tests.server.calls import SERVICE, claim, failure, health, serves
 from tests.server.running import PATIENCE
 
 
@@ -45,8 +47,10 @@ def test_health_knows_the_server_and_the_service(server):
     assert next(HealthStub(channel).Watch(other)).status == HealthCheckResponse.SERVICE_UNKNOWN
 
 
+@pytest.mark.skipif(not hasattr(health_pb2, "HealthListRequest"), reason="List is not advertised")
 def test_health_lists_what_it_knows(server):
-    statuses = HealthStub(server.channel()).List(HealthListRequest(), timeout=PATIENCE).statuses
+    request = health_pb2.HealthListRequest()
+    statuses = HealthStub(server.channel()).List(request, timeout=PATIENCE).statuses
     assert dict(statuses) == dict.fromkeys(["", SERVICE], HealthCheckResponse(status="SERVING"))
 
 
@@ -104,6 +108,16 @@ def test_streams_are_limited(start_server):
     for stream in streams:
         next(stream)
     assert open_reflection(channel).code() == StatusCode.RESOURCE_EXHAUSTED
+
+
+def test_a_client_that_finds_no_room_to_watch_health_still_calls(start_server):
+    server = start_server("--max-connection-calls=2000")
+    stub = HealthStub(server.channel())
+    watches = [stub.Watch(HealthCheckRequest()) for _ in range(1000)]
+    assert all(map(next, watches))
+    assert stub.Watch(HealthCheckRequest()).code() == StatusCode.UNIMPLEMENTED
+    with Client(server.address) as client:
+        assert client.validate(claim()).condition.reason == "Valid"
 
 
 def test_http_paths(server):

@@ -68,6 +68,10 @@ async function main([address]: string[]): Promise<void> {
   if (!address) throw new Error("usage: npm start HOST:PORT");
   const client = new pb.ValidationServiceClient(address, credentials.createInsecure(), {
     "grpc.service_config": JSON.stringify(serviceConfig),
+    // A replica whose machine has died closes no connection.
+    "grpc.keepalive_time_ms": 10_000,
+    "grpc.keepalive_timeout_ms": 5_000,
+    "grpc.keepalive_permit_without_calls": 1,
     // The ranking of thousands of nodes can outgrow the default of 4 MiB.
     "grpc.max_receive_message_length": 64 * 1024 * 1024,
   });

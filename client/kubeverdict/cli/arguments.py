@@ -76,6 +76,7 @@ def _build_parser() -> argparse.ArgumentParser:
     _output(versions, "text", "json")
     schema = add("schema", "placement", "print a fragment's schema as YAML, ready for a CRD")
     schema.add_argument("fragment", type=str.lower, choices=["placement"], help="the fragment")
+    _protos(add("protos", "FOLDER [options]", "write out the API's protos, to generate stubs from"))
     serve.add_arguments(add("serve", "[options]", "serve the gRPC API", serve.__name__))
     return parser
 
@@ -184,6 +185,12 @@ def _rank(parser: argparse.ArgumentParser) -> None:
     _output(parser, "text", "json")
     _judging(parser)
     _server(parser)
+
+
+def _protos(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", metavar="FOLDER", help="where to write them; it is made if need be")
+    add("--go-module", metavar="MODULE", help="also write FOLDER/buf.gen.yaml, for MODULE/gen")
 
 
 def _rules(parser: argparse.ArgumentParser) -> None:

@@ -25,8 +25,13 @@ _LONGEST_PAUSE_SECONDS = 1.0
 # gRPC fails at once when a deadline is too far off to count.
 _LONGEST_TIMEOUT_SECONDS = 365 * 24 * 3600
 
+_SERVICE_CONFIG = {
+    "loadBalancingConfig": [{"round_robin": {}}],
+    # So a replica that is leaving gets no more calls.
+    "healthCheckConfig": {"serviceName": ""},
+}
 _OPTIONS: list[tuple[str, int | str]] = [
-    ("grpc.service_config", json.dumps({"loadBalancingConfig": [{"round_robin": {}}]})),
+    ("grpc.service_config", json.dumps(_SERVICE_CONFIG)),
     # Otherwise each look-up of the name also waits for a TXT record.
     ("grpc.service_config_disable_resolution", 1),
     # The name is looked up again when a connection ends, but by default only every 30 s.
@@ -37,6 +42,7 @@ _OPTIONS: list[tuple[str, int | str]] = [
     ("grpc.keepalive_time_ms", 10_000),
     ("grpc.keepalive_timeout_ms", 5000),
     ("grpc.http2.ping_timeout_ms", 5000),
+    ("grpc.http2.max_pings_without_data", 0),
     # Ranking thousands of nodes outgrows the default of 4 MiB.
     ("grpc.max_receive_message_length", 256 * 2**20),
 ]

@@ -1,6 +1,6 @@
 """From a parsed object to its kind, its release and its mirror."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from kubeverdict.budget import Budget
@@ -13,7 +13,7 @@ from kubeverdict.decoding.problems import Problems
 from kubeverdict.decoding.rules import SIZE, Unreadable
 from kubeverdict.decoding.subset import subset_mirror
 from kubeverdict.engine import unknown_kinds
-from kubeverdict.engine.kinds import FRAGMENT, FRAGMENTS, OBJECTS, Kind
+from kubeverdict.engine.kinds import FRAGMENT, FRAGMENTS, OBJECTS, Kind, is_namespaced
 from kubeverdict.engine.limits import Limits
 from kubeverdict.engine.settings import Settings
 from kubeverdict.engine.sources import Parsed, Source, parse
@@ -52,6 +52,21 @@ class Reading(NamedTuple):
         metadata = self.sent.value.get("metadata")
         generation = metadata.get("generation") if type(metadata) is dict else 0
         return generation if type(generation) is int else 0
+
+    def identity(self, default_namespace: str) -> tuple[str, str]:
+        """The namespace and the name, as far as they can be read."""
+        if not (self.kind and self.kind.api_version):
+            return "", ""
+        found: Iterable[object] = "", "", ""
+        if isinstance(self.sent, Document):
+            if type(metadata := self.sent.value.get("metadata")) is dict:
+                found = map(metadata.get, ("namespace", "name", "generateName"))
+        elif self.message:
+            metadata = self.message.metadata
+            found = metadata.namespace, metadata.name, metadata.generate_name
+        namespace, name, prefix = (text if type(text) is str else "" for text in found)
+        in_namespace = is_namespaced(self.kind.api_version.rpartition("/")[0], self.kind.name)
+        return (namespace or default_namespace) if in_namespace else "", name or prefix
 
 
 def read(source: Source, field: str, settings: Settings, limits: Limits, budget: Budget) -> Reading:

@@ -44,16 +44,19 @@ class Engine:
         *,
         kubernetes_version: str = DEFAULT_VERSION,
         on_verdict: Callable[[str, str, api.Verdict], None] | None = None,
+        on_refusal: Callable[[str, str, str, api.Verdict], None] | None = None,
         on_fit: Callable[[str, api.FitResponse], None] | None = None,
         on_bug: Callable[[Exception], None] | None = None,
     ) -> None:
         """`on_verdict` gets a kind's name or "unknown", one of OPERATIONS, and the verdict.
 
+        `on_refusal` gets the kind, namespace and name of an invalid object, and the verdict.
         `on_fit` gets a kind's name and the answer, where the object was valid.
         `on_bug` gets what an item of a batch raised; without it, that ends the batch.
         """
         self._limits, self._version = limits or Limits(), minor_version(kubernetes_version)
         self._on_verdict, self._on_fit, self._on_bug = on_verdict, on_fit, on_bug
+        self._on_refusal = on_refusal
 
     def validate(
         self, request: api.ValidateRequest, checkpoint: Checkpoint = never_cancel
@@ -207,6 +210,8 @@ class Engine:
         generation = new.generation or (old.generation if old else 0)
         if 0 < generation < 2**63:
             verdict.condition.observed_generation = generation
+        # Now, since judging makes up a name for a generateName.
+        identity = new.identity(settings.namespace) if self._on_refusal else ("", "")
         found = Judgement(new.faults)
         if new.message is not None:
             assert new.kind and new.kind.strategy and new.release
@@ -223,8 +228,11 @@ class Engine:
         report(verdict, new, found, settings, most)
         budget.spend(_STEPS_FOR_A_FINDING * (len(verdict.violations) + len(verdict.warnings)))
         budget.settle()
+        kind = new.kind.name if new.kind else "unknown"
         if self._on_verdict:
-            self._on_verdict(new.kind.name if new.kind else "unknown", operation, verdict)
+            self._on_verdict(kind, operation, verdict)
+        if self._on_refusal and verdict.outcome == api.OUTCOME_INVALID:
+            self._on_refusal(kind, *identity, verdict)
 
     def _budget(self, checkpoint: Checkpoint) -> Budget:
         return Budget(checkpoint, self._limits.request_steps)

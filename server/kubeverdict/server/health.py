@@ -6,14 +6,12 @@ So one watcher that does not read would block both the probes and the shutdown.
 
 from collections.abc import Iterable, Iterator
 from queue import SimpleQueue
+from typing import Any
 
 import grpc
-from grpc_health.v1.health_pb2 import (  # type: ignore[attr-defined]
-    HealthCheckRequest,
-    HealthCheckResponse,
-    HealthListRequest,
-    HealthListResponse,
-)
+from google.protobuf.message import Message
+from grpc_health.v1 import health_pb2
+from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 
 from kubeverdict.server.threads import GrpcServer
 
@@ -29,9 +27,13 @@ class Health:
 
     def add_to(self, server: GrpcServer) -> None:
         server.add_probe(f"/{SERVICE_NAME}/Check", HealthCheckRequest, self._check)
-        server.add_probe(f"/{SERVICE_NAME}/List", HealthListRequest, self._list)
+        # Reflection tells of List only with a grpcio-health-checking that knows it.
+        if list_request := getattr(health_pb2, "HealthListRequest", None):
+            server.add_probe(f"/{SERVICE_NAME}/List", list_request, self._list)
         paths = [f"/{SERVICE_NAME}/Watch"]
-        server.add_stream(paths, HealthCheckRequest, self._watch, _MAX_WATCH_STREAMS)
+        # For any other code, a client with healthCheckConfig would send this replica no calls.
+        when_full = grpc.StatusCode.UNIMPLEMENTED
+        server.add_stream(paths, HealthCheckRequest, self._watch, _MAX_WATCH_STREAMS, when_full)
 
     def stop_serving(self) -> None:
         self.serving = False
@@ -41,8 +43,9 @@ class Health:
     def _check(self, request: HealthCheckRequest) -> HealthCheckResponse | None:
         return self._status(request.service) if request.service in self._names else None
 
-    def _list(self, request: HealthListRequest) -> HealthListResponse:
-        return HealthListResponse(statuses={name: self._status(name) for name in self._names})
+    def _list(self, request: Message) -> Any:
+        statuses = {name: self._status(name) for name in self._names}
+        return health_pb2.HealthListResponse(statuses=statuses)  # type: ignore[attr-defined]
 
     def _watch(
         self, requests: Iterator[HealthCheckRequest], context: grpc.ServicerContext

@@ -77,7 +77,7 @@ def _facts(record: logging.LogRecord) -> dict[str, object]:
 
 
 def _quoted(text: str) -> str:
-    return text if re.fullmatch(r"[\w.:/\[\]+-]+", text, re.ASCII) else json.dumps(text)
+    return text if re.fullmatch(r"[\w.,:/\[\]+-]+", text, re.ASCII) else json.dumps(text)
 
 
 def _trace(record: logging.LogRecord) -> list[str]:

@@ -8,6 +8,7 @@ from kubeverdict.server import health, logs, metrics_port, reflection, sockets
 from kubeverdict.server.errors import StartError, UsageError
 from kubeverdict.server.flag_values import Address
 from kubeverdict.server.metrics import Metrics
+from kubeverdict.server.refusal_log import RefusalLog
 from kubeverdict.server.service import SERVICE_NAME, ValidationService
 from kubeverdict.server.settings import Settings
 from kubeverdict.server.threads import GrpcServer
@@ -20,18 +21,20 @@ class Server:
     def __init__(self, settings: Settings) -> None:
         metrics = Metrics()
         log_bug = partial(logs.bug, method="ValidateBatch")  # Other methods raise their bugs.
+        refusals = RefusalLog(settings.max_refusal_lines) if settings.log_refusals == "on" else None
         try:
             engine = Engine(
                 _limits(settings),
                 kubernetes_version=settings.kubernetes_version,
                 on_verdict=metrics.count_verdict,
+                on_refusal=refusals.object_refused if refusals else None,
                 on_fit=metrics.count_fit,
                 on_bug=log_bug,
             )
         except RequestError as error:
             raise UsageError(f"--kubernetes-version: {error.problem}") from None
         self._grpc = GrpcServer(settings)
-        ValidationService(engine, metrics, settings).add_to(self._grpc)
+        ValidationService(engine, metrics, refusals, settings).add_to(self._grpc)
         self.health = health.Health([SERVICE_NAME])
         self.health.add_to(self._grpc)
         reflection.add_to(self._grpc, [SERVICE_NAME, health.SERVICE_NAME])

@@ -11,6 +11,7 @@ from grpc import StatusCode
 from kubeverdict.engine import Abandoned, Engine, RequestError, parse_request
 from kubeverdict.server import logs
 from kubeverdict.server.metrics import Metrics
+from kubeverdict.server.refusal_log import RefusalLog
 from kubeverdict.server.settings import Settings
 from kubeverdict.server.threads import Call, GrpcServer, Overloaded, Rpc, TooLarge, inflate
 from kubeverdict.v1 import service_pb2 as api
@@ -21,12 +22,16 @@ SERVICE_NAME = api.DESCRIPTOR.services_by_name["ValidationService"].full_name
 _LARGE_BYTES = 256 * 1024
 # Parsing is quick, but a dense message grows 64-fold, so it is charged by the memory it may take.
 _BYTES_IN_A_STEP = 4
+_REFUSALS = (StatusCode.INVALID_ARGUMENT, StatusCode.RESOURCE_EXHAUSTED)
 
 
 class ValidationService:
-    def __init__(self, engine: Engine, metrics: Metrics, settings: Settings) -> None:
+    def __init__(
+        self, engine: Engine, metrics: Metrics, refusals: RefusalLog | None, settings: Settings
+    ) -> None:
         self._engine = engine
         self._metrics = metrics
+        self._refusals = refusals
         self._settings = settings
         self._working_bytes = 0
         self._working_lock = threading.Lock()
@@ -47,17 +52,25 @@ class ValidationService:
         request_type: type[Message],
         engine_method: Callable[..., Message],
     ) -> None:
-        metrics = self._metrics.for_method(SERVICE_NAME, name)
+        metrics, refusals = self._metrics.for_method(SERVICE_NAME, name), self._refusals
         limit, parsed_limit = self._settings.max_message_bytes, self._settings.max_parsed_bytes
 
         def answer(data: bytes, call: Call) -> tuple[bytes, StatusCode]:
             data = inflate(data, limit, lambda size: call.checkpoint(size // _BYTES_IN_A_STEP))
             request = parse_request(request_type, data, parsed_limit, call.checkpoint)
             response = engine_method(request, checkpoint=call.checkpoint)
-            return response.SerializeToString(), _code_to_count(response)
+            counted = StatusCode.OK
+            for failure in _failures(response):
+                if failure.code == StatusCode.INTERNAL.value[0]:
+                    counted = StatusCode.INTERNAL  # The caller gets OK, but metrics must show it.
+                elif refusals:
+                    refusals.request_refused(StatusCode.INVALID_ARGUMENT, failure.message)
+            return response.SerializeToString(), counted
 
         def respond(call: Call) -> tuple[StatusCode, bytes]:
             metrics.started.inc()
+            if refusals:
+                refusals.begin_call(name, call.rpc.peer())
             try:
                 data = call.receive()
                 if data is None:
@@ -71,6 +84,8 @@ class ValidationService:
             except Exception as error:
                 code, details = self._status(error, name, call)
                 metrics.count_end(code, monotonic() - call.queued_at)
+                if refusals and code in _REFUSALS:
+                    refusals.request_refused(code, details)
                 return code, details.encode(errors="backslashreplace")
             metrics.sent.inc()
             metrics.count_end(code, monotonic() - call.queued_at)
@@ -80,6 +95,9 @@ class ValidationService:
             metrics.started.inc()
             metrics.count_end(StatusCode.RESOURCE_EXHAUSTED, 0)
             self._overloaded.warn(max_waiting_calls=self._settings.max_waiting_calls)
+            if refusals:
+                refusals.begin_call(name, rpc.peer())
+                refusals.request_refused(StatusCode.RESOURCE_EXHAUSTED, "the server is overloaded")
 
         server.add_unary(f"/{SERVICE_NAME}/{name}", respond, count_refusal)
 
@@ -115,10 +133,7 @@ class ValidationService:
         return StatusCode.INTERNAL, "a bug in kubeverdict; the server's log has the trace"
 
 
-def _code_to_count(response: Message) -> StatusCode:
-    """The caller of a batch gets OK even if an item met a bug, but the metrics must show it."""
-    if isinstance(response, api.ValidateBatchResponse):
-        failed = (result.failure for result in response.results if result.HasField("failure"))
-        if StatusCode.INTERNAL.value[0] in (failure.code for failure in failed):
-            return StatusCode.INTERNAL
-    return StatusCode.OK
+def _failures(response: Message) -> list[api.ValidateBatchResponse.Failure]:
+    if not isinstance(response, api.ValidateBatchResponse):
+        return []
+    return [result.failure for result in response.results if result.HasField("failure")]

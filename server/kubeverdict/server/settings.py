@@ -79,6 +79,8 @@ class Settings:
 
     log_format: Annotated[str, _choice("text", "text|json", "the form of a log line")]
     log_level: Annotated[str, _choice("info", "debug|info|warning|error", "the least to log")]
+    log_refusals: Annotated[str, _choice("off", "on|off", "log each invalid object or request")]
+    max_refusal_lines: Annotated[int, _count("20", "the most such lines in a second")]
 
     def __post_init__(self) -> None:
         if bool(self.tls_cert) != bool(self.tls_key):

@@ -29,6 +29,10 @@ async fn main() -> Result<(), Box<dyn Error>> {
     // Lazy, so that a server that is not up yet is retried like any other outage.
     let channel = Endpoint::from_shared(format!("http://{address}"))?
         .connect_timeout(DEADLINE)
+        // A replica whose machine has died closes no connection.
+        .http2_keep_alive_interval(Duration::from_secs(10))
+        .keep_alive_timeout(Duration::from_secs(5))
+        .keep_alive_while_idle(true)
         .connect_lazy();
     let mut client = Client::new(channel);
     for resource in serde_json::from_slice::<Vec<Value>>(&fs::read(path)?)? {
@@ -108,7 +112,9 @@ async fn validate(client: &mut Client, placement: &Value) -> Result<Verdict, Sta
             Ok(response) => return Ok(response.into_inner().verdict.unwrap_or_default()),
             Err(status) => status,
         };
-        let passing = matches!(status.code(), Code::Unavailable | Code::Cancelled);
+        // A broken connection is UNKNOWN here. Unlike a status from the server, it has a source.
+        let broken = status.source().is_some();
+        let passing = broken || matches!(status.code(), Code::Unavailable | Code::Cancelled);
         if !passing || Instant::now() + pause >= deadline {
             return Err(status);
         }

@@ -84,7 +84,12 @@ class GrpcServer:
         self._methods.append(Method(self._grpc, path, partial(self._probes.submit, answer)))
 
     def add_stream(
-        self, paths: Iterable[str], request_type: type[Message], respond: StreamMethod, limit: int
+        self,
+        paths: Iterable[str],
+        request_type: type[Message],
+        respond: StreamMethod,
+        limit: int,
+        when_full: StatusCode = StatusCode.RESOURCE_EXHAUSTED,
     ) -> None:
         """At most `limit` streams may be open on these paths together."""
         streams = Streams(self._shared.transfers)
@@ -92,7 +97,10 @@ class GrpcServer:
         route = _Route(
             lambda: len(streams.running) >= limit,
             streams.handler(request_type, respond),
-            _refusal(f"this stream would make {limit + 1} of its kind, and the limit is {limit}"),
+            _refusal(
+                when_full,
+                f"this stream would make {limit + 1} of its kind, and the limit is {limit}",
+            ),
         )
         self._router.routes |= dict.fromkeys(paths, route)
 
@@ -154,11 +162,11 @@ class _Router(grpc.GenericRpcHandler):
         return route.refusal if route.is_full() else route.handler
 
 
-def _refusal(reason: str) -> grpc.RpcMethodHandler[bytes, None]:
-    """Answers RESOURCE_EXHAUSTED on the accepting thread: it reads nothing, so it never waits."""
+def _refusal(code: StatusCode, reason: str) -> grpc.RpcMethodHandler[bytes, None]:
+    """Answers on the accepting thread: it reads nothing, so it never waits."""
 
     @Executor().assign
     def refuse(requests: Iterator[bytes], context: grpc.ServicerContext) -> None:
-        context.abort(StatusCode.RESOURCE_EXHAUSTED, reason)
+        context.abort(code, reason)
 
     return grpc.stream_unary_rpc_method_handler(refuse)

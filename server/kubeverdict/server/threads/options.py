@@ -19,7 +19,8 @@ def core_options(settings: Settings) -> list[tuple[str, int]]:
         # A request is inflated only once there is room for it: see compression.py.
         ("grpc.per_message_decompression", 0),
         # Python cannot refuse calls as fast as they can come, so the excess waits in the client.
-        ("grpc.max_concurrent_streams", settings.max_connection_calls),
+        # A client's health check may keep one stream for ever.
+        ("grpc.max_concurrent_streams", max(2, settings.max_connection_calls)),
         # With this on, a caller that keeps to that limit still loses calls in a burst.
         ("grpc.http.overload_protection", 0),
         ("grpc.server.max_pending_requests", _MAX_PENDING_CALLS),

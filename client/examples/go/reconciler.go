@@ -1,0 +1,106 @@
+package main
+
+import (
+	"context"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	pb "example.com/controller/gen/kubeverdict/v1"
+)
+
+type Reconciler struct {
+	client.Client
+	kubeverdict pb.ValidationServiceClient
+}
+
+// An error says nothing about the resource, so it is requeued with its conditions as they were.
+func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	var server ModelServer
+	if err := r.Get(ctx, request.NamespacedName, &server); err != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	deployment := deploymentFor(&server)
+	verdict, fit, err := r.ask(ctx, deployment)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+
+	// Applied even if it does not fit, since Pending Pods are what makes a cluster grow.
+	if verdict.Outcome == pb.Outcome_OUTCOME_VALID {
+		if err := r.apply(ctx, &server, deployment); err != nil {
+			return ctrl.Result{}, err
+		}
+	}
+	conditions := &server.Status.Conditions
+	meta.SetStatusCondition(conditions, condition("Valid", verdict.Condition, &server))
+	meta.SetStatusCondition(conditions, condition("Schedulable", fit.Condition, &server))
+	if err := r.Status().Update(ctx, &server); err != nil {
+		return ctrl.Result{}, err
+	}
+	// Room comes and goes with other people's Pods.
+	return ctrl.Result{RequeueAfter: time.Minute}, nil
+}
+
+func (r *Reconciler) ask(ctx context.Context, workload client.Object) (*pb.Verdict, *pb.FitResponse, error) {
+	object, err := encode(workload)
+	if err != nil {
+		return nil, nil, err
+	}
+	options := &pb.Options{Whole: true, KubernetesVersion: "1.34"}
+	validated, err := r.kubeverdict.Validate(ctx, &pb.ValidateRequest{Object: object, Options: options})
+	if err != nil {
+		return nil, nil, err
+	}
+	cluster, err := r.snapshot(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	fit, err := r.kubeverdict.Fit(ctx, &pb.FitRequest{Object: object, Cluster: cluster, Options: options})
+	return validated.Verdict, fit, err
+}
+
+// snapshot reads the manager's cache. For Pods with claims, add the lists of resource.k8s.io.
+func (r *Reconciler) snapshot(ctx context.Context) (cluster []*pb.KubeObject, err error) {
+	for _, list := range []client.ObjectList{&corev1.NodeList{}, &corev1.PodList{}, &corev1.NamespaceList{}} {
+		if err := r.List(ctx, list); err != nil {
+			return nil, err
+		}
+		object, err := encode(list)
+		if err != nil {
+			return nil, err
+		}
+		cluster = append(cluster, object)
+	}
+	return cluster, nil
+}
+
+func (r *Reconciler) apply(ctx context.Context, owner *ModelServer, deployment *appsv1.Deployment) error {
+	if err := ctrl.SetControllerReference(owner, deployment, r.Scheme()); err != nil {
+		return err
+	}
+	return r.Patch(ctx, deployment, client.Apply, client.FieldOwner("model-server"), client.ForceOwnership)
+}
+
+func deploymentFor(server *ModelServer) *appsv1.Deployment {
+	labels := map[string]string{"example.com/model-server": server.Name}
+	return &appsv1.Deployment{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"},
+		ObjectMeta: metav1.ObjectMeta{Name: server.Name, Namespace: server.Namespace},
+		Spec: appsv1.DeploymentSpec{
+			Replicas: &server.Spec.Replicas,
+			Selector: &metav1.LabelSelector{MatchLabels: labels},
+			Template: corev1.PodTemplateSpec{
+				ObjectMeta: metav1.ObjectMeta{Labels: labels},
+				Spec: corev1.PodSpec{Containers: []corev1.Container{{
+					Name: "server", Image: server.Spec.Image, Resources: server.Spec.Resources,
+				}}},
+			},
+		},
+	}
+}
