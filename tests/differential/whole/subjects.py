@@ -8,7 +8,15 @@ from tests.differential.subjects import Subject
 from tests.differential.values import name
 from tests.differential.whole import apps, jobs
 from tests.differential.whole.statuses import STATUSES
-from tests.differential.whole.topics import BEHIND_GATES, GATED, MUTABLE, PLAIN, SUSPENDED, TOPICS
+from tests.differential.whole.topics import (
+    BEHIND_GATES,
+    CONVERTED,
+    GATED,
+    MUTABLE,
+    PLAIN,
+    SUSPENDED,
+    TOPICS,
+)
 
 _API_VERSIONS = {
     **dict.fromkeys(("Pod", "PodTemplate", "ReplicationController"), "v1"),
@@ -71,7 +79,8 @@ def _metadata(kind, topic, places, *, stored):
         metadata = meta.metadata(stored=stored, annotations=annotations)
         metadata = metadata if stored else replace(metadata, always={"name": _NAME.weighing(120)})
         return metadata.weighing(places * (2 if kind == "Pod" else 0.3))
-    contents = topic.metadata if kind == "Pod" else {"labels": meta.LABELS.weighing(0.1)}
+    is_own = kind == "Pod" or topic is CONVERTED
+    contents = topic.metadata if is_own else {"labels": meta.LABELS.weighing(0.1)}
     return Struct(always={"name": _NAME.weighing(0)}, maybe=contents)
 
 
@@ -121,6 +130,8 @@ SUBJECTS = (
     *(_subject(own, kind, PLAIN, updates=0.35) for kind, (_, own) in _WEIGHTS.items()),
     _subject(3, "Pod", MUTABLE),
     _subject(1.5, "Pod", GATED),
+    _subject(1, "Pod", TOPICS["label keys"], updates=1),
+    *(_subject(0.7, kind, CONVERTED) for kind in ("Deployment", "DaemonSet")),
     _subject(2, "Job", SUSPENDED, jobs.SUSPENDED_JOB),
     _subject(0.5, "Job", PLAIN, jobs.ELASTIC_JOB, updates=1),
     *(

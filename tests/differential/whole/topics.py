@@ -142,6 +142,8 @@ def _on_windows(linux):
 
 PLAIN = Topic(0, identity=1, labels=pods.LABELS.weighing(12))
 """For cases about what surrounds the template."""
+CONVERTED = Topic(0, annotations=pods.WORKLOAD_ANNOTATIONS)
+"""The annotations that become fields of a workload."""
 MUTABLE = Topic(
     0,
     pod={"tolerations": _DIRECTIVES["tolerations"], **_lighter(_GATES, 0.5), **probes.GRACE_PERIOD},
