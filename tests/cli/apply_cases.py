@@ -30,6 +30,16 @@ def deployment(*containers, strategy=None, **spec):
     return {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web"}, "spec": own}
 
 
+def job(*containers, **own):
+    template = {"spec": pod(*containers, restartPolicy="Never")["spec"]}
+    header = {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "web"}}
+    return header | {"spec": {"template": template, **own}}
+
+
+def stateful_set(**own):
+    return deployment() | {"kind": "StatefulSet", "spec": deployment()["spec"] | own}
+
+
 def env(*variables):
     return deployment(container(env=[{"name": text[0], "value": text[1:]} for text in variables]))
 
@@ -57,6 +67,16 @@ NO_SECRET = {"imagePullSecrets": [{}]}
 
 CHANGES = {
     "a scheduled Pod": Change(pod(), pod(), stored=pod(nodeName="a")),
+    "an unchanged Job": Change(job(), job()),
+    "a Job with another image": Change(job(), job(container(image="app:2")), "job.update.template"),
+    "a Job that gains a parallelism": Change(job(), job(parallelism=2)),
+    "an image that gains a tag": Change(pod(container(image="app")), pod()),
+    "a pull policy that is spelt out": Change(
+        pod(container(image="app")), pod(container(imagePullPolicy="Always"))
+    ),
+    "OnDelete beside the default pace": Change(
+        stateful_set(), stateful_set(updateStrategy={"type": "OnDelete"}), "field.conflict"
+    ),
     "a new image beside a sidecar": Change(
         pod(), pod(container(image="app:2")), stored=pod(PROXY, container())
     ),

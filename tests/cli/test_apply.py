@@ -28,7 +28,8 @@ def apply(cli):
 
 @pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
 def test_changes(apply, change):
-    run = apply(change.new, stored(change.stored or change.applied, change.applied))
+    old = stored(change.stored, change.applied) if change.stored else change.applied
+    run = apply(change.new, old)
     assert [rule for rule, _, _ in run.violations] == ([change.rule] if change.rule else [])
     assert run.json["objects"][0]["operation"] == "update"
 

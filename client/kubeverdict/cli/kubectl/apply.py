@@ -8,6 +8,7 @@ import orjson
 from kubeverdict.cli.backends import Backend
 from kubeverdict.cli.files import Problem
 from kubeverdict.cli.kubectl import rules
+from kubeverdict.cli.kubectl.creation import as_created
 from kubeverdict.cli.kubectl.merge import (
     MERGE_KEYS,
     Json,
@@ -54,6 +55,9 @@ def as_applied(request: Request, namespace: str) -> Request | Problem:
     live = old.document.value
     if (last_applied := _last_applied(live)) is None:
         return old.problem(f"the old object's annotation {LAST_APPLIED} is no JSON object")
+    if not _was_stored(live):
+        live = as_created(live, annotated)
+        request = replace(request, old=replace(old, document=replace(old.document, value=live)))
     try:
         merged = three_way_merge(last_applied, annotated, live)
     except MergeError as error:
@@ -132,8 +136,7 @@ def _annotated(new: Json, namespace: str) -> Json:
 
 def _last_applied(live: Json) -> Json | None:
     """None if it cannot be read."""
-    metadata = _metadata(live)
-    annotations = metadata.get("annotations")
+    annotations = _metadata(live).get("annotations")
     if isinstance(annotations, dict) and (text := annotations.get(LAST_APPLIED)):
         try:
             last_applied = orjson.loads(text)
@@ -141,8 +144,11 @@ def _last_applied(live: Json) -> Json | None:
             return None
         return last_applied if isinstance(last_applied, dict) else None
     # An old object that was never stored is an earlier manifest, and so is what was applied.
-    is_stored = live.get("status") or any(map(metadata.get, _SET_BY_STORAGE))
-    return {} if is_stored else live
+    return {} if _was_stored(live) else live
+
+
+def _was_stored(old: Json) -> bool:
+    return bool(old.get("status")) or any(map(_metadata(old).get, _SET_BY_STORAGE))
 
 
 def _readmitted(merged: Json, live: Json, last_applied: Json) -> Json:
