@@ -80,6 +80,22 @@ def test_it_says_that_objects_are_fitted_alone(fit):
     assert not fit(SMALL, "-o", "json").json["notConsidered"]
 
 
+def test_a_daemon_set_that_selects_no_node_is_told_why(fit):
+    run = fit(yaml.dump(workload("DaemonSet", nodeSelector={"pool": "none"})))
+    assert "[rank.node_selector]" in run.out
+    assert run.last_line == "DaemonSet web fits: it selects no node, so it wants no Pod"
+
+
+def test_a_workload_that_is_scaled_to_zero(fit):
+    assert "web fits: it wants no Pod; to try some," in fit(yaml.dump(workload(replicas=0))).out
+
+
+def test_one_taint_on_several_nodes(fit):
+    taints = [{"key": "gpu", "effect": "NoSchedule"}]
+    run = fit(SMALL, cluster=listed(node("a", taints=taints), node("b", taints=taints)))
+    assert 'none tolerates these nodes\' taint "gpu:NoSchedule"' in run.out
+
+
 def test_a_snapshot_in_several_files(fit):
     more = json.dumps(node("gpu-3", has={"example.com/gpu": "2"}))
     assert fit(TRAINING, "--cluster", "more", more=more).code == 0
@@ -107,6 +123,11 @@ def test_claims_join_the_snapshot_and_an_unused_one_is_fitted_alone(fit):
     ("text", "cluster", "flags", "complaint"),
     [
         (SERVICE, CLUSTER, [], "a.yaml: found nothing to fit"),
+        (SMALL.replace("batch/v1", "batch/v2"), CLUSTER, [], "Job is judged in batch/v1"),
+        (SMALL, CLUSTER, ["--kubernetes-version", "1.26"], "not 1.26"),
+        ("{}", CLUSTER, ["--fragment", "NodeAffinity"], "Fit takes a Pod"),
+        (SMALL, "\n", [], "cluster.yaml: is empty, as a failed export leaves it"),
+        (SMALL, CLUSTER.replace("kind: Pod", "kind: pod"), [], 'did you mean "Pod"?'),
         (SMALL, SERVICE, [], "cluster.yaml: found no Node; take a snapshot with: kubectl get"),
         (SMALL, '{"items": [', [], "cluster.yaml:1:12: the snapshot is not valid JSON"),
         (SMALL, "NAME   STATUS\ngpu-1  Ready\n", [], "must be an object with an apiVersion"),

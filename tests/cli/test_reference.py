@@ -18,7 +18,7 @@ def test_the_page_of_rules_is_current(cli):
     )
 
 
-@pytest.mark.parametrize("command", ["check", "rank", "rules"])
+@pytest.mark.parametrize("command", ["check", "fit", "rank", "rules", "protos"])
 def test_the_manual_has_every_flag(cli, command):
     flags = set(re.findall(r"--[a-z][a-z-]+", cli(command, "--help").out)) - {"--help"}
     manual = (ROOT / "docs/cli.md").read_text(encoding="utf-8")

@@ -132,6 +132,9 @@ def test_wrong_arguments(client):
         client.validate_batch(claim())
     with pytest.raises(ValueError, match="HOST:PORT"):
         Client("http://127.0.0.1:1")
+    for address in ("127.0.0.1:500051", "[::1]:65536", "dns:///localhost:99999"):
+        with pytest.raises(ValueError, match="at most 65535"):
+            Client(address)
     with pytest.raises(TypeError, match="must be a TLS"):
         Client("127.0.0.1:1", tls=True)
     with pytest.raises(ValueError, match="together"):

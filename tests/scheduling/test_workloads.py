@@ -116,6 +116,16 @@ LEFT_OUT = {
         BUSY,
         ["Preemption"],
     ),
+    "one with nobody to evict": (
+        pod(needs={"cpu": "9"}, nodeSelector={HOST: "b"}, priorityClassName="high"),
+        BUSY,
+        [],
+    ),
+    "one that cannot make a claim": (
+        pod(resourceClaims=devices.named(), priorityClassName="high"),
+        BUSY,
+        [],
+    ),
     "one replica for each node": (workload(replicas=3, affinity=apart(term())), BUSY, []),
     "replicas that follow the first": (
         workload(replicas=3, affinity=near(term())),

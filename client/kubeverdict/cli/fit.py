@@ -9,7 +9,7 @@ from typing import Any, TypeGuard
 from kubeverdict.cli import exits
 from kubeverdict.cli.arguments import FIT_LIMITS
 from kubeverdict.cli.backends import open_backend
-from kubeverdict.cli.files import Problem, name_of, read_files, refuse_stdin_twice
+from kubeverdict.cli.files import File, Problem, name_of, read_files, refuse_stdin_twice
 from kubeverdict.cli.manifests import LIMITS, Manifest, Reader
 from kubeverdict.cli.pod_templates import TemplateFinder
 from kubeverdict.cli.reports import fitting
@@ -25,13 +25,15 @@ from kubeverdict.engine import (
     Unreadable,
     is_judged,
 )
-from kubeverdict.findings.wording import escape
+from kubeverdict.findings.wording import escape, nearest, quote
 from kubeverdict.v1 import service_pb2 as api
 
 SNAPSHOT_COMMAND = (
     "kubectl get -A -o json "
     "nodes,pods,namespaces,deviceclasses,resourceslices,resourceclaims,resourceclaimtemplates"
 )
+_ADVICE = f"take a snapshot with: {SNAPSHOT_COMMAND}"
+_SNAPSHOT_VERSIONS = ("v1", "resource.k8s.io/v1")
 _CLAIM_KINDS = {
     "resourceClaimName": "ResourceClaim",
     "resourceClaimTemplateName": "ResourceClaimTemplate",
@@ -67,21 +69,28 @@ def run(arguments: Namespace) -> int:
                     Fitting(each, backend.fit(each, snapshot, arguments.replicas, limits))
                 )
     if all(map(_is_skipped, fittings)):
-        wanted = "a Pod, a workload, a claim or a claim template"
-        raise exits.UsageError(
-            f"{name_of(arguments.paths[0])}: found nothing to fit, such as {wanted}"
-        )
+        raise exits.UsageError(str(_nothing_to_fit(fittings, arguments.paths[0])))
     print(fitting.as_json(fittings) if arguments.output == "json" else fitting.as_text(fittings))
-    # A Service needs no room, but a CronJob in a skipped apiVersion is not known to fit.
-    asked = (
-        each for each in fittings if each.manifest.kind in FIT_KIND_NAMES or not _is_skipped(each)
-    )
-    fits = all(each.response.outcome == api.FIT_OUTCOME_FITS for each in asked)
+    fits = all(each.response.outcome == api.FIT_OUTCOME_FITS for each in filter(_counts, fittings))
     return exits.OK if fits else exits.INVALID
 
 
 def _is_skipped(fitting: Fitting) -> bool:
     return fitting.response.verdict.outcome == api.OUTCOME_UNSUPPORTED
+
+
+def _counts(fitting: Fitting) -> bool:
+    """A Service needs no room, but a CronJob in a skipped apiVersion is not known to fit."""
+    manifest = fitting.manifest
+    return bool(manifest.fragment) or manifest.kind in FIT_KIND_NAMES or not _is_skipped(fitting)
+
+
+def _nothing_to_fit(skipped: list[Fitting], path: str) -> Problem:
+    if meant := next(filter(_counts, skipped), None):
+        why = meant.response.verdict.condition.message
+        return meant.manifest.problem(f"found nothing to fit. {why}")
+    wanted = "a Pod, a workload, a claim or a claim template"
+    return Problem(name_of(path), f"found nothing to fit, such as {wanted}")
 
 
 def _limits(arguments: Namespace) -> Limits:
@@ -118,10 +127,7 @@ def _snapshot(
     others = [each for each in joining if each.kind != "ResourceClaim"]
     reader = SnapshotReader(namespace, limits)
     with Progress("Objects read") as progress:
-        for manifest in chain(claims, _manifests_in(paths, Reader(any_size=True)), others):
-            if isinstance(manifest.document, Unreadable):
-                fault = f"the snapshot {manifest.document.violation.message}"
-                raise exits.UsageError(str(manifest.problem(fault)))
+        for manifest in chain(claims, _objects_of_cluster(paths), others):
             try:
                 reader.add(manifest.document, "")
             except RequestError as error:
@@ -129,9 +135,35 @@ def _snapshot(
             progress.advance()
     snapshot = reader.finish()
     if not snapshot.nodes:
-        advice = f"take a snapshot with: {SNAPSHOT_COMMAND}"
-        raise exits.UsageError(f"{name_of(paths[0])}: found no Node; {advice}")
+        raise exits.UsageError(f"{name_of(paths[0])}: found no Node; {_ADVICE}")
     return snapshot
+
+
+def _objects_of_cluster(paths: list[str]) -> Iterator[Manifest]:
+    """What is lost from a snapshot looks like free room, so nothing is lost in silence."""
+    for item in Reader(any_size=True).read(map(_refuse_empty, read_files(paths))):
+        if isinstance(item, Problem):
+            raise exits.UsageError(str(item))
+        if isinstance(item, Manifest):
+            if fault := _fault_in_snapshot(item):
+                raise exits.UsageError(str(item.problem(fault)))
+            yield item
+
+
+def _refuse_empty(file: File | Problem) -> File | Problem:
+    if isinstance(file, File) and (not file.text or file.text.isspace()):
+        return Problem(file.name, f"is empty, as a failed export leaves it; {_ADVICE}")
+    return file
+
+
+def _fault_in_snapshot(manifest: Manifest) -> str:
+    if isinstance(manifest.document, Unreadable):
+        return f"the snapshot {manifest.document.violation.message}"
+    kind = manifest.kind
+    is_passed_over = manifest.api_version in _SNAPSHOT_VERSIONS and kind not in Snapshot.KINDS
+    if is_passed_over and (meant := nearest(kind.strip(), Snapshot.KINDS)):
+        return f"the kind {quote(kind)} is unknown; did you mean {quote(meant)}?"
+    return ""
 
 
 def _claims_of(

@@ -1,5 +1,6 @@
 """The calls of ValidationService."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Self, Unpack
 
@@ -14,6 +15,8 @@ from kubeverdict.client._tls import TLS
 from kubeverdict.v1 import service_pb2 as api
 from kubeverdict.v1.service_pb2_grpc import ValidationServiceStub
 
+_PORT = re.compile(r"(?:dns:///|ipv[46]:)?(?:[^:]+|\[.*\]):([0-9]+)")
+_LAST_PORT = 65535
 _CODES = {code.value[0]: code for code in StatusCode}
 
 
@@ -31,6 +34,9 @@ class Client:
     def __init__(self, address: str, *, timeout: float = 10.0, tls: TLS | None = None) -> None:
         if not address or address.startswith(("http://", "https://")):
             raise ValueError(f"the address must be HOST:PORT or a gRPC target, not {address!r}")
+        # gRPC would wrap it around, and call whoever listens on another port.
+        if (port := _PORT.fullmatch(address)) and int(port[1]) > _LAST_PORT:
+            raise ValueError(f"the port in {address!r} must be at most {_LAST_PORT}")
         if not isinstance(tls, TLS | None):
             raise TypeError(f"tls must be a TLS, such as TLS(ca=PATH), not {type(tls).__name__}")
         self._timeout = check_timeout(timeout)

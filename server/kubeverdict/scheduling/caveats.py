@@ -1,6 +1,6 @@
 """What could change the answer and was not looked at. Each is named only where it applies."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from kubeverdict.findings.wording import escape, quote, shorten
 from kubeverdict.k8s.apps.v1.apps_pb2 import StatefulSet
@@ -8,9 +8,9 @@ from kubeverdict.k8s.core.v1.pod_pb2 import Pod
 from kubeverdict.matching.labels import Requirement, requirements_of
 from kubeverdict.releases.gates import EXTENDED_RESOURCE
 from kubeverdict.scheduling.filters import Exclusion, Problem
-from kubeverdict.scheduling.phrases import counted, some_of
+from kubeverdict.scheduling.phrases import about_defect, counted, some_of
 from kubeverdict.scheduling.requests import quantities_in
-from kubeverdict.scheduling.snapshot import FINISHED, is_terminating
+from kubeverdict.scheduling.snapshot import FINISHED, NodeInfo, is_terminating
 from kubeverdict.scheduling.workload import Workload, is_stored
 from kubeverdict.v1.placement_pb2 import Placement
 
@@ -23,13 +23,15 @@ UNLISTED_HUGE_PAGES = "passes a node that lists no such hugepages, under DRAExte
 _OF_ONE_REPLICA = ("statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index")
 
 
-def of(problem: Problem, *, fits: bool) -> Iterator[str]:
+def of(problem: Problem, crowded: Collection[NodeInfo], *, fits: bool) -> Iterator[str]:
+    """`crowded` are the nodes that might take the next Pod if some of theirs were evicted."""
     yield from _of_the_snapshot(problem, fits)
-    yield from _of_the_pod(problem.workload, fits)
+    yield from _of_the_pod(problem.workload)
+    if not fits:
+        yield from _of_preemption(problem, crowded)
     yield from _of_the_owner(problem)
     for defect in _defects(problem):
-        version = problem.release.version
-        yield f"A defect of kube-scheduler {version}: it {defect}. This answer is the intended one."
+        yield about_defect(problem.release.version, defect)
 
 
 def beyond_the_filters(abort: Exclusion) -> str:
@@ -62,7 +64,7 @@ def _of_the_snapshot(problem: Problem, fits: bool) -> Iterator[str]:
         yield f"The labels of the namespaces that the snapshot lacks: {_names(missing)}."
 
 
-def _of_the_pod(workload: Workload, fits: bool) -> Iterator[str]:
+def _of_the_pod(workload: Workload) -> Iterator[str]:
     spec = workload.pod.spec
     claimed = [
         volume.name
@@ -81,12 +83,17 @@ def _of_the_pod(workload: Workload, fits: bool) -> Iterator[str]:
     if spec.runtime_class_name and not is_stored(workload.source):
         name = quote(spec.runtime_class_name)
         yield f"The RuntimeClass {name}, which may add overhead, a nodeSelector and tolerations."
-    has_priority = spec.priority > 0 if spec.HasField("priority") else spec.priority_class_name
-    if not fits and has_priority and spec.preemption_policy != "Never":
-        yield "Preemption: with its priority, the Pod might evict others to make room."
     if workload.is_stand_in and spec.tolerations:
         keys = _names([each.key for each in spec.tolerations])
         yield f"The taints of nodes, which a real Pod would have to tolerate: {keys}."
+
+
+def _of_preemption(problem: Problem, crowded: Collection[NodeInfo]) -> Iterator[str]:
+    spec = problem.workload.pod.spec
+    has_priority = spec.priority > 0 if spec.HasField("priority") else spec.priority_class_name
+    may_evict = has_priority and spec.preemption_policy != "Never"
+    if may_evict and any(each.node in crowded for each in problem.budget.over(problem.pods, 1)):
+        yield "Preemption: with its priority, the Pod might evict others to make room."
 
 
 def _of_the_owner(problem: Problem) -> Iterator[str]:

@@ -77,8 +77,9 @@ class _Attempt:
         ]
         """No replica changes what these say."""
         claims = Claims(problem)
+        self._prerequisites = claims.prerequisites
         self._cheap: list[Filter] = [
-            claims.prerequisites,
+            self._prerequisites,
             NodePorts(problem),
             NodeResources(problem, claims.extended.provides),
             self._spread,
@@ -90,6 +91,8 @@ class _Attempt:
         """Asked only about the nodes that pass the rest, as kube-scheduler does."""
         self._changing = self._cheap + self._costly
         self._steps = sum(each.steps for each in self._changing)
+        self._crowded: set[NodeInfo] = set()
+        """The selected nodes that were last refused for their room or their Pods."""
 
     def run(self) -> Fit:
         problem = self._problem
@@ -118,7 +121,7 @@ class _Attempt:
             result.halt, result.feasible = halt.with_traceback(None), []
             (result.blockers if result.placement else result.exclusions).insert(0, halt.exclusion)
         fits = result.placement.total() == result.replicas
-        result.not_considered += caveats.of(problem, fits=fits)
+        result.not_considered += caveats.of(problem, self._crowded, fits=fits)
         if result.replicas > 1 and result.placement and self._choices_matter():
             result.not_considered.append(caveats.CHOICES)
         for each in self._changing:
@@ -143,6 +146,7 @@ class _Attempt:
     ) -> list[NodeInfo]:
         """Those of the `selected` that will do. Why other `nodes` will not is added to `causes`."""
         passing = set(self._passing(self._cheap, nodes, causes))
+        self._crowded = {n for n in selected if n not in passing and self._prerequisites.admits(n)}
         nearest: list[Exclusion] = []
         feasible = self._passing(self._costly, [n for n in selected if n in passing], nearest)
         causes[:0] = nearest

@@ -10,6 +10,10 @@ _MOST_LISTED = 5
 _MOST_COMPARED = 1000
 
 
+def about_defect(version: str, defect: str) -> str:
+    return f"A defect of kube-scheduler {version}: it {defect}. This answer is the intended one."
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
@@ -26,7 +30,7 @@ def pod_name(key: tuple[str, str]) -> str:
 def these(nodes: Sized, *, possessive: bool = False) -> str:
     if len(nodes) == 1:
         return "this node's" if possessive else "this node"
-    return "each node's" if possessive else "these nodes"
+    return "these nodes'" if possessive else "these nodes"
 
 
 def some_of(words: Sequence[str], joint: str = "and", most: int = _MOST_LISTED) -> str:

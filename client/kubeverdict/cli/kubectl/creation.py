@@ -14,7 +14,7 @@ _JOB_PREFIX = "batch.kubernetes.io/"
 
 def as_created(old: Json, new: Json) -> Json:
     """`old` is a manifest with a name, and `new` is applied to it."""
-    created = orjson.loads(orjson.dumps(old))  # A copy in which no YAML alias shares a map.
+    created: Json = orjson.loads(orjson.dumps(old))  # So no YAML alias shares a map.
     match created:
         case {"kind": "Job", "metadata": {"name": name}, "spec": dict(spec)}:
             _complete_job(name, spec)

@@ -44,11 +44,11 @@ def _notes(fittings: list[Fitting]) -> list[str]:
 
 
 def _causes(fitting: Fitting, paint: Painter) -> Iterator[str]:
-    """Of the first Pod that has no node."""
+    """Of the first Pod that has no node, even if none is wanted."""
     response = fitting.response
-    causes = (
-        [] if response.outcome == api.FIT_OUTCOME_FITS else response.blockers or response.exclusions
-    )
+    if response.outcome == api.FIT_OUTCOME_FITS and response.feasible:
+        return
+    causes = response.blockers or response.exclusions
     for cause in causes[:_MOST_CAUSES]:
         yield from finding_lines(fitting.manifest, cause.reason, "cause", paint)
         if cause.nodes:
@@ -68,7 +68,7 @@ def _conclusion(fitting: Fitting, paint: Painter) -> Iterator[str]:
     if not response.outcome:
         yield opening
         return
-    yield f"{opening}: found a node for {response.placed:,} of {counted(response.replicas, 'Pod')}"
+    yield f"{opening}: {_count(fitting)}"
     if response.replicas > 1 and response.placed:
         placement = sorted(response.placement.items(), key=lambda each: (-each[1], each[0]))
         yield f"  placed on: {_some_of([f'{name} ({count:,})' for name, count in placement])}"
@@ -79,6 +79,15 @@ def _conclusion(fitting: Fitting, paint: Painter) -> Iterator[str]:
         yield f"  devices on {escape(best.name)}: {_some_of(devices)}"
     for note in response.not_considered:
         yield paint(f"  not considered: {escape(note)}", Style.DIM)
+
+
+def _count(fitting: Fitting) -> str:
+    response = fitting.response
+    if response.replicas:
+        return f"found a node for {response.placed:,} of {counted(response.replicas, 'Pod')}"
+    if fitting.manifest.kind == "DaemonSet":
+        return "it selects no node, so it wants no Pod"
+    return "it wants no Pod; to try some, add --replicas"
 
 
 def _some_of(names: Sequence[str]) -> str:

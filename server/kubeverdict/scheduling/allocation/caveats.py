@@ -7,11 +7,13 @@ from kubeverdict.scheduling.allocation.allocator import Attempt
 from kubeverdict.scheduling.allocation.candidates import Candidate
 from kubeverdict.scheduling.allocation.requests import Claim, Option
 from kubeverdict.scheduling.allocation.setting import Setting
+from kubeverdict.scheduling.phrases import about_defect
 
 ORDER = (
     "Which devices each replica gets: some serve several nodes, so another order of placing could "
     "end with another count."
 )
+_OPEN_IT = " If the cluster has it open, say so in feature_gates."
 
 
 def about_gates(setting: Setting) -> Iterator[str]:
@@ -21,9 +23,7 @@ def about_gates(setting: Setting) -> Iterator[str]:
         if gate in release.gates:
             yield f"What {names} means for allocation: the feature gate {gate} is not modelled."
         else:
-            hint = " If the cluster has it open, say so in feature_gates." * release.has_closed(
-                gate
-            )
+            hint = _OPEN_IT if release.has_closed(gate) else ""
             yield f"Ignored fields: {names}. Each {gate.how_to_get(release.version)}.{hint}"
 
 
@@ -50,8 +50,7 @@ def about_defects(
     if has.defect_plugin_resource_sought and mixes_plugins:
         found.append("seeks a device plugin's resource in slices too, beside any other device")
     for defect in found:
-        version = setting.release.version
-        yield f"A defect of kube-scheduler {version}: it {defect}. This answer is the intended one."
+        yield about_defect(setting.release.version, defect)
 
 
 def _takes_several(request: Sequence[Option]) -> bool:

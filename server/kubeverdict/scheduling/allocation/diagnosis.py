@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum, auto
-from itertools import islice, takewhile
+from itertools import islice
 from typing import NamedTuple
 
 from kubeverdict.scheduling.allocation.allocator import Allocator, Attempt
@@ -187,10 +187,9 @@ class Diagnosis:
         options = [choice.option for request in requests for choice in request]
         constraints = list({each: None for option in options for each in option.constraints})
         if not constraints or not self._is_met(requests, constraints):
-            sizes = range(1, len(requests))
-            met = sum(
-                1 for _ in takewhile(lambda n: self._is_met(requests[:n], constraints), sizes)
-            )
+            met = 0
+            while met + 1 < len(requests) and self._is_met(requests[: met + 1], constraints):
+                met += 1
             return Miss(Cause(Stage.TOGETHER, requests[met][0].option), attempt)
         for index, constraint in enumerate(constraints[:-1]):
             if not self._is_met(requests, constraints[index + 1 :]):

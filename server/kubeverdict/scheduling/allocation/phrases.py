@@ -11,6 +11,8 @@ from kubeverdict.findings.wording import nearest, quote
 from kubeverdict.k8s.core.v1.pod_pb2 import Pod
 from kubeverdict.scheduling.allocation.devices import Device
 from kubeverdict.scheduling.allocation.holdings import Holder
+from kubeverdict.scheduling.phrases import REPLICA
+from kubeverdict.scheduling.snapshot import FINISHED
 
 if TYPE_CHECKING:
     from kubeverdict.cel.runtime import Reference
@@ -85,7 +87,7 @@ def values_on_offer(references: Sequence[Reference], among: Sequence[Device]) ->
 def holder(held_by: Holder, pods: Mapping[tuple[str, str], Pod]) -> str:
     namespace, claim = held_by
     if claim is None:
-        return "an earlier replica"
+        return REPLICA
     title = f"ResourceClaim {quote(f'{namespace}/{claim.metadata.name}')}"
     consumers = claim.status.reserved_for
     if not consumers:
@@ -96,6 +98,6 @@ def holder(held_by: Holder, pods: Mapping[tuple[str, str], Pod]) -> str:
     pod, state = pods.get((namespace, first.name)), ""
     if pod is None and pods:
         state = " (not in the snapshot)"
-    elif pod and pod.status.phase in ("Succeeded", "Failed"):
+    elif pod and pod.status.phase in FINISHED:
         state = " (finished)"
     return f"{title} for the Pod {quote(first.name)}{state}{more}"

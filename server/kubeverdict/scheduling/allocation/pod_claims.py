@@ -117,11 +117,12 @@ class PodClaims:
 
     def _miss(self, kind: str, name: str, path: Path) -> None:
         same, other = list(self._snapshot.claims), list(self._snapshot.claim_templates)
-        other_kind = "ResourceClaimTemplate"
+        other_kind, other_field = "ResourceClaimTemplate", "resourceClaimTemplateName"
         if kind == other_kind:
-            same, other, other_kind = other, same, "ResourceClaim"
+            same, other = other, same
+            other_kind, other_field = "ResourceClaim", "resourceClaimName"
         if (self._namespace, name) in other:
-            hint = f", but a {other_kind} of that name; use r{other_kind[1:]}Name"
+            hint = f", but a {other_kind} of that name; use {other_field}"
         elif elsewhere := [quote(namespace) for namespace, each in same if each == name]:
             hint = f"; there is one in {phrases.listed(elsewhere)}, but a Pod uses only its own"
         else:
