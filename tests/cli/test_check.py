@@ -24,7 +24,7 @@ from tests.cli.manifests import DEPLOYMENT, EXAMPLES, SERVICE, as_json, as_list,
         (
             ".",
             1,
-            "7 valid (3 on scheduling fields only; add --whole for all), "
+            "13 valid (5 on scheduling fields only; add --whole for all), "
             "1 invalid, 7 skipped, 1 warning",
         ),
     ],
