@@ -303,6 +303,35 @@ BY_VERSION = {
         "H2CContainerProbe",
         {"1.37": [("spec.containers[0].livenessProbe.httpGet.protocol", "Invalid")]},
     ),
+    "a Pod's negative generation": (
+        pod() | {"metadata": {"name": "demo", "generation": -1}},
+        "",
+        {"1.32": [("metadata.generation", "Invalid")], "1.33": []},
+    ),
+    "an init container's restart rules without a policy": (
+        init(restartPolicyRules=[{"action": "Restart"} | EXIT]),
+        "ContainerRestartRules",
+        {"1.34": [], "1.35": [("spec.initContainers[0].restartPolicy", "Required")]},
+    ),
+    "processes that are shared with the node too": (
+        pod(hostPID=True, shareProcessNamespace=True),
+        "",
+        {
+            "1.36": [("spec.securityContext.shareProcessNamespace", "Invalid")],
+            "1.37": [("spec.shareProcessNamespace", "Invalid")],
+        },
+    ),
+    "a whole number whose thousandths overflow": (
+        pod({"resources": {"limits": {"a.io/b": "1Ei"}}}),
+        "",
+        {
+            "1.37": [
+                ("spec.containers[0].resources.limits[a.io/b]", "Invalid"),
+                ("spec.containers[0].resources.requests[a.io/b]", "Invalid"),
+            ],
+            "1.38": [],
+        },
+    ),
     "a StatefulSet that is recreated": (
         workload("StatefulSet", updateStrategy={"type": "Recreate"}),
         "StatefulSetRecreateStrategy",
@@ -332,7 +361,35 @@ def as_stored(value):
     return value
 
 
+OWN_SELECTOR = job(selector={"matchLabels": {"a": "b"}})
+OWN_SELECTOR["spec"]["template"]["metadata"] = {"labels": {"a": "b"}}
+OWN_SELECTOR["metadata"]["uid"] = "1"
+SLASHED = slice_of(attributes={"a/b/c": {"int": 1}})
+NEXT_POOL = {"name": "pool", "resourceSliceCount": 1, "generation": 1}
+
 UPDATES = {
+    "a Job that keeps its selector, and drops manualSelector": (
+        OWN_SELECTOR,
+        with_spec(OWN_SELECTOR, manualSelector=True),
+        {
+            "1.36": [
+                ("spec.selector", "Invalid"),
+                ("spec.template.metadata.labels[job-name]", "Required"),
+                ("spec.template.metadata.labels[controller-uid]", "Required"),
+            ],
+            "1.37": [],
+        },
+    ),
+    "a slice that keeps its devices, and a name with two slashes": (
+        with_spec(SLASHED, pool=NEXT_POOL),
+        SLASHED,
+        {"1.37": [], "1.38": []},
+    ),
+    "a slice that changes a device with such a name": (
+        slice_of(attributes={"a/b/c": {"int": 2}}),
+        SLASHED,
+        {"1.37": [], "1.38": [("spec.devices[0].attributes", "Invalid")]},
+    ),
     "a suspended Job's resources": (
         as_stored(suspended("2")),
         as_stored(suspended("1")),
@@ -366,3 +423,92 @@ def test_updates_by_version(new, old, expected):
     assert {
         v: causes(judge(new, old, kubernetes_version=v, whole=True)) for v in expected
     } == expected
+
+
+def mounted(**mount):
+    mounts = [{"name": "data", "mountPath": "/data", **mount}]
+    return pod({"volumeMounts": mounts}, volumes=[{"name": "data", "image": {"reference": "a"}}])
+
+
+PAGES = {"limits": {"cpu": "1", "hugepages-2Mi": "2Mi"}}
+
+# The new and the old object, the version, the gate to open, and the words.
+HINTS = {
+    "an init container's policy": (
+        init(restartPolicy="Never"),
+        None,
+        "1.33",
+        "",
+        "ContainerRestartRules, which exists from 1.34",
+    ),
+    "a sidecar's restart rules": (
+        init(restartPolicy="Always", restartPolicyRules=[{"action": "Restart"} | EXIT]),
+        None,
+        "1.35",
+        "",
+        "RestartAllContainersOnContainerExits, open by default from 1.36",
+    ),
+    "the node's network in a user namespace": (
+        pod(hostNetwork=True, hostUsers=False),
+        None,
+        "1.34",
+        "",
+        "UserNamespacesHostNetworkSupport, which exists from 1.35",
+    ),
+    "a part of an image volume": (
+        mounted(subPath="a"),
+        None,
+        "1.32",
+        "ImageVolume",
+        "1.33 or later",
+    ),
+    "a pod's own huge pages": (
+        pod(resources=PAGES),
+        None,
+        "1.32",
+        "PodLevelResources",
+        "before 1.33",
+    ),
+    "a StatefulSet that is recreated": (
+        workload("StatefulSet", updateStrategy={"type": "Recreate"}),
+        None,
+        "1.34",
+        "",
+        "StatefulSetRecreateStrategy, which exists from 1.37",
+    ),
+    "a StatefulSet's history": (*UPDATES["a StatefulSet's history"][:2], "1.32", "", "from 1.33"),
+    "a suspended Job's resources": (
+        *UPDATES["a suspended Job's resources"][:2],
+        "1.35",
+        "",
+        "MutablePodResourcesForSuspendedJobs, open by default from 1.36",
+    ),
+}
+
+
+@pytest.mark.parametrize(("new", "old", "version", "gate", "words"), HINTS.values(), ids=HINTS)
+def test_what_a_later_version_allows_says_so(new, old, version, gate, words):
+    gates = {gate: True} if gate else {}
+    verdict = judge(new, old, whole=True, kubernetes_version=version, feature_gates=gates)
+    assert words in verdict.violations[0].message
+
+
+SPREAD = {"maxSkew": 1, "topologyKey": "zone", "whenUnsatisfiable": "DoNotSchedule"}
+
+
+@pytest.mark.parametrize(
+    ("value", "before", "after"),
+    [
+        (
+            pod(topologySpreadConstraints=[SPREAD | {"labelSelector": {}}]),
+            ["spread.selector.empty"],
+            [],
+        ),
+        (with_spec(TAINT_RULE, deviceSelector={}), [], ["taint_rule.selector.empty"]),
+        (with_spec(TAINT_RULE, deviceSelector={"driver": "a.io"}), [], []),
+        (TAINT_RULE, [], []),
+    ],
+)
+def test_an_empty_selector_before_and_from_1_38(value, before, after):
+    verdicts = [judge(value, kubernetes_version=version) for version in ("1.37", "1.38")]
+    assert [[each.rule for each in verdict.warnings] for verdict in verdicts] == [before, after]

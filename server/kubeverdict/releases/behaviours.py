@@ -34,6 +34,7 @@ class Behaviours:
     # Pods and workloads.
     any_node_values = _up_to("1.32")
     """A value in a required node term need not be a label value."""
+    pod_generation_as_sent = _up_to("1.32")
     mirror_claims_refused = _from("1.33")
     whole_image_volumes = _up_to("1.32")
     """An image volume cannot be mounted with a subPath."""
@@ -59,12 +60,19 @@ class Behaviours:
     """Its pod spec, and the specs of its claim templates."""
     spread_keys_merged = _from("1.34")
     """A new Pod's matchLabelKeys become expressions of its spread constraints' selectors."""
+    init_restart_rules_need_policy = _from("1.35")
+    job_updates_checked_as_new = _up_to("1.36")
+    """An update is held to the rules on a new Job's name, generated labels and selector."""
     init_containers_never_resize = _from("1.36")
     """Unless it is a sidecar, an init container cannot ask to be restarted for a resize."""
     image_volumes_named = _from("1.37")
     """In a template too."""
     sys_admin_ratcheted = _from("1.37")
     """An update may keep CAP_SYS_ADMIN beside a ban on privilege escalation."""
+    large_amounts_whole = _from("1.38")
+    """A whole number still counts as one where its thousandths overflow 64 bits."""
+    empty_spread_selector_counts = _from("1.38")
+    """The scheduler counts every Pod of the namespace for it, and no longer none."""
 
     # DRA: what is refused.
     shaped_as_v1beta1 = _up_to("1.32")
@@ -96,6 +104,8 @@ class Behaviours:
     """A device's own nodeSelector has one term, as a slice's has."""
     amounts_checked = _from("1.38")
     """Counters and requested capacities are not negative, and a use of a counter has an amount."""
+    all_devices_spelt_out = _from("1.38")
+    """A DeviceTaintRule for every device should say `all`."""
     devices_take_storage = _from("1.38")
     """Of their node's ephemeral-storage."""
 
@@ -109,6 +119,7 @@ class Behaviours:
     bad_keys_at_map = _from("1.36")
     restart_rules_counted = _from("1.36")
     stateful_set_changes_at_field = _from("1.37")
+    shared_processes_at_field = _from("1.37")
     owners_indexed = _from("1.37")
     conditions_have_required_fields = _from("1.37")
 

@@ -22,6 +22,7 @@ _ROWS = {
     "pod.eviction_responder": _with(gates.EVICTION_RESPONDERS),
     "pod.hostname_override": _with(gates.HOSTNAME_OVERRIDE),
     "pod.toleration.value.number": _with(gates.COMPARING_TOLERATIONS),
+    "spread.selector.empty": until("1.37"),
     "stateful_set.update": until("1.36"),
     # DRA.
     "attribute.list": _with(gates.LIST_ATTRIBUTES),
@@ -49,6 +50,7 @@ _ROWS = {
     "request.derived": _with(gates.DERIVED_ATTRIBUTES),
     "slice.devices.advanced_limit": Behaviours.fewer_advanced_devices,
     "slice.skipped_operations": _with(gates.NODE_OPERATIONS),
+    "taint_rule.selector.empty": Behaviours.all_devices_spelt_out,
 }
 _SPANS = {start: span for starts, span in _ROWS.items() for start in starts.split()}
 

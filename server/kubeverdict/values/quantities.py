@@ -107,6 +107,14 @@ def to_int64(text: str, shift: int = 0) -> int:
     return _low_bits(whole, 0)
 
 
+def is_whole(text: str, *, overflows: bool) -> bool:
+    """Once it is rounded up to thousandths. Go held those in 64 bits, which may `overflow`."""
+    if overflows:
+        return not to_int64(text, 3) % 1000
+    amount = amount_of(round_up_to_thousandths(text))
+    return amount == amount.to_integral_value()
+
+
 def _outgrows_int64(text: str) -> bool:
     """Whether Go reads this spelling into a big decimal."""
     _, whole, fraction, suffix = re.split(r"^[-+]?([0-9]*)\.?([0-9]*)", text)

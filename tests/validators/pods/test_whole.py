@@ -125,6 +125,21 @@ MESSAGES = {
         'add a limit of "1"',
     ),
     "a source behind a gate": (pod(from_file("data")), "dropped unless the gate EnvFiles is on"),
+    "a whole number that is too large": (
+        workload("Deployment", {"containers": [APP | limits(**{"a.io/b": "1Ei"})]}),
+        "a whole number below 9P",
+    ),
+    "half a huge page": (
+        workload("Deployment", {"containers": [APP | limits(cpu=1, **{"hugepages-2Mi": "1Mi"})]}),
+        'a multiple of the page size, "2Mi", not "1Mi"',
+    ),
+    "containers that outgrow their pod": (
+        pod(
+            {"resources": {"requests": {"memory": "1536Mi"}}},
+            resources={"requests": {"memory": "1Gi"}},
+        ),
+        'request is "1Gi", but its containers ask for 1.5Gi',
+    ),
     "a misplaced field": (pod(ports=[{"containerPort": 80}]), "at spec.containers[*].ports"),
     "a misspelt field, deep down": (
         pod({"livenessProbe": {"httpGet": {"port": 80, "sheme": "HTTP"}}}),
@@ -179,6 +194,12 @@ def init(policy):
     return pod(initContainers=[APP | {"name": "init", "restartPolicy": policy}])
 
 
+def owned_by(*uids):
+    owners = [{"apiVersion": "v1", "kind": "A", "name": "a", "uid": uid} for uid in uids]
+    return {"metadata": {"name": "demo", "ownerReferences": owners}}
+
+
+INIT_ANNOTATION = "pod.beta.kubernetes.io/init-containers"
 SURGE = {"rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}}
 
 # Each has an object that earns the warning, and a near miss.
@@ -202,6 +223,32 @@ WARNINGS = {
         workload("DaemonSet", on_host(hostPort=80), updateStrategy=SURGE),
         workload("DaemonSet", on_host(hostPort=80)),
         (f"{TEMPLATE}.containers[0].ports[0]", "rollout.host_port.taken"),
+    ),
+    "a Job with more indexes than its status can list": (
+        job(completionMode="Indexed", completions=100_001, parallelism=10_001),
+        job(completionMode="Indexed", completions=100_001, parallelism=10_000),
+        ("spec.parallelism", "job.indexes.many"),
+    ),
+    "a node label without a successor": (
+        pod(nodeSelector={"app.kubernetes.io/created-by": "a"}),
+        pod(nodeSelector={"app.kubernetes.io/managed-by": "a"}),
+        ("spec.nodeSelector[app.kubernetes.io/created-by]", "node_label.key.retired"),
+    ),
+    "init containers in an annotation": (
+        pod() | {"metadata": {"name": "demo", "annotations": {INIT_ANNOTATION: "[]"}}},
+        pod()
+        | {"metadata": {"name": "demo", "annotations": {"example.com/init-containers": "[]"}}},
+        (f"metadata.annotations[{INIT_ANNOTATION}]", "pod.annotation.obsolete"),
+    ),
+    "a Pod's owner twice": (
+        pod() | owned_by("1", "1"),
+        pod() | owned_by("1", "2"),
+        ("metadata.ownerReferences[1]", "pod.entry.repeated"),
+    ),
+    "a Job's owner twice": (
+        job() | owned_by("1", "1"),
+        job() | owned_by("1", "2"),
+        ("metadata.ownerReferences[1]", "pod.entry.repeated"),
     ),
     "a StatefulSet's long name": (
         workload("StatefulSet", name="a" * 53),
@@ -239,6 +286,37 @@ def test_without_the_option_a_jobs_fixed_node_selector_is_a_warning(suspend):
     verdict = judge(new, old)
     assert verdict.outcome == api.OUTCOME_VALID
     assert found(verdict.warnings) == [("spec.template", "job.update.scheduling")] * (not suspend)
+
+
+def test_a_job_as_first_written_is_told_what_its_author_changed():
+    new, old = (job({"nodeSelector": {"pool": pool}}) for pool in "ab")
+    messages = {each.rule: each.message for each in judge(new, old, whole=True).violations}
+    assert messages["job.update.template"].startswith("spec.template.spec.nodeSelector[pool] ")
+
+
+def test_a_dropped_annotation_is_no_change_to_a_job():
+    new, old = (job(manualSelector=True, selector={}) for _ in range(2))
+    new["spec"]["template"]["metadata"] = {"annotations": {INIT_ANNOTATION: "[]"}}
+    assert judge(new, old, whole=True).outcome == api.OUTCOME_VALID
+
+
+def test_a_claim_templates_status_is_rounded_before_it_is_compared():
+    new, old = (
+        workload(
+            "StatefulSet", volumeClaimTemplates=[{"metadata": {"name": "a"}, "status": status}]
+        )
+        for status in ({"capacity": {"storage": "1n"}}, {"capacity": {"storage": "1m"}})
+    )
+    assert judge(new, old, whole=True).outcome == api.OUTCOME_VALID
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_an_env_file_is_sought_in_the_last_volume_of_its_name(step):
+    volumes = [{"name": "data"}, {"name": "data", "secret": {"secretName": "a"}}][::step]
+    verdict = judge(
+        pod(from_file("data"), volumes=volumes), whole=True, feature_gates={"EnvFiles": True}
+    )
+    assert ((FILE_VOLUME, "container.env.volume.type") in found(verdict.violations)) == (step == 1)
 
 
 def test_a_binary_form_loses_the_fields_of_other_versions():

@@ -60,7 +60,7 @@ CHOICE_SINGLE = Rule(
 CHOICE_EXACTLY_ONE = Rule(
     "choice.exactly_one",
     INVALID,
-    "needs exactly one of {choices}, but has {found}",
+    "has {found}, but needs exactly one of {choices}",
     "Exactly one of several alternative fields is set.",
 )
 DNS_LABEL_FORMAT = names.DNS_LABEL.rule("name.dns_label", "The name of a container or the like")

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import INVALID
 from kubeverdict.k8s.resource.v1.slice_pb2 import ResourceSlice, ResourceSliceSpec
-from kubeverdict.validators.common.context import Context
+from kubeverdict.validators.common.context import STEPS_FOR_A_FINDING, Context
 from kubeverdict.validators.common.driver import check_driver_name
-from kubeverdict.validators.common.equality import check_immutable
+from kubeverdict.validators.common.equality import check_immutable, same
 from kubeverdict.validators.common.gates import drop_gated_fields
 from kubeverdict.validators.common.metadata import check_metadata, check_metadata_update
 from kubeverdict.validators.common.strategy import Findings, Scope, Strategy
@@ -15,9 +15,9 @@ from kubeverdict.validators.common.walking import within
 from kubeverdict.validators.dra.attributes import check_empty_lists
 from kubeverdict.validators.dra.counters import check_shared_counters
 from kubeverdict.validators.dra.devices import check_devices
-from kubeverdict.validators.dra.names import check_pool_name
+from kubeverdict.validators.dra.names import SLASHES, check_pool_name
 from kubeverdict.validators.dra.node_operations import check_skipped_operations
-from kubeverdict.validators.dra.nodes import check_slice_nodes
+from kubeverdict.validators.dra.nodes import TERM_SINGLE, check_slice_nodes
 from kubeverdict.validators.dra.partitions import check_partition_types
 from kubeverdict.validators.dra.warnings import warn_about_driver
 
@@ -69,13 +69,29 @@ def _check_spec(
     if (count := pool.resource_slice_count) < 1:
         yield SLICE_COUNT_POSITIVE.at("pool", "resourceSliceCount", count=count)
     yield from check_slice_nodes(spec, context)
-    yield from check_devices(spec, old, context)
+    yield from _check_devices(spec, old, context)
     if spec.shared_counters or context.empty_lists:
         yield from check_shared_counters(spec, context)
     if spec.HasField("partition_type_attribute"):
         yield from check_partition_types(spec, context.release)
     if operations := spec.skip_node_operations:
         yield from check_skipped_operations(operations, context)
+
+
+def _check_devices(
+    spec: ResourceSliceSpec, old: ResourceSliceSpec | None, context: Context
+) -> Iterator[Violation]:
+    """Two rules are younger than some stored slices, and spare a list that has not changed."""
+    are_kept = None
+    for violation in check_devices(spec, old, context):
+        if old and violation.rule in (SLASHES, TERM_SINGLE):
+            context.budget.spend(STEPS_FOR_A_FINDING)
+            if are_kept is None:
+                new, before = (ResourceSliceSpec(devices=each.devices) for each in (spec, old))
+                are_kept = same(new, before, context)
+            if are_kept:
+                continue
+        yield violation
 
 
 def _node_name(spec: ResourceSliceSpec) -> str | None:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from kubeverdict.findings import Violation
+from kubeverdict.findings.reasons import INVALID
+from kubeverdict.findings.rule import WarningRule
 from kubeverdict.k8s.resource.v1.taint_rule_pb2 import DeviceTaintRule
 from kubeverdict.validators.common.checks import (
     FIELD_CONFLICT,
@@ -26,6 +28,13 @@ from kubeverdict.validators.dra.conditions import check_conditions
 from kubeverdict.validators.dra.names import DEVICE_FORMAT, check_pool_name
 from kubeverdict.validators.dra.selectors import check_selectors
 from kubeverdict.validators.dra.taints import check_taint
+
+SELECTOR_EMPTY = WarningRule(
+    "taint_rule.selector.empty",
+    INVALID,
+    "is empty, so every device of every driver is tainted; name a driver, or set all to true",
+    "A DeviceTaintRule selects every device without saying all.",
+)
 
 
 def _prepare(rule: DeviceTaintRule, old: DeviceTaintRule | None, _: Context) -> Findings:
@@ -91,6 +100,12 @@ def _check_selector(selector: Any, old: Any, context: Context) -> Iterator[Viola
                 yield from check_selectors(value, context, stored, also_as_new=False)
 
 
+def _warn(rule: DeviceTaintRule, _old: DeviceTaintRule | None, context: Context) -> Findings:
+    is_empty = rule.spec.HasField("device_selector") and not set_fields(rule.spec.device_selector)
+    if is_empty and context.release.all_devices_spelt_out:
+        yield SELECTOR_EMPTY.at("spec", "deviceSelector")
+
+
 TAINT_RULE = Strategy(
     scope=Scope.CLUSTER,
     prepare=_prepare,
@@ -98,4 +113,5 @@ TAINT_RULE = Strategy(
     validate=_validate,
     validate_update=_validate_update,
     validate_status=_validate_status,
+    warn=_warn,
 )

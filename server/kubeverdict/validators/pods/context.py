@@ -23,7 +23,9 @@ class PodContext(Context):
     # Filled in for the rules of a whole spec.
     spec: PodSpec = field(default_factory=PodSpec)
     volumes: dict[str, VolumeSource] = field(default_factory=dict)
-    faulty_volumes: set[str] = field(default_factory=set)
+    """The last of each name."""
+    sound_volumes: dict[str, VolumeSource] = field(default_factory=dict)
+    """The first of each name that has no fault. Only these can be mounted."""
 
     # Checks that are younger than some stored objects. `ratcheting` turns them off for an update.
     node_values: bool = True

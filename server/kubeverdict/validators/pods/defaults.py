@@ -37,6 +37,11 @@ def _default_resources(resources: ResourceRequirements | claims.VolumeResourceRe
     _round(resources.requests)
 
 
+def _default_claim_status(status: claims.PersistentVolumeClaimStatus) -> None:
+    _round(status.capacity)
+    _round(status.allocated_resources)
+
+
 def _complete_spec(spec: PodSpec) -> None:
     spec.security_context.SetInParent()
     spec.service_account = spec.service_account_name = (
@@ -94,6 +99,7 @@ POD_SPEC_DEFAULTS = Defaults(
         Container: _default_container,
         ResourceRequirements: _default_resources,
         claims.VolumeResourceRequirements: _default_resources,
+        claims.PersistentVolumeClaimStatus: _default_claim_status,
         volume_pb2.Volume: _default_volume,
     },
 )

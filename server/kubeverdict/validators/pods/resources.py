@@ -19,7 +19,7 @@ from kubeverdict.validators.pods.claims import check_uses
 from kubeverdict.validators.pods.context import PodContext
 from kubeverdict.validators.pods.resource_totals import HUGE_PAGES, is_pod_level, total_of
 from kubeverdict.values.names import is_extended_resource, is_qualified_name
-from kubeverdict.values.quantities import amount_of, parse_quantity, to_int64
+from kubeverdict.values.quantities import amount_of, is_whole, parse_quantity, to_int64
 
 NAME_KNOWN = Rule(
     "resources.name.known",
@@ -30,13 +30,13 @@ NAME_KNOWN = Rule(
 WHOLE_NUMBER = Rule(
     "resources.amount.whole",
     INVALID,
-    "must be a whole number, not {value!r}, since {name} cannot be split",
+    "must be a whole number{bound}, not {value!r}, since {name} cannot be split",
     "An extended resource is counted in whole units.",
 )
 WHOLE_PAGES = Rule(
     "resources.huge_pages.whole",
     INVALID,
-    "must be a whole number of pages of a valid size, and {value!r} is not one of {size!r}",
+    "must be a multiple of the page size, {size!r}, not {value!r}{hint}",
     "Huge pages are asked for in multiples of their size.",
 )
 HUGE_PAGES_ALONE = Rule(
@@ -67,7 +67,7 @@ LIMIT_REQUIRED = Rule(
 POD_LEVEL_NAME = Rule(
     "resources.pod.name",
     NOT_SUPPORTED,
-    "{name!r} cannot be set for a whole pod; move it to a container",
+    "{name!r} cannot be set for a whole pod{before}; move it to a container",
     "A pod's own resources are cpu, memory and huge pages.",
 )
 OVER_POD_LEVEL = Rule(
@@ -132,7 +132,7 @@ def _check_totals(spec: PodSpec, context: Context) -> Iterator[Violation]:
             )
             pod = own[name].value if name in own else "0"
             if is_summed and (name in own or covers_all) and total > amount_of(pod):
-                facts = {"name": name, "side": side, "pod": pod, "amount": _shown(total)}
+                facts = {"name": name, "side": side, "pod": pod, "amount": _shown(total, pod)}
                 yield OVER_POD_LEVEL.at(f"{side}s", key(name), who="its containers ask", **facts)
     limits = spec.resources.limits
     for index, container in enumerate(spec.containers):
@@ -145,8 +145,13 @@ def _check_totals(spec: PodSpec, context: Context) -> Iterator[Violation]:
                 )
 
 
-def _shown(amount: Decimal) -> str:
-    return f"{amount.normalize():f}" if abs(amount.adjusted()) < 30 else str(amount)
+def _shown(amount: Decimal, other: str) -> str:
+    """In the unit of the `other` quantity, so that the two are easy to compare."""
+    if abs(amount.adjusted()) >= 30:
+        return str(amount)
+    unit = other.lstrip("+-.0123456789")
+    unit = unit if unit.isalpha() else ""
+    return f"{(amount / amount_of(f'1{unit}')).normalize():f}{unit}"
 
 
 def _check_amounts(
@@ -154,7 +159,10 @@ def _check_amounts(
 ) -> Iterator[Violation]:
     for field, quantities in (("limits", limits), ("requests", requests)):
         for name in context.budget.over(sorted(quantities), _STEPS_FOR_AN_AMOUNT):
-            for violation in (*check_name(name), *_check_amount(name, quantities[name].value)):
+            for violation in (
+                *check_name(name),
+                *_check_amount(name, quantities[name].value, context.release),
+            ):
                 yield violation.under(field, key(name))
     for name in context.over(sorted(requests)):
         request, can_overcommit = requests[name].value, _is_native(name) and not _is_pages(name)
@@ -174,21 +182,25 @@ def _check_amounts(
         yield HUGE_PAGES_ALONE.at()
 
 
-def _check_amount(name: str, text: str) -> Iterator[Violation]:
+def _check_amount(name: str, text: str, release: Release) -> Iterator[Violation]:
     if text.startswith("-") and amount_of(text) < 0:
         yield NUMBER_RANGE.at(range="at least 0", value=text, hint="")
     if name in _BASIC:
         return
-    if (name in _COUNTED.split() or is_extended_resource(name)) and to_int64(text, 3) % 1000:
-        yield WHOLE_NUMBER.at(name=name, value=text)
-    if _is_pages(name) and not _is_whole_pages(text, size := name.removeprefix(HUGE_PAGES)):
-        yield WHOLE_PAGES.at(value=text, size=size)
+    is_counted = name in _COUNTED.split() or is_extended_resource(name)
+    if is_counted and not is_whole(text, overflows=not release.large_amounts_whole):
+        bound = " below 9P" if is_whole(text, overflows=False) else ""
+        yield WHOLE_NUMBER.at(name=name, value=text, bound=bound)
+    if _is_pages(name):
+        if not _is_page_size(size := name.removeprefix(HUGE_PAGES)):
+            yield WHOLE_PAGES.at(value=text, size=size, hint="; name a real size, such as 2Mi")
+        elif to_int64(text) % to_int64(size):
+            yield WHOLE_PAGES.at(value=text, size=size, hint="")
 
 
-def _is_whole_pages(text: str, size: str) -> bool:
-    if (parse_quantity(size) or 0) <= 0 or to_int64(size, 3) % 1000 or not to_int64(size):
-        return False
-    return not to_int64(text) % to_int64(size)
+def _is_page_size(size: str) -> bool:
+    is_positive = (parse_quantity(size) or 0) > 0
+    return is_positive and is_whole(size, overflows=True) and to_int64(size) != 0
 
 
 def _check_container_name(name: str) -> tuple[Violation, ...]:
@@ -203,7 +215,10 @@ def _check_pod_level_name(release: Release, name: str) -> tuple[Violation, ...]:
     is_standard = name in _BASIC or name in _OF_QUOTAS or _is_pages(name.removeprefix("requests."))
     if not is_qualified_name(name) or not ("/" in name or is_standard):
         return (_unknown(name),)
-    return () if is_pod_level(name, release) else (POD_LEVEL_NAME.at(name=name),)
+    if is_pod_level(name, release):
+        return ()
+    before = f" before {Release.pod_level_huge_pages.first}" if _is_pages(name) else ""
+    return (POD_LEVEL_NAME.at(name=name, before=before),)
 
 
 def _unknown(name: str) -> Violation:

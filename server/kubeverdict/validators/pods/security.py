@@ -186,16 +186,23 @@ POD_SECURITY = Table(
 def check_namespaces(spec: PodSpec, context: PodContext) -> Iterator[Violation]:
     """The Linux namespaces that a pod shares with its node."""
     if spec.share_process_namespace and spec.host_pid:
-        path = renamed("securityContext.shareProcessNamespace", "shareProcessNamespace")
-        yield FIELD_CONFLICT.at(path, when="beside hostPID", advice="keep one of them")
+        inside = () if context.release.shared_processes_at_field else (renamed("securityContext"),)
+        yield FIELD_CONFLICT.at(
+            *inside, "shareProcessNamespace", when="beside hostPID", advice="keep one of them"
+        )
     if has_user_namespace(spec):
+        when = "while hostUsers is false"
+        if spec.host_network and HOST_NETWORK_USERS not in context.release.gates:
+            needs = HOST_NETWORK_USERS.how_to_get(context.release.version)
+            yield FIELD_FORBIDDEN.at(
+                "hostNetwork", when=when, advice=f"remove one, as that {needs}"
+            )
         for is_shared, step in (
-            (spec.host_network and HOST_NETWORK_USERS not in context.release.gates, "hostNetwork"),
             (spec.host_pid, renamed("HostPID", "hostPID")),
             (spec.host_ipc, renamed("HostIPC", "hostIPC")),
         ):
             if is_shared:
-                yield FIELD_FORBIDDEN.at(step, when="while hostUsers is false", advice="remove one")
+                yield FIELD_FORBIDDEN.at(step, when=when, advice="remove one")
 
 
 def has_user_namespace(spec: PodSpec) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from kubeverdict.findings import Violation
 from kubeverdict.k8s.core.v1.pod_pb2 import Pod, PodSpec, PodTemplateSpec
 from kubeverdict.k8s.core.v1.pod_template_pb2 import PodTemplate
 from kubeverdict.k8s.core.v1.scheduling_pb2 import Affinity, NodeAffinity, NodeSelector
@@ -13,7 +14,7 @@ from kubeverdict.validators.common.node_selector import check_node_selector
 from kubeverdict.validators.common.strategy import Findings, Scope, Strategy, keep
 from kubeverdict.validators.pods.affinity import check_affinity, check_node_affinity
 from kubeverdict.validators.pods.context import PodContext
-from kubeverdict.validators.pods.controllers import spec_of
+from kubeverdict.validators.pods.controllers import spec_of, template_of
 from kubeverdict.validators.pods.defaults import default_as_pod, default_spec
 from kubeverdict.validators.pods.gates import drop_gated
 from kubeverdict.validators.pods.pod import check_pod, check_pod_update
@@ -27,6 +28,7 @@ from kubeverdict.validators.pods.template import (
     check_pod_template_update,
     check_template,
 )
+from kubeverdict.validators.pods.warnings.annotations import drop_init_annotations
 from kubeverdict.validators.pods.warnings.kinds import warn_fragment, warn_pod, warn_templated
 
 
@@ -39,10 +41,19 @@ def _default(holder: Any, context: Context) -> None:
 
 
 def prepare_templated(new: Any, old: Any, context: Context) -> Findings:
-    new.metadata.generation = 1  # Storage counts it, so what was sent is not judged.
+    if not (context.release.pod_generation_as_sent and isinstance(new, Pod)):
+        new.metadata.generation = 1  # Storage counts it, so what was sent is not judged.
     if old is not None and not was_stored(old.metadata):
-        drop_gated(old, None, replace(context, rearranged={}))
-    return drop_gated(new, old, context)
+        _drop(old, None, replace(context, rearranged={}))
+    return _drop(new, old, context)
+
+
+def _drop(new: Any, old: Any, context: Context) -> list[Violation]:
+    """Takes out what kube-apiserver does not store."""
+    if not context.whole:
+        return []
+    holder, path = (new, ()) if isinstance(new, Pod) else template_of(new)
+    return drop_gated(new, old, context) + drop_init_annotations(holder.metadata, path)
 
 
 def _prepare_pod(pod: Pod, old: Pod | None, context: Context) -> Findings:
@@ -108,7 +119,7 @@ POD_TEMPLATE_SPEC = Strategy[PodTemplateSpec](
     scope=Scope.FRAGMENT,
     partial=True,
     default=_default,
-    prepare=drop_gated,
+    prepare=_drop,
     validate=lambda template, context: check_template(template, PodContext.of(context)),
     warn=warn_templated,
 )

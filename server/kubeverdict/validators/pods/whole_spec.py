@@ -56,7 +56,7 @@ _SPEC = Table(
 
 
 def check_whole_spec(spec: PodSpec, context: PodContext) -> Iterator[Violation]:
-    context = replace(context, spec=spec, volumes={}, faulty_volumes=set())
+    context = replace(context, spec=spec, volumes={}, sound_volumes={})
     yield from check_volumes(spec, context)
     for violation in _SPEC(spec, context):
         if not context.excuses(violation):

@@ -67,7 +67,7 @@ def default_workload(workload: Any, context: Context) -> None:
         _DEFAULTS.fill(workload, context.budget)
         if isinstance(workload, apps.StatefulSet):
             for claim in context.budget.over(workload.spec.volume_claim_templates, 5):
-                POD_SPEC_DEFAULTS.fill(claim.spec, context.budget)
+                POD_SPEC_DEFAULTS.fill(claim, context.budget)
         if isinstance(workload, Job) or context.release.condition_patterns_defaulted:
             _PATTERNS.fill(workload, context.budget)
 

@@ -10,7 +10,11 @@ from kubeverdict.k8s.meta.v1.meta_pb2 import ObjectMeta
 from kubeverdict.matching.labels import unmet
 from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.labels import check_labels
-from kubeverdict.validators.common.metadata import check_metadata, check_metadata_update
+from kubeverdict.validators.common.metadata import (
+    check_metadata,
+    check_metadata_update,
+    check_names,
+)
 from kubeverdict.validators.common.names import DNS_LABEL, LABEL_VALUE
 from kubeverdict.validators.common.strategy import keep
 from kubeverdict.validators.common.tables import FIELD_REQUIRED
@@ -98,23 +102,32 @@ def check_job_update(job: Job, old: Job, context: Context) -> Iterator[Violation
         return
     ratcheted = ratcheted_context(old.spec.template, context)
     ratcheted.selector_values &= not has_bad_value(old.spec.selector)
-    yield from check_stored_job(job, ratcheted)
+    is_as_new = context.release.job_updates_checked_as_new
+    if is_as_new:
+        yield from check_names(job.metadata, namespaced=True)
+    yield from _check_spec(job, ratcheted)
     yield from _check_shared_labels(job, context)
     yield from check_metadata_update(job.metadata, old.metadata, context)
     keys: Sequence[str] = NAME_LABELS + UID_LABELS
     # A Job that is older than the labels with a prefix need not gain them.
     if not all(label in old.spec.template.metadata.labels for label in (keys[0], keys[2])):
         keys = keys[1::2]
+    if job.spec.manual_selector or not is_as_new:
+        keys = ()
     yield from _check_selector(job, keys, context, label_values=ratcheted.selector_values)
-    if job.spec.HasField("selector") and not job.spec.manual_selector:
+    if job.spec.HasField("selector"):
         yield from _check_labels_kept(job, keys)
     yield from check_job_changes(job, old, context)
 
 
 def check_stored_job(job: Job, context: PodContext) -> Iterator[Violation]:
     """Leaves out the labels that a Job gets on its creation, and has ever after."""
+    yield from check_metadata(job.metadata, context, namespaced=True)
+    yield from _check_spec(job, context)
+
+
+def _check_spec(job: Job, context: PodContext) -> Iterator[Violation]:
     meta, spec = job.metadata, job.spec
-    yield from check_metadata(meta, context, namespaced=True)
     if spec.completion_mode == "Indexed":
         is_counted = spec.HasField("completions") or spec.HasField("parallelism")
         completions = spec.completions if is_counted else 1
@@ -176,7 +189,7 @@ def _check_selector(
     if failed := unmet(selector, spec.template.metadata.labels):
         yield selectors.LABELS_MISMATCH.at(*_TEMPLATE_LABELS, requirement=failed[0])
     generated = _generated_labels(job.metadata.name, job.metadata.uid)
-    if not spec.manual_selector:
+    if generated_keys and not spec.manual_selector:
         labels = {label: generated[label] for label in generated_keys}
         for requirement in unmet(selector, labels)[:1]:
             yield SELECTOR_GENERATED.at("spec", "selector", requirement=requirement)

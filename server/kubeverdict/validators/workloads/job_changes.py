@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 from copy import deepcopy
-
-from google.protobuf.message import Message
+from typing import Any
 
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import Path, place_of, pointer_only, spell
@@ -78,18 +77,28 @@ def _check_template_kept(
     new, before = (_fixed_part(each, may_move, may_resize) for each in (template, old_template))
     if (changed := difference(new, before, context)) is None:
         return
-    new, before = (
-        _fixed_part(each, True, MUTABLE_RESOURCES in context.release.gates)
-        for each in (template, old_template)
-    )
-    when = "has no Pods" if MUTABLE_DIRECTIVES in context.release.gates else "has never started"
-    why = f"can change only while a Job is suspended and {when}"
-    if not same(new, before, context):
-        why = "never changes in a Job"
+    # A manifest lacks the labels that its Job gained, so a change in the spec says more.
+    if not may_resize and (inner := difference(new.spec, before.spec, context)) is not None:
+        changed = ("spec", *inner)
+    why = _why_fixed(template, old_template, context)
     yield rule.at(*path, pointer_only(*place_of(changed)), changed=spell(path + changed), why=why)
 
 
-def _fixed_part(template: PodTemplateSpec, may_move: bool, may_resize: bool) -> Message:
+def _why_fixed(template: PodTemplateSpec, old: PodTemplateSpec, context: Context) -> str:
+    def is_allowed(may_resize: bool) -> bool:
+        new, before = (_fixed_part(each, True, may_resize) for each in (template, old))
+        return same(new, before, context)
+
+    release = context.release
+    if is_allowed(MUTABLE_RESOURCES in release.gates):
+        when = "has no Pods" if MUTABLE_DIRECTIVES in release.gates else "has never started"
+        return f"can change only while a Job is suspended and {when}"
+    if is_allowed(True) and template.spec != old.spec:
+        return f"even while it is suspended, that {MUTABLE_RESOURCES.how_to_get(release.version)}"
+    return "never changes in a Job"
+
+
+def _fixed_part(template: PodTemplateSpec, may_move: bool, may_resize: bool) -> Any:
     """Without what a queue may change before it lets the Job run."""
     rest = deepcopy(template)
     if may_move:

@@ -25,7 +25,7 @@ from kubeverdict.values.names import is_subdomain
 
 MANAGER_LENGTH = most_bytes("job.managed_by.length", "A Job's managedBy", 63)
 
-_MOST_INDEXES, _MOST_OF_MANY_INDEXES = 100_000, 10_000
+MOST_INDEXES, MOST_OF_MANY_INDEXES = 100_000, 10_000
 _is_url_path = re.compile(r"[A-Za-z0-9/\-._~%!$&'()*+,;=:]+").fullmatch
 
 
@@ -55,13 +55,13 @@ def _check_indexes(spec: JobSpec, _: Context) -> Iterator[Violation]:
 
 
 def _check_index_limits(spec: JobSpec) -> Iterator[Violation]:
-    most = most_failed = _MOST_INDEXES
+    most = most_failed = MOST_INDEXES
     if not spec.HasField("completions"):
         yield FIELD_NEEDED.at("completions", when="in an Indexed Job", advice="count its indexes")
-    elif spec.completions > _MOST_INDEXES and spec.HasField("backoff_limit_per_index"):
-        most = most_failed = _MOST_OF_MANY_INDEXES
+    elif spec.completions > MOST_INDEXES and spec.HasField("backoff_limit_per_index"):
+        most = most_failed = MOST_OF_MANY_INDEXES
         if not spec.HasField("max_failed_indexes"):
-            when = f"for over {_MOST_INDEXES:,} completions with backoffLimitPerIndex"
+            when = f"for over {MOST_INDEXES:,} completions with backoffLimitPerIndex"
             yield FIELD_NEEDED.at("maxFailedIndexes", when=when, advice=f"give at most {most:,}")
     else:
         most_failed = min(most, spec.completions)

@@ -84,9 +84,10 @@ def _check_daemon_set_moves(
 def _check_stateful_set_type(type: str, context: Context) -> Iterator[Violation]:
     may_recreate = RECREATE_STRATEGY in context.release.gates
     if type not in ("RollingUpdate", "OnDelete") and not (type == "Recreate" and may_recreate):
-        yield VALUE_FORMAT.at(
-            format="RollingUpdate or OnDelete" + may_recreate * ", or Recreate", value=type
-        )
+        format = "RollingUpdate or OnDelete" + may_recreate * ", or Recreate"
+        if type == "Recreate":
+            format += f" (Recreate {RECREATE_STRATEGY.how_to_get(context.release.version)})"
+        yield VALUE_FORMAT.at(format=format, value=type)
 
 
 def _strategy(mirror: Any, types: Check, pace: Table, refuses_pace: dict[str, Rule]) -> Table:

@@ -10,6 +10,7 @@ from kubeverdict.findings.reasons import FORBIDDEN
 from kubeverdict.k8s.apps.v1 import policy_pb2 as policies
 from kubeverdict.k8s.apps.v1.apps_pb2 import StatefulSet, StatefulSetSpec
 from kubeverdict.k8s.core.v1.volume_claim_pb2 import PersistentVolumeClaim
+from kubeverdict.releases import Release
 from kubeverdict.releases.gates import RECREATE_STRATEGY
 from kubeverdict.validators.common.checks import dns_label, matching, not_negative, one_of
 from kubeverdict.validators.common.context import Context
@@ -43,6 +44,10 @@ SPEC_FIXED = Rule(
     "An update keeps a StatefulSet's serviceName, podManagementPolicy and volumeClaimTemplates.",
 )
 
+_HINTS: dict[str | int, str] = {
+    "storage": ". To grow the volumes, edit each PersistentVolumeClaim first",
+    "revisionHistoryLimit": f". It may change {Release.history_limit_may_change}",
+}
 _FIXED_FIELDS = ("selector", "serviceName", "podManagementPolicy", "volumeClaimTemplates")
 _OWN_FIELDS = Table(
     StatefulSetSpec,
@@ -98,8 +103,7 @@ def check_stateful_set_update(
         yield SELECTOR_FIXED.at("spec", pointer_only("selector"))
     fixed, old_fixed = _fixed_part(spec, context), _fixed_part(old_spec, context)
     if (changed := difference(fixed, old_fixed, context)) is not None:
-        is_size = place_of(changed)[-1] == "storage"
-        hint = ". To grow the volumes, edit each PersistentVolumeClaim first" if is_size else ""
+        hint = _HINTS.get(place_of(changed)[-1], "")
         facts = {"changed": spell(("spec", *changed)), "hint": hint}
         yield SPEC_FIXED.at("spec", pointer_only(*place_of(changed)), **facts)
 

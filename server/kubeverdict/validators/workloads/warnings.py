@@ -8,13 +8,18 @@ from kubeverdict.findings.paths import place_of, pointer_only
 from kubeverdict.findings.reasons import INVALID
 from kubeverdict.findings.rule import WarningRule
 from kubeverdict.k8s.apps.v1.apps_pb2 import DaemonSet, Deployment, StatefulSet
-from kubeverdict.k8s.batch.v1.batch_pb2 import CronJob, Job
+from kubeverdict.k8s.batch.v1.batch_pb2 import CronJob, Job, JobSpec
 from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.pods.warnings.kinds import warn_templated
-from kubeverdict.validators.pods.warnings.settings import warn_fractional_bytes, warn_name
+from kubeverdict.validators.pods.warnings.settings import (
+    warn_fractional_bytes,
+    warn_name,
+    warn_owners,
+)
 from kubeverdict.validators.workloads.defaults import default_workload
 from kubeverdict.validators.workloads.job import check_job
 from kubeverdict.validators.workloads.job_changes import warn_job_changes
+from kubeverdict.validators.workloads.job_spec import MOST_INDEXES, MOST_OF_MANY_INDEXES
 from kubeverdict.validators.workloads.stalled_rollouts import warn_daemon_set, warn_deployment
 
 _LONGEST_NAME = 52
@@ -38,6 +43,13 @@ JOB_REFUSED = WarningRule(
     "every Job will be refused: {fault}",
     "The Job made from a CronJob's template, with its generated name, breaks a rule.",
 )
+MANY_INDEXES = WarningRule(
+    "job.indexes.many",
+    INVALID,
+    "with over {completions:,} completions, the Job's status may have no room to list the indexes "
+    "that failed; lower it to {parallelism:,}",
+    "An Indexed Job has over 100,000 completions, and a parallelism over 10,000.",
+)
 SCHEDULE_ZONE = WarningRule(
     "cron_job.schedule.zone_kept",
     INVALID,
@@ -57,10 +69,15 @@ def warn_workload(workload: Any, old: Any, context: Context) -> Iterator[Violati
             yield from _warn_stateful_set(workload, context)
         case Job() if old is not None and not context.whole:
             yield from warn_job_changes(workload, old, context)
+        case Job():
+            yield from _warn_indexes(workload.spec, "spec")
         case CronJob():
+            yield from _warn_indexes(workload.spec.job_template.spec, "spec", "jobTemplate", "spec")
             yield from _warn_cron_job(workload, context)
-    if context.whole and old is None and not isinstance(workload, DaemonSet):
-        yield from warn_name(workload.metadata)
+    if context.whole:
+        yield from warn_owners(workload.metadata, context)
+        if old is None and not isinstance(workload, DaemonSet):
+            yield from warn_name(workload.metadata)
 
 
 def _warn_stateful_set(stateful_set: StatefulSet, context: Context) -> Iterator[Violation]:
@@ -74,6 +91,14 @@ def _warn_stateful_set(stateful_set: StatefulSet, context: Context) -> Iterator[
             yield warning.under(
                 "spec", "volumeClaimTemplates", index, pointer_only("spec"), "resources"
             )
+
+
+def _warn_indexes(spec: JobSpec, *path: str) -> Iterator[Violation]:
+    is_large = spec.completions > MOST_INDEXES and spec.parallelism > MOST_OF_MANY_INDEXES
+    if is_large and spec.completion_mode == "Indexed":
+        yield MANY_INDEXES.at(
+            *path, "parallelism", completions=MOST_INDEXES, parallelism=MOST_OF_MANY_INDEXES
+        )
 
 
 def _warn_cron_job(cron_job: CronJob, context: Context) -> Iterator[Violation]:

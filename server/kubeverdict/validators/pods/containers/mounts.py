@@ -47,30 +47,28 @@ DEVICE_IN_USER_NAMESPACE = Rule(
 
 
 def _check_volume_known(name: str, context: PodContext) -> Iterator[Violation]:
-    if name in context.faulty_volumes:
+    if name in context.sound_volumes:
+        return
+    if name in context.volumes:
         yield VOLUME_KNOWN.at(name=name, problem="has a fault of its own; correct that first")
-    elif name not in context.volumes:
+    else:
         hint = did_you_mean(name, context.volumes) or "; add it to volumes, or remove the mount"
         yield VOLUME_KNOWN.at(name=name, problem=f"is not one of the pod's volumes{hint}")
 
 
 def _check_device_volume(name: str, context: PodContext) -> Iterator[Violation]:
     yield from _check_volume_known(name, context)
-    if name in context.volumes and name not in context.faulty_volumes:
-        source = context.volumes[name]
-        if not (source.HasField("persistent_volume_claim") or source.HasField("ephemeral")):
-            yield DEVICE_VOLUME.at(name=name)
+    source = context.sound_volumes.get(name)
+    if source and not (source.HasField("persistent_volume_claim") or source.HasField("ephemeral")):
+        yield DEVICE_VOLUME.at(name=name)
 
 
 def _check_sub_paths(mount: VolumeMount, context: PodContext) -> Iterator[Violation]:
-    is_sound = mount.name in context.volumes and mount.name not in context.faulty_volumes
-    if (
-        context.release.whole_image_volumes
-        and is_sound
-        and context.volumes[mount.name].HasField("image")
-    ):
+    source = context.sound_volumes.get(mount.name)
+    if source and source.HasField("image") and context.release.whole_image_volumes:
+        advice = "mount all of it, or use 1.33 or later"
         for field in [field for field in set_fields(mount) if field.startswith("subPath")]:
-            yield FIELD_CONFLICT.at(field, when="for an image volume", advice="mount all of it")
+            yield FIELD_CONFLICT.at(field, when="for an image volume", advice=advice)
     if mount.sub_path and mount.sub_path_expr:
         yield FIELD_CONFLICT.at("subPathExpr", when="beside subPath", advice="keep one of them")
 

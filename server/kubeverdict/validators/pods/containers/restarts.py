@@ -86,7 +86,11 @@ _RESTARTS = Table(
     {"restartPolicy": one_of("Always", "OnFailure", "Never"), "restartPolicyRules": _RULE},
     _check_rule_count,
 )
-_ONLY_SIDECARS = Table(Container, {"restartPolicy": one_of("Always")})
+
+
+def _policy_needed() -> Violation:
+    advice = "write Always, OnFailure or Never"
+    return FIELD_NEEDED.at("restartPolicy", when="beside restartPolicyRules", advice=advice)
 
 
 def check_restarts(container: Container, context: PodContext) -> Iterator[Violation]:
@@ -97,8 +101,7 @@ def check_restarts(container: Container, context: PodContext) -> Iterator[Violat
             advice = f"that {RESTART_RULES.how_to_get(version)}"
             yield FIELD_FORBIDDEN.at("restartPolicy", when="for a main container", advice=advice)
     elif container.restart_policy_rules:
-        advice = "write Always, OnFailure or Never"
-        yield FIELD_NEEDED.at("restartPolicy", when="beside restartPolicyRules", advice=advice)
+        yield _policy_needed()
         yield from _RESTARTS(container, context)
 
 
@@ -109,11 +112,16 @@ def check_init_restarts(container: Container, context: PodContext) -> Iterator[V
         and container.restart_policy_rules
         and RESTART_ALL not in release.gates
     ):
-        advice = "remove it, since a sidecar is always restarted"
+        advice = f"remove it, since that {RESTART_ALL.how_to_get(release.version)}"
         yield FIELD_FORBIDDEN.at("restartPolicyRules", when="for a sidecar", advice=advice)
     elif container.HasField("restart_policy"):
-        has_rules = RESTART_RULES.exists_in(release.version)
-        yield from (_RESTARTS if has_rules else _ONLY_SIDECARS)(container, context)
+        if RESTART_RULES.exists_in(release.version):
+            yield from _RESTARTS(container, context)
+        elif (value := container.restart_policy) != "Always":
+            hint = f"; any other policy {RESTART_RULES.how_to_get(release.version)}"
+            yield VALUE_KNOWN.at("restartPolicy", choices="Always", value=value, hint=hint)
+    elif container.restart_policy_rules and release.init_restart_rules_need_policy:
+        yield _policy_needed()
     if container.resize_policy and not release.init_containers_resize:
         when = Release.init_containers_resize.explain(release.version)
         yield RESIZE_INIT.at("resizePolicy", needs=when)

@@ -172,16 +172,15 @@ def check_volumes(spec: PodSpec, context: PodContext) -> Iterator[Violation]:
     }
     for index, volume in context.numbered(spec.volumes):
         name, source, is_sound = volume.name, volume.volume_source, True
-        is_taken = name in context.volumes and name not in context.faulty_volumes
+        context.volumes[name] = source
         for violation in _VOLUME(volume, context):
             if not context.excuses(violation):
                 is_sound = False
                 yield violation.under("volumes", index)
-        if is_taken:
+        if name in context.sound_volumes:
             yield NAME_UNIQUE.at("volumes", index, "name", name=name)
-        else:
-            context.volumes[name] = source
-            (context.faulty_volumes.discard if is_sound else context.faulty_volumes.add)(name)
+        elif is_sound:
+            context.sound_volumes[name] = source
         if created and (claim := source.persistent_volume_claim.claim_name) in created:
             path = ("volumes", index, "persistentVolumeClaim", "claimName")
             yield CLAIM_OF_EPHEMERAL.at(*path, name=claim)

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping
 
 from kubeverdict.findings import Violation
-from kubeverdict.findings.paths import key
+from kubeverdict.findings.paths import Path, key
 from kubeverdict.findings.reasons import INVALID
 from kubeverdict.findings.rule import WarningRule
 from kubeverdict.k8s.core.v1.pod_pb2 import PodSpec
+from kubeverdict.k8s.meta.v1.meta_pb2 import ObjectMeta
 from kubeverdict.validators.pods.annotations import APP_ARMOR_PREFIX, POD_SECCOMP, SECCOMP_PREFIX
 from kubeverdict.validators.pods.claims import each_container
 
@@ -22,6 +23,22 @@ _REPLACED = {
     "security.alpha.kubernetes.io/sysctls": "securityContext.sysctls",
     "security.alpha.kubernetes.io/unsafe-sysctls": "securityContext.sysctls",
 }
+_OF_INIT_CONTAINERS = [
+    f"pod.{stage}.kubernetes.io/init-{name}"
+    for stage in ("alpha", "beta")
+    for name in ("containers", "container-statuses")
+]
+
+
+def drop_init_annotations(meta: ObjectMeta, path: Path) -> list[Violation]:
+    """kube-apiserver removes them. `path` leads to the Pod or the template."""
+    annotations, warnings = meta.annotations, []
+    for name in _OF_INIT_CONTAINERS if annotations else ():
+        if name in annotations:
+            del annotations[name]
+            facts = {"state": "dropped without an error", "field": "initContainers"}
+            warnings.append(OBSOLETE.at(*path, "metadata", "annotations", key(name), **facts))
+    return warnings
 
 
 def warn_annotations(

@@ -17,7 +17,7 @@ from kubeverdict.validators.pods.warnings.node_labels import warn_node_key, with
 from kubeverdict.validators.pods.warnings.node_terms import warn_node_affinity, warn_required_terms
 from kubeverdict.validators.pods.warnings.refused_pods import pod_may_fare_worse, warn_refused_pods
 from kubeverdict.validators.pods.warnings.selectors import warn_constraint, warn_peer_terms
-from kubeverdict.validators.pods.warnings.settings import warn_name, warn_settings
+from kubeverdict.validators.pods.warnings.settings import warn_name, warn_owners, warn_settings
 from kubeverdict.validators.pods.warnings.volumes import warn_volumes
 
 CLAIM_TEMPLATE = WarningRule(
@@ -39,6 +39,7 @@ def warn_pod(pod: Pod, old: Pod | None, context: Context) -> list[Violation]:
     found = [warning.under("spec") for warning in found]
     if context.whole:
         found += warn_annotations(meta.annotations, pod.spec, is_template=False)
+        found += warn_owners(meta, context)
         found += warn_name(meta) if old is None else ()
     return found
 

@@ -22,6 +22,13 @@ DEPRECATED = WarningRule(
     "A deprecated node label is used, and its replacement is not.",
 )
 
+RETIRED = WarningRule(
+    "node_label.key.retired",
+    INVALID,
+    "{key!r} is deprecated, and nothing replaces it; select a label of your own",
+    "A node label's key is deprecated, and has no replacement.",
+)
+
 HOSTNAME = "kubernetes.io/hostname"
 
 _WELL_KNOWN = {
@@ -54,7 +61,7 @@ _REPLACEMENTS = _MISTYPED | _DEPRECATED
 def warn_node_key(key: str, context: WarningContext, *path: Step) -> tuple[Violation, ...]:
     context.node_keys.add(key)
     if key not in _REPLACEMENTS:
-        return ()
+        return (RETIRED.at(*path, key=key),) if key == "app.kubernetes.io/created-by" else ()
     rule = DEPRECATED if key in _DEPRECATED else MISTYPED
     return (rule.at(*path, key=key, replacement=_REPLACEMENTS[key]),)
 

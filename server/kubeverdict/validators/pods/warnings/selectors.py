@@ -65,7 +65,8 @@ def warn_constraint(
     if not constraint.HasField("label_selector"):
         yield SPREAD_MISSING.at("labelSelector")
     elif is_empty(selector):
-        if not any(labels is None or key in labels or is_injected(key) for key in label_keys):
+        is_narrowed = any(labels is None or key in labels or is_injected(key) for key in label_keys)
+        if not (is_narrowed or context.release.empty_spread_selector_counts):
             yield SPREAD_EMPTY.at("labelSelector")
     elif context.replicated and labels is not None:
         for requirement in unmet(selector, labels):

@@ -14,7 +14,7 @@ from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.pods.claims import each_container
 from kubeverdict.values.addresses import parse_ip
 from kubeverdict.values.names import is_dns_label
-from kubeverdict.values.quantities import is_plain, to_int64
+from kubeverdict.values.quantities import is_plain, is_whole
 
 FRACTIONAL_BYTES = WarningRule(
     "resources.bytes.fractional",
@@ -26,7 +26,7 @@ REPEATED = WarningRule(
     "pod.entry.repeated",
     INVALID,
     "repeats {first}, so {effect}; remove or change one of them",
-    "A pod repeats a variable, a port, a port's name, a pull secret or a host alias's address.",
+    "A variable, port, port name, pull secret, host alias's address or owner is repeated.",
 )
 IGNORED = WarningRule(
     "pod.field.ignored",
@@ -64,6 +64,16 @@ def warn_name(meta: ObjectMeta) -> Iterator[Violation]:
         yield NAME_AS_HOST.at("metadata", "name")
 
 
+def warn_owners(meta: ObjectMeta, context: Context) -> Iterable[Violation]:
+    if len(owners := meta.owner_references) < 2:
+        return ()
+    entries = [
+        (owner.SerializeToString(), ("metadata", "ownerReferences", index))
+        for index, owner in context.numbered(owners)
+    ]
+    return _repeats(entries, "it is dropped")
+
+
 def warn_settings(spec: PodSpec, context: Context, *, is_new: bool) -> Iterator[Violation]:
     if is_new and spec.priority and not spec.priority_class_name:
         yield PRIORITY.at("priority")
@@ -92,9 +102,11 @@ def warn_fractional_bytes(resources: Any) -> Iterator[Violation]:
 def _warn_quantities(quantities: Mapping[str, Any], field: str) -> Iterator[Violation]:
     for name in _IN_BYTES if quantities else ():
         text = quantities[name].value if name in quantities else "0"
-        if not is_plain(text) and to_int64(text, 3) % 1000:
+        if not is_plain(text) and not is_whole(text, overflows=True):
             advice = "; write a whole number of a smaller unit, such as 1536Mi for 1.5Gi"
-            if text.endswith("m"):
+            if is_whole(text, overflows=False):
+                advice = " to Kubernetes before 1.38, since it is over 9P; check the unit"
+            elif text.endswith("m"):
                 advice = f", since m means thousandths; write {text[:-1]}M or {text[:-1]}Mi"
             yield FRACTIONAL_BYTES.at(field, key(name), value=text, advice=advice)
 
