@@ -100,10 +100,13 @@ def test_a_placement_is_the_spread_rules_of_its_replicas():
 
 
 BUSY = [node("a", "x"), node("b", "x"), pod("other", "a")]
+LEAVING = [node("a"), pod("old", "a", meta={"deletionTimestamp": "2026-01-01T00:00:00Z"})]
 LEFT_OUT = {
     "nothing": (workload(replicas=3, topologySpreadConstraints=[spread()]), BUSY, []),
     "no Pods": (pod(), [node("a")], ["Other Pods"]),
     "Pending Pods": (pod(), [*BUSY, pod("waiting")], ["Pending Pods"]),
+    "Pods that are leaving": (pod(needs={"cpu": "9"}), LEAVING, ["Terminating Pods"]),
+    "their leaving is of no use": (pod(nodeSelector={HOST: "b"}), LEAVING, []),
     "volumes": (
         pod(volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]),
         BUSY,

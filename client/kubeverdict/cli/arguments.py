@@ -52,7 +52,8 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
 
 
 def _build_parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="kubeverdict", description="kube-apiserver's verdict, without a cluster.")
+    about = "kube-apiserver's and kube-scheduler's answer, without a cluster."
+    parser = _Parser(prog="kubeverdict", description=about)
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(
         title="commands", dest="command", metavar="COMMAND", required=True

@@ -23,12 +23,14 @@ UNLISTED_HUGE_PAGES = "passes a node that lists no such hugepages, under DRAExte
 _OF_ONE_REPLICA = ("statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index")
 
 
-def of(problem: Problem, crowded: Collection[NodeInfo], *, fits: bool) -> Iterator[str]:
-    """`crowded` are the nodes that might take the next Pod if some of theirs were evicted."""
+def of(
+    problem: Problem, selected: Collection[NodeInfo], crowded: Collection[NodeInfo], *, fits: bool
+) -> Iterator[str]:
+    """The Pod selects and tolerates the `selected` nodes. On the `crowded`, Pods are in its way."""
     yield from _of_the_snapshot(problem, fits)
     yield from _of_the_pod(problem.workload)
     if not fits:
-        yield from _of_preemption(problem, crowded)
+        yield from _of_making_way(problem, selected, crowded)
     yield from _of_the_owner(problem)
     for defect in _defects(problem):
         yield about_defect(problem.release.version, defect)
@@ -54,10 +56,6 @@ def _of_the_snapshot(problem: Problem, fits: bool) -> Iterator[str]:
         pods = problem.budget.over(snapshot.pods.items(), 1)
         if waiting := sum(_is_waiting(pod) for key, pod in pods if key not in workload.replaced):
             yield f"Pending Pods: {waiting:,} in the snapshot, with no node yet, could go first."
-    if not fits:
-        placed = problem.budget.over(problem.pods, 1)
-        if leaving := sum(is_terminating(each.pod) for each in placed):
-            yield f"Terminating Pods: {leaving:,} still hold their room, and will give it up."
     by_labels = any(_namespace_selectors(workload.pod))
     used = {namespace for namespace, _ in snapshot.pods} if by_labels else ()
     if missing := sorted(name for name in used if ("", name) not in snapshot.namespaces):
@@ -88,7 +86,12 @@ def _of_the_pod(workload: Workload) -> Iterator[str]:
         yield f"The taints of nodes, which a real Pod would have to tolerate: {keys}."
 
 
-def _of_preemption(problem: Problem, crowded: Collection[NodeInfo]) -> Iterator[str]:
+def _of_making_way(
+    problem: Problem, selected: Collection[NodeInfo], crowded: Collection[NodeInfo]
+) -> Iterator[str]:
+    placed = problem.budget.over(problem.pods if selected else (), 1)
+    if leaving := sum(is_terminating(each.pod) for each in placed):
+        yield f"Terminating Pods: the room of {leaving:,} is still held, and will come free."
     spec = problem.workload.pod.spec
     has_priority = spec.priority > 0 if spec.HasField("priority") else spec.priority_class_name
     may_evict = has_priority and spec.preemption_policy != "Never"

@@ -121,7 +121,7 @@ class _Attempt:
             result.halt, result.feasible = halt.with_traceback(None), []
             (result.blockers if result.placement else result.exclusions).insert(0, halt.exclusion)
         fits = result.placement.total() == result.replicas
-        result.not_considered += caveats.of(problem, self._crowded, fits=fits)
+        result.not_considered += caveats.of(problem, selected, self._crowded, fits=fits)
         if result.replicas > 1 and result.placement and self._choices_matter():
             result.not_considered.append(caveats.CHOICES)
         for each in self._changing:

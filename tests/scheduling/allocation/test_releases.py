@@ -85,6 +85,37 @@ def test_a_defect_is_named_beside_the_intended_answer(version, defect):
     assert [defect in each for each in caveats(reply)] == [True] * bool(defect)
 
 
+MEMORY = {"memory": {"value": "40Gi"}}
+PARTITIONS = slice_(
+    "a",
+    gpus(1, consumesCounters=[{"counterSet": "card", "counters": MEMORY}], taints=[HOT]),
+    sharedCounters=[{"name": "card", "counters": MEMORY}],
+)
+ALL_SECOND = [
+    {"name": "none", "deviceClassName": "gpu", "selectors": selectors("false")},
+    {"name": "all", "deviceClassName": "gpu", "allocationMode": "All"},
+]
+DEFECTS = {
+    "keeps the counters": (claim(request()), [PARTITIONS]),
+    "nth device": (
+        claim(request()),
+        [slice_("a", gpus(1, allowMultipleAllocations=True, capacity=MEMORY))],
+    ),
+    "later one's All": (claim({"name": "gpu", "firstAvailable": ALL_SECOND}), [NUMBERED]),
+    "device plugin's resource": (
+        asking_for("1", resourceClaims=named()),
+        [node("a", has={"example.com/gpu": "1"}), BACKED, NUMBERED, claim(request())],
+    ),
+}
+
+
+@pytest.mark.parametrize("words", DEFECTS)
+def test_a_defect_is_named_only_in_its_versions(words):
+    value, cluster = DEFECTS[words]
+    assert [words in each for each in caveats(fit_on_a(value, *cluster))] == [True]
+    assert caveats(fit_as("1.37", value, *cluster)) == []
+
+
 @pytest.mark.parametrize(
     ("version", "mode", "rule"),
     [

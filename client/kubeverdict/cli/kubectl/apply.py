@@ -71,19 +71,19 @@ def as_written(result: Result, backend: Backend) -> Result | Problem:
         return result
     merged, written = request.new.document, request.written.document
     assert isinstance(merged, Document) and isinstance(written, Document)
-    places, strays = _Places(merged, written), []
+    places, unknown = _Places(merged, written), []
     for finding in (*result.verdict.violations, *result.verdict.warnings):
         place = place_at(finding.pointer, merged)
         in_file = places.as_written(place)
         finding.pointer = pointer_to(in_file)
         finding.line, finding.column = written.position(in_file)
         if finding.rule == _UNKNOWN_FIELD and len(in_file) < len(place):
-            strays.append(place)
-    if not strays:
+            unknown.append(place)
+    if not unknown:
         return Result(Request(request.written, request.old), result.verdict)
     # The cluster is newer than the version judged by, and has set these fields itself.
     value = orjson.loads(orjson.dumps(merged.value))
-    for *parents, field in strays:
+    for *parents, field in unknown:
         holder = value
         for step in parents:
             holder = holder[step]

@@ -84,8 +84,9 @@ class Allocator:
             if size > MAX_DEVICES:
                 raise Trap(smallest.option, size=size)
         if CONSUMABLE_CAPACITY not in self.setting.release.gates and claim.requests:
-            for constraint in (each for each in claim.constraints if not each.is_match):
-                raise Trap(claim.requests[0][0], constraint=constraint)
+            for constraint in claim.constraints:
+                if not constraint.is_match:
+                    raise Trap(claim.requests[0][0], constraint=constraint)
         return requests
 
 

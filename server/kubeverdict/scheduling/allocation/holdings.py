@@ -81,8 +81,8 @@ class Counters:
     def fault(self) -> str:
         """What makes a pool with these counters invalid, if anything does."""
         sets = Counter(each.name for spec in self.specs for each in spec.shared_counters)
-        for name in (name for name in sets if sets[name] > 1):
-            return f"has the counter set {quote(name)} twice"
+        if repeated := [name for name in sets if sets[name] > 1]:
+            return f"has the counter set {quote(repeated[0])} twice"
         uses = (each for spec in self.specs for d in spec.devices for each in d.consumes_counters)
         for use in uses:
             for name in sorted(use.counters):

@@ -106,10 +106,11 @@ class Affinity(CheapFilter[tuple[int, bool]]):
         for pod in covered:
             if term.key in pod.node.labels:
                 return f"{pod_name(pod.key)} is one, but one Pod must match all of the terms"
-        for pod in covered:
+        if covered:
+            pod = covered[0]
             return f"{pod_name(pod.key)} is one, but its node {pod.node.name} lacks that label"
-        for pod in labelled:
-            return f"{pod_name(pod.key)} is one, but the term does not cover its namespace"
+        if labelled:
+            return f"{pod_name(labelled[0].key)} is one, but the term does not cover its namespace"
         return "no node runs one"
 
 
@@ -180,10 +181,8 @@ class OthersAntiAffinity(CheapFilter[str]):
         return AVOIDED.at(*self._path, key=key, found=_found_in(self._barred[key], key, nodes))
 
     def _terms_against_the_pod(self, rules: PodAntiAffinity, namespace: str) -> list[AffinityTerm]:
-        meta, terms = (
-            self._problem.workload.pod.metadata,
-            _terms(rules, namespace, {}, self._problem),
-        )
+        meta = self._problem.workload.pod.metadata
+        terms = _terms(rules, namespace, {}, self._problem)
         return [term for term in terms if term.matches(meta.namespace, meta.labels)]
 
     def _bar(self, terms: list[AffinityTerm], pod: PodInfo) -> None:
