@@ -1,3 +1,9 @@
+import re
+import subprocess
+import sys
+
+import pytest
+
 from tests.e2e import transcript
 from tests.support import ROOT
 
@@ -7,5 +13,13 @@ def test_every_command_gives_the_output_shown(server):
     transcript.replay(ROOT / "README.md", server)
 
 
-def test_the_examples_of_fit_give_the_output_shown(server):
-    transcript.replay(ROOT / "docs/fit.md", server)
+@pytest.mark.parametrize("page", ["cli.md", "fit.md"])
+def test_the_examples_of_a_page_give_the_output_shown(server, page):
+    transcript.replay(ROOT / "docs" / page, server)
+
+
+def test_the_python_example_prints_what_is_shown(server):
+    page = (ROOT / "docs/python-client.md").read_text(encoding="utf-8")
+    program, shown = re.findall(r"```(?:python|text)\n(.*?)```", page, re.DOTALL)[:2]
+    command = [sys.executable, "-c", program.replace("127.0.0.1:50051", server.address)]
+    assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == shown
