@@ -128,6 +128,7 @@ def test_claims_join_the_snapshot_and_an_unused_one_is_fitted_alone(fit):
         ("{}", CLUSTER, ["--fragment", "NodeAffinity"], "Fit takes a Pod"),
         (SMALL, "\n", [], "cluster.yaml: is empty, as a failed export leaves it"),
         (SMALL, CLUSTER.replace("kind: Pod", "kind: pod"), [], 'did you mean "Pod"?'),
+        (SMALL, CLUSTER.replace("kind: List", "kind: list"), [], 'did you mean "List"?'),
         (SMALL, SERVICE, [], "cluster.yaml: found no Node; take a snapshot with: kubectl get"),
         (SMALL, '{"items": [', [], "cluster.yaml:1:12: the snapshot is not valid JSON"),
         (SMALL, "NAME   STATUS\ngpu-1  Ready\n", [], "must be an object with an apiVersion"),

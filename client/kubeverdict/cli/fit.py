@@ -34,6 +34,7 @@ SNAPSHOT_COMMAND = (
 )
 _ADVICE = f"take a snapshot with: {SNAPSHOT_COMMAND}"
 _SNAPSHOT_VERSIONS = ("v1", "resource.k8s.io/v1")
+_SNAPSHOT_KINDS = (*Snapshot.KINDS, "List")
 _CLAIM_KINDS = {
     "resourceClaimName": "ResourceClaim",
     "resourceClaimTemplateName": "ResourceClaimTemplate",
@@ -160,8 +161,8 @@ def _fault_in_snapshot(manifest: Manifest) -> str:
     if isinstance(manifest.document, Unreadable):
         return f"the snapshot {manifest.document.violation.message}"
     kind = manifest.kind
-    is_passed_over = manifest.api_version in _SNAPSHOT_VERSIONS and kind not in Snapshot.KINDS
-    if is_passed_over and (meant := nearest(kind.strip(), Snapshot.KINDS)):
+    is_passed_over = manifest.api_version in _SNAPSHOT_VERSIONS and kind not in _SNAPSHOT_KINDS
+    if is_passed_over and (meant := nearest(kind.strip(), _SNAPSHOT_KINDS)):
         return f"the kind {quote(kind)} is unknown; did you mean {quote(meant)}?"
     return ""
 
