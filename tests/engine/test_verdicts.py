@@ -110,6 +110,7 @@ def test_kinds_that_are_not_judged(api_version, kind, words):
 @pytest.mark.parametrize(
     ("header", "field", "rule", "words"),
     [
+        ('apiVersion: batch/v1\nkind: " Job "', "kind", "misspelt", 'mean "Job"'),
         ("apiVersion: v1\nkind: pod", "kind", "misspelt", 'mean "Pod"'),
         ("apiVersion: resource.k8s.io/v1\nkind: ResourceClaims", "kind", "misspelt", "Claim"),
         ("apiVersion: v1\nkind: \uff30\uff4f\uff44", "kind", "misspelt", 'mean "Pod"'),

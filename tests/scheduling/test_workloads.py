@@ -91,6 +91,14 @@ def test_replicas_and_placement(value, cluster, expected):
     assert bool(reply.blockers) == (0 < reply.placed < reply.replicas)
 
 
+@pytest.mark.parametrize(("version", "feasible"), [("1.37", ["a", "b"]), ("1.38", ["b"])])
+def test_an_empty_spread_selector_counts_every_pod_from_1_38(version, feasible):
+    asked = pod(topologySpreadConstraints=[spread(labelSelector={})])
+    cluster = node("a", "x"), node("b", "y"), pod("other", "a")
+    reply = fit(asked, *cluster, kubernetes_version=version)
+    assert [each.name for each in reply.feasible] == feasible
+
+
 def test_a_placement_is_the_spread_rules_of_its_replicas():
     rule = {"topologyKey": ZONE, "whenUnsatisfiable": "DoNotSchedule", "minDomains": 3}
     cluster = node("a", "x"), node("b", "y", **TAINTED)

@@ -162,7 +162,7 @@ def _fault_in_snapshot(manifest: Manifest) -> str:
         return f"the snapshot {manifest.document.violation.message}"
     kind = manifest.kind
     is_passed_over = manifest.api_version in _SNAPSHOT_VERSIONS and kind not in _SNAPSHOT_KINDS
-    if is_passed_over and (meant := nearest(kind.strip(), _SNAPSHOT_KINDS)):
+    if is_passed_over and (meant := nearest(kind, _SNAPSHOT_KINDS)):
         return f"the kind {quote(kind)} is unknown; did you mean {quote(meant)}?"
     return ""
 

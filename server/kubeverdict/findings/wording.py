@@ -34,7 +34,7 @@ def nearest(word: str, known: Iterable[str]) -> str | None:
     import unicodedata
 
     by_lower_case = {candidate.lower(): candidate for candidate in known}
-    lowered = unicodedata.normalize("NFKC", word[:_LONGEST_QUOTE]).lower()
+    lowered = unicodedata.normalize("NFKC", word[:_LONGEST_QUOTE]).strip().lower()
     matches = difflib.get_close_matches(lowered, by_lower_case, n=1, cutoff=0.8)
     return by_lower_case[matches[0]] if matches else None
 

@@ -55,13 +55,14 @@ class _Constraint:
         self.key, self.max_skew = stated.topology_key, stated.max_skew
         self.min_domains = max(stated.min_domains, 1)
         self.own = int(selector.matches(meta.labels))
-        self.counts_replicas = bool(self.own and selector.requirements)
+        counts_pods = bool(selector.requirements) or problem.release.empty_spread_selector_counts
+        self.counts_replicas = bool(self.own) and counts_pods
         # A DaemonSet ties each Pod to its node by affinity, so that no other node is eligible.
         honors = stated.node_affinity_policy != "Ignore"
         self._is_tied = problem.workload.one_for_each_node and honors
         self.counts = {self.domain(node): 0 for node in problem.budget.over(eligible, 2)}
-        steps = len(selector.requirements)
-        for pod in problem.budget.over(problem.pods if steps else (), steps):
+        steps = len(selector.requirements) or 1
+        for pod in problem.budget.over(problem.pods if counts_pods else (), steps):
             is_selected = pod.key[0] == namespace and selector.matches(pod.labels)
             if is_selected and pod.node in eligible and not is_terminating(pod.pod):
                 self.counts[self.domain(pod.node)] += 1
