@@ -10,6 +10,7 @@ import http.client
 import json
 import re
 import secrets
+import select
 import shutil
 import socket
 import ssl
@@ -121,6 +122,8 @@ class ApiServer:
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
         # Compact, as kubectl sends it: the size limit on opaque parameters counts white space.
         text = json.dumps(body, separators=(",", ":"), ensure_ascii=False)
+        if self._http.sock and select.select([self._http.sock], [], [], 0)[0]:
+            self.close()  # kube-apiserver has ended it, for being idle.
         try:
             self._http.request(method, path, None if body is None else text.encode(), headers)
             reply = self._http.getresponse()

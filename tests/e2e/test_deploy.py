@@ -53,7 +53,8 @@ def cluster():
 def test_kube_apiserver_accepts_every_object(cluster, name):
     verdicts = {kind: cluster.create(placed(obj)) for kind, obj in build(name).items()}
     kinds = ["Deployment", "Service", "HorizontalPodAutoscaler", "PodDisruptionBudget"]
-    assert verdicts == {kind: {"code": 201, "valid": True, "causes": []} for kind in kinds}
+    answers = {kind: (each["code"], each.get("warnings")) for kind, each in verdicts.items()}
+    assert answers == {kind: (201, []) for kind in kinds}
 
 
 @each_kustomization

@@ -45,8 +45,9 @@ def read_json(text: str, size: int, depth: int, start: Position, budget: Budget)
     try:
         # Each level but the last takes a colon or a bracket.
         shallow = colons + lists < depth
+        # One list more, since an older orjson does not count an empty list as a level.
         rewritten = orjson.dumps(
-            value if shallow else _wrapped_in_lists(value, ORJSON_DEPTH - depth)
+            value if shallow else _wrapped_in_lists(value, ORJSON_DEPTH - depth + 1)
         )
     except orjson.JSONEncodeError:
         _check_depth(text, depth, locate, budget)
