@@ -56,6 +56,11 @@ def known_difference(found: Comparison, cluster: Cluster) -> str | None:
         for who, field, _ in found.differences
     ):
         return "managedFields"
+    if found.case.subject.fragment and all(
+        (who, field) == ("kube-apiserver", "metadata.annotations")
+        for who, field, _ in found.differences
+    ):
+        return "a cause outside the fragment"
     if all(_is_past_an_early_stop(found, *difference) for difference in found.differences):
         return "an unjudged fault stops kube-apiserver early"
     if all(_is_beside_its_replacement(found, field) for _, field, _ in found.differences):

@@ -512,3 +512,15 @@ SPREAD = {"maxSkew": 1, "topologyKey": "zone", "whenUnsatisfiable": "DoNotSchedu
 def test_an_empty_selector_before_and_from_1_38(value, before, after):
     verdicts = [judge(value, kubernetes_version=version) for version in ("1.37", "1.38")]
     assert [[each.rule for each in verdict.warnings] for verdict in verdicts] == [before, after]
+
+
+def test_the_lowest_count_gets_no_default_in_1_32():
+    request = {"name": "gpu", "deviceClassName": "gpu", "count": -(2**63)}
+    claim = {
+        "apiVersion": "resource.k8s.io/v1beta1",
+        "kind": "ResourceClaim",
+        "metadata": {"name": "a"},
+        "spec": {"devices": {"requests": [request]}},
+    }
+    (violation,) = judge(claim, kubernetes_version="1.32").violations
+    assert violation.rule == "request.count.positive"

@@ -19,8 +19,8 @@ _MILLI = Decimal("1e-3")
 _ROUNDED = Context(prec=100, rounding=ROUND_UP, Emax=MAX_EMAX, Emin=MIN_EMIN)
 _EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 
-is_plain = re.compile(r"[0-9]++(?:[KMGTPE]i|[kMGTPE])?").fullmatch
-"""Most amounts are so: well-formed, whole and not negative, with no need to work them out."""
+is_plain = re.compile(r"[0-9]{1,6}(?:[KMG]i|[kMG])?").fullmatch
+"""Most amounts are so: well-formed, whole, not negative and too small to overflow."""
 
 
 def is_quantity(text: str) -> bool:

@@ -344,3 +344,39 @@ def test_an_init_containers_resize_policy_needs_its_gate():
 )
 def test_an_overlong_image_is_not_taken_for_latest(image, is_latest):
     assert pulls_latest(image) == is_latest
+
+
+@pytest.mark.parametrize(("kind", "is_valid"), [({}, False), ({"restartPolicy": "Always"}, True)])
+def test_only_a_sidecars_stored_resize_policy_is_excused(kind, is_valid):
+    policy = {"resizePolicy": [{"resourceName": "cpu", "restartPolicy": "NotRequired"}]}
+    old = workload("Deployment", {"initContainers": [APP | {"name": "init"} | policy | kind]})
+    old["metadata"]["resourceVersion"] = old["metadata"]["uid"] = "1"
+    verdict = judge(old, old, whole=True, feature_gates={"InPlacePodVerticalScaling": False})
+    assert (not verdict.violations) == is_valid
+
+
+def test_label_keys_that_were_at_fault_keep_the_older_rules():
+    def spreading(**selector):
+        selector["matchExpressions"] = [{"key": "a", "operator": "Exists"}]
+        rule = {"maxSkew": 1, "topologyKey": "zone", "whenUnsatisfiable": "DoNotSchedule"}
+        rule |= {"labelSelector": selector, "matchLabelKeys": ["a"]}
+        return workload("Deployment", {"topologySpreadConstraints": [rule]})
+
+    assert not judge(spreading(), spreading(), whole=True).violations
+    (violation,) = judge(spreading(), spreading(matchLabels={"a": "b"}), whole=True).violations
+    assert violation.field == f"{TEMPLATE}.topologySpreadConstraints[0].matchLabelKeys[0]"
+
+
+@pytest.mark.parametrize("amount", ["1Ei", "9223372036854776"])
+def test_bytes_whose_thousandths_overflow_are_warned_of(amount):
+    warnings = judge(pod(limits(memory=amount)), whole=True).warnings
+    assert {each.rule for each in warnings} == {"resources.bytes.fractional"}
+
+
+def test_containers_of_one_name_share_an_app_armor_profile_in_1_33():
+    own = {"securityContext": {"appArmorProfile": {"type": "RuntimeDefault"}}}
+    twins = pod(
+        containers=[APP | own, APP], securityContext={"appArmorProfile": {"type": "Unconfined"}}
+    )
+    verdict = judge(twins, whole=True, kubernetes_version="1.33")
+    assert [each.field for each in verdict.violations] == ["spec.containers[1].name"]

@@ -30,8 +30,8 @@ def default_claim_template(template: ResourceClaimTemplate, context: Context) ->
 
 def _default_requests(devices: DeviceClaim, context: Context) -> None:
     for request in context.over(devices.requests):
-        if context.release.shaped_as_v1beta1:  # Even a request without a class gets defaults.
-            exactly = request.exactly
+        if context.release.shaped_as_v1beta1 and not request.exactly.device_class_name:
+            exactly = request.exactly  # Even a request without a class gets defaults.
             exactly.allocation_mode = exactly.allocation_mode.replace(NO_MODE, "")
             exactly.count = 0 if exactly.count == NO_COUNT else exactly.count
         if request.HasField("exactly"):

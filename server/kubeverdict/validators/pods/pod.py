@@ -22,8 +22,12 @@ from kubeverdict.validators.pods.annotations import (
 )
 from kubeverdict.validators.pods.context import PodContext
 from kubeverdict.validators.pods.pod_changes import check_spec_changes, stored_spec
-from kubeverdict.validators.pods.profile_annotations import added_annotations, check_profiles_agree
-from kubeverdict.validators.pods.ratcheting import ratcheted_context
+from kubeverdict.validators.pods.profile_annotations import (
+    added_annotations,
+    check_profiles_agree,
+    copy_app_armor_to_fields,
+)
+from kubeverdict.validators.pods.ratcheting import needs_ratcheting, ratcheted_context
 from kubeverdict.validators.pods.spec import check_new_pod_spec, check_spec
 
 MIRROR_CLAIMS = Rule(
@@ -40,6 +44,7 @@ def check_pod(pod: Pod, context: Context) -> Iterator[Violation]:
     if added := added_annotations(pod, context):
         pod = deepcopy(pod)  # They are not the author's, and must not set off a warning.
         pod.metadata.annotations.update(added)
+        copy_app_armor_to_fields(pod, context)  # For a later container of the same name.
     meta = pod.metadata
     yield from check_metadata(meta, context, namespaced=True)
     yield from _check_body(
@@ -54,7 +59,7 @@ def check_pod_update(pod: Pod, old: Pod, context: Context) -> Iterator[Violation
     yield from check_metadata_update(meta, old_meta, context)
     yield from check_names(meta, namespaced=True)
     yield from check_annotations_kept(meta.annotations, old_meta.annotations)
-    if any(_check_body(pod, check_spec, PodContext.of(context))):
+    if needs_ratcheting(_check_body(pod, check_spec, PodContext.of(context)), old.spec):
         yield from _check_body(pod, check_spec, ratcheted_context(old, context))
     yield from check_spec_changes(pod.spec, stored_spec(old, context), context)
 

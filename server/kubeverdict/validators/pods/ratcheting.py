@@ -4,9 +4,10 @@ Some checks are younger than objects that clusters hold. One fault of such a kin
 turns that check off for the whole of the new one.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 
-from kubeverdict.findings import Rule
+from kubeverdict.findings import Rule, Violation
 from kubeverdict.k8s.core.v1.pod_pb2 import Pod, PodSpec, PodTemplateSpec
 from kubeverdict.releases import gates
 from kubeverdict.validators.common.context import Context
@@ -23,6 +24,7 @@ from kubeverdict.validators.pods.containers import mounts, probes, restarts
 from kubeverdict.validators.pods.context import PodContext
 from kubeverdict.validators.pods.label_keys import check_label_keys
 from kubeverdict.validators.pods.label_selector import check_label_selector
+from kubeverdict.validators.pods.resource_totals import is_sidecar
 from kubeverdict.validators.pods.volumes import projections, sources
 from kubeverdict.validators.pods.whole_spec import check_whole_spec
 
@@ -33,7 +35,6 @@ _RATCHETED = frozenset(
         probes.SLEEP_POSITIVE,
         projections.TOKEN_PATH,
         resources.WHOLE_PAGES,
-        restarts.RESIZE_INIT,
         restarts.RESIZE_RESTARTS_INIT,
         sources.IMAGE_REQUIRED,
         security.SYSCTL_OF_HOST,
@@ -41,8 +42,13 @@ _RATCHETED = frozenset(
 )
 
 
+def needs_ratcheting(faults: Iterable[Violation], old: PodSpec) -> bool:
+    """There is a fault to excuse, or label keys, whose older rules are in part the stricter."""
+    return any(faults) or any(each.match_label_keys for each in old.topology_spread_constraints)
+
+
 def ratcheted_context(old: Pod | PodTemplateSpec, context: Context) -> PodContext:
-    """Judges all of `old`, so ask only once there is a fault to excuse."""
+    """Judges all of `old`, so ask only where it is needed."""
     affinity, constraints = old.spec.affinity, old.spec.topology_spread_constraints
     release = context.release.with_gates(dict.fromkeys(_gates_in_use(old.spec), True))
     return PodContext.of(
@@ -76,6 +82,8 @@ def _excused(old: PodSpec, context: Context) -> frozenset[Rule]:
     securities = [container.security_context for _, container in each_container(old)]
     if context.release.sys_admin_ratcheted and any(map(security.adds_sys_admin, securities)):
         excused |= {security.SYS_ADMIN}
+    if any(is_sidecar(each) and each.resize_policy for each in old.init_containers):
+        excused |= {restarts.RESIZE_INIT}
     return excused
 
 

@@ -23,7 +23,7 @@ from kubeverdict.validators.common.tables import FIELD_REQUIRED, Table
 from kubeverdict.validators.common.walking import within
 from kubeverdict.validators.pods.context import PodContext
 from kubeverdict.validators.pods.label_selector import has_bad_value
-from kubeverdict.validators.pods.ratcheting import ratcheted_context
+from kubeverdict.validators.pods.ratcheting import needs_ratcheting, ratcheted_context
 from kubeverdict.validators.pods.template import check_template
 from kubeverdict.validators.workloads import rollouts, selectors
 from kubeverdict.validators.workloads.legacy_annotations import take_legacy_annotation
@@ -99,7 +99,7 @@ def check_workload_update(
         yield from check_names(meta, namespaced=True)
     yield from check_metadata_update(meta, old.metadata, context)
     yield from annotation_faults
-    if any(_check_spec(spec, PodContext.of(context))):
+    if needs_ratcheting(_check_spec(spec, PodContext.of(context)), old_spec.template.spec):
         ratcheted = ratcheted_context(old_spec.template, context)
         if isinstance(old, apps.DaemonSet) and has_bad_value(old_spec.selector):
             ratcheted.selector_values = False

@@ -21,7 +21,7 @@ from kubeverdict.validators.common.tables import Table, always
 from kubeverdict.validators.common.walking import within
 from kubeverdict.validators.pods.context import PodContext
 from kubeverdict.validators.pods.controllers import add_claim_volumes
-from kubeverdict.validators.pods.ratcheting import ratcheted_context
+from kubeverdict.validators.pods.ratcheting import needs_ratcheting, ratcheted_context
 from kubeverdict.validators.pods.template import check_template, check_template_metadata
 from kubeverdict.validators.pods.volumes.claims import CLAIM_SPEC
 from kubeverdict.validators.workloads.apps import RUNS_FOR_EVER
@@ -89,7 +89,7 @@ def check_stateful_set_update(
 ) -> Iterator[Violation]:
     spec, old_spec = stateful_set.spec, old.spec
     yield from check_metadata_update(stateful_set.metadata, old.metadata, context)
-    if any(_check_spec(spec, PodContext.of(context))):
+    if needs_ratcheting(_check_spec(spec, PodContext.of(context)), old_spec.template.spec):
         ratcheted = ratcheted_context(old_spec.template, context)
         if old_spec.update_strategy.type == "Recreate":
             ratcheted.release = ratcheted.release.with_gates({RECREATE_STRATEGY: True})
