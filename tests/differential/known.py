@@ -32,7 +32,8 @@ UNREACHABLE = {
 }
 """Why each rule cannot fire here."""
 
-_CRASHES = {"capacity.step.zero", "selector.cel.crash"}
+_CRASHES = ("capacity.step.zero", "selector.cel.")
+"""Only an expression's first fault is reported, so any may stand before the one that crashes."""
 _IDENTITY = {"metadata.name", "metadata.namespace", "metadata.uid"}
 
 
@@ -41,7 +42,8 @@ def known_difference(found: Comparison, cluster: Cluster) -> str | None:
     rules = {violation.rule for violation in violations}
     changed = {v.field for v in violations if v.rule == "metadata.immutable"}
     foreseen = rules or any(each.rule.startswith("template.") for each in found.ours.warnings)
-    if code >= 500 and (foreseen if found.case.subject.whole else rules & _CRASHES):
+    may_crash = any(rule.startswith(_CRASHES) for rule in rules)
+    if code >= 500 and (foreseen if found.case.subject.whole else may_crash):
         return "kube-apiserver crashes"
     if code in (400, 409) and changed & _IDENTITY:
         return "an update names another object"
