@@ -85,7 +85,7 @@ def _is_past_an_early_stop(found, who, field, reason):
     if all(rule.startswith("pod.update.") for rule in rules):
         return "spec.activeDeadlineSeconds" in faulty
     if found.case.new["kind"] == "Job" and field == "spec.template.metadata.labels":
-        return any(each.startswith("spec.selector.") for each in faulty)
+        return any(each.startswith("spec.selector") for each in faulty)
     return bool(faulty) and all(rule.endswith(".path_segment") for rule in rules)
 
 

@@ -380,3 +380,21 @@ def test_containers_of_one_name_share_an_app_armor_profile_in_1_33():
     )
     verdict = judge(twins, whole=True, kubernetes_version="1.33")
     assert [each.field for each in verdict.violations] == ["spec.containers[1].name"]
+
+
+def test_a_cron_jobs_jobs_lose_the_gated_fields_that_it_kept():
+    block = {"volumeDevices": [{"name": "disk", "devicePath": "/disk"}]}
+    volumes = [{"name": "disk", "persistentVolumeClaim": {"claimName": "disk"}}]
+    old = cron_job("@daily")
+    spec = job({"containers": [APP | block], "volumes": volumes, "hostUsers": False})["spec"]
+    old["spec"]["jobTemplate"]["spec"] = spec
+    old["metadata"]["resourceVersion"] = old["metadata"]["uid"] = "1"
+    for is_open in (True, False):
+        verdict = judge(old, old, whole=True, feature_gates={"UserNamespacesSupport": is_open})
+        assert any(each.rule == "template.job.refused" for each in verdict.warnings) == is_open
+
+
+def test_huge_pages_that_overflow_to_zero_do_so_for_the_whole_pod():
+    init = APP | {"name": "init"} | limits(**{"cpu": "1", "hugepages-2Mi": "1e19"})
+    value = pod(initContainers=[init], resources={"requests": {"cpu": "1"}})
+    assert not judge(value, whole=True).violations

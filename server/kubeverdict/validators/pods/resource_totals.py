@@ -35,19 +35,26 @@ def peak_of(spec: PodSpec, amounts_of: Callable[[Container], Amounts]) -> Amount
     peak: Amounts = {}
     for container in spec.init_containers:
         amounts = amounts_of(container)
-        together = {name: add(running.get(name, Decimal(0)), amounts[name]) for name in amounts}
+        together = _beside(running, amounts)
         if is_sidecar(container):
             running |= together
         _raise(peak, together.items())
     for container in spec.containers:
-        for name, amount in amounts_of(container).items():
-            running[name] = add(running[name], amount) if name in running else amount
+        running |= _beside(running, amounts_of(container))
     _raise(peak, running.items())
     return peak
 
 
 def is_sidecar(init_container: Container) -> bool:
     return init_container.restart_policy == "Always"
+
+
+def _beside(running: Amounts, amounts: Amounts) -> Amounts:
+    """An amount alone keeps its exponent, on which Go's overflow depends."""
+    return {
+        name: add(running[name], amount) if name in running else amount
+        for name, amount in amounts.items()
+    }
 
 
 def _raise(peak: Amounts, amounts: Iterable[tuple[str, Decimal]]) -> None:

@@ -1,6 +1,7 @@
 """Valid workloads that will not do what their authors meant."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from kubeverdict.findings import Violation
@@ -10,6 +11,7 @@ from kubeverdict.findings.rule import WarningRule
 from kubeverdict.k8s.apps.v1.apps_pb2 import DaemonSet, Deployment, StatefulSet
 from kubeverdict.k8s.batch.v1.batch_pb2 import CronJob, Job, JobSpec
 from kubeverdict.validators.common.context import Context
+from kubeverdict.validators.pods.gates import drop_gated
 from kubeverdict.validators.pods.warnings.kinds import warn_templated
 from kubeverdict.validators.pods.warnings.settings import (
     warn_fractional_bytes,
@@ -111,6 +113,7 @@ def _warn_cron_job(cron_job: CronJob, context: Context) -> Iterator[Violation]:
     job.metadata.labels.MergeFrom(template.metadata.labels)
     job.metadata.annotations.MergeFrom(template.metadata.annotations)
     default_workload(job, context)
+    drop_gated(job, None, replace(context, rearranged={}))  # An update may have kept some.
     for violation in check_job(job, context):
         place = place_of(violation.path)
         start = () if place[:2] == ("metadata", "name") else ("spec", "jobTemplate")
