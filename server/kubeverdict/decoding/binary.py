@@ -1,7 +1,7 @@
 """The binary forms: Kubernetes protobuf, and typed mirrors."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
@@ -22,6 +22,7 @@ from kubeverdict.decoding.rules import (
     quantity_advice,
 )
 from kubeverdict.decoding.search import FieldSearch, elements
+from kubeverdict.decoding.views import FieldScan
 from kubeverdict.findings import Violation
 from kubeverdict.findings.paths import Path, Place, place_of
 from kubeverdict.k8s.runtime.v1.envelope_pb2 import Envelope, ObjectList
@@ -33,6 +34,7 @@ _M = TypeVar("_M", bound=Message)
 _PREFIX = b"k8s\0"
 _ALWAYS_SMALL = 32 * 1024
 _BYTES_IN_A_STEP = 40
+_STEPS_FOR_A_QUANTITY = 3
 
 
 @dataclass(slots=True)
@@ -97,12 +99,18 @@ def fit_to_version(message: Message, version: str, most: int, budget: Budget) ->
 
     Those are strings on the wire, so they alone can parse and still be unreadable.
     """
+    has_gated_fields = is_at_fault = False
+    # The scan is ten times as fast as the search, which tells where, and is seldom needed.
+    for field, values in _scan_in(version)(message.DESCRIPTOR, [message]):
+        versions, is_gated, _ = _facts_of(field, version)
+        has_gated_fields |= is_gated
+        is_at_fault |= bool(versions) or (
+            is_quantity_text(field) and has_bad_quantity(values, budget)
+        )
     faults: list[Violation] = []
     dropped: list[Violation] = []
-    has_gated_fields = False
-    for holder, field, path in _search_in(version)(message, budget):
-        versions, is_gated, holds_quantities = _facts_of(field, version)
-        has_gated_fields |= is_gated
+    for holder, field, path in _search_in(version)(message, budget) if is_at_fault else ():
+        versions, _, holds_quantities = _facts_of(field, version)
         if versions:
             if len(dropped) <= most:
                 dropped.append(FIELD_OF_OTHER_VERSION.at(*path, when=versions.explain(version)))
@@ -112,6 +120,20 @@ def fit_to_version(message: Message, version: str, most: int, budget: Budget) ->
             faults += islice(bad, most + 1 - len(faults))
     message_left = None if faults else message
     return Decoded(message_left, faults, dropped=dropped, has_gated_fields=has_gated_fields)
+
+
+def is_quantity_text(field: schema.Field) -> bool:
+    return bool(field.containing_type.full_name == schema.QUANTITY)
+
+
+def has_bad_quantity(texts: Iterable[str], budget: Budget) -> bool:
+    distinct = budget.over(set(texts), _STEPS_FOR_A_QUANTITY)
+    return not all(is_quantity(text or "0") for text in distinct)
+
+
+@cache
+def _scan_in(version: str) -> FieldScan:
+    return FieldScan(lambda field: any(_facts_of(field, version)[:2]) or is_quantity_text(field))
 
 
 @cache

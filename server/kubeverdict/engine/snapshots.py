@@ -15,7 +15,6 @@ from kubeverdict.decoding.mirror import read_mirror
 from kubeverdict.decoding.plan import ANY_VERSION, Plan, subset_of
 from kubeverdict.decoding.problems import Problems
 from kubeverdict.decoding.rules import Unreadable
-from kubeverdict.decoding.schema import QUANTITY
 from kubeverdict.decoding.views import FieldScan
 from kubeverdict.engine.errors import RequestError
 from kubeverdict.engine.kinds import FORMS, Kind
@@ -30,7 +29,6 @@ from kubeverdict.releases.versions import VERSIONS
 from kubeverdict.scheduling import Snapshot
 from kubeverdict.v1 import service_pb2 as api
 from kubeverdict.validators.common.context import Context
-from kubeverdict.values.quantities import is_quantity
 
 _BY_FORM = {
     form: kind
@@ -41,13 +39,12 @@ _BY_HEADER = {(kind.api_version, kind.name): kind for kind in _BY_FORM.values()}
 _NEWEST = VERSIONS[-1]
 _PLAN = Plan(ANY_VERSION, whole=True, in_snapshot=True)
 _QUANTITIES = FieldScan(
-    lambda field: field.containing_type.full_name == QUANTITY,
+    binary.is_quantity_text,
     lambda field: field.json_name in subset_of(field.containing_type, _PLAN).judged.split(),
 )
 _UNTYPED = (None, "manifest", "json", "kubernetes_protobuf", "fragment")
 _NO_OBJECT = "must be an object with an apiVersion and a kind, or a list of them"
 _STEPS_FOR_AN_OBJECT = 5
-_STEPS_FOR_A_QUANTITY = 3
 _BYTES_IN_A_STEP = 50
 _SCANNED_TOGETHER = 500
 
@@ -190,12 +187,8 @@ class SnapshotReader:
         waiting.clear()
 
     def _has_bad_quantity(self, messages: Sequence[Message]) -> bool:
-        for _, texts in _QUANTITIES(messages[0].DESCRIPTOR, messages):
-            for text in set(texts):
-                self._budget.spend(_STEPS_FOR_A_QUANTITY)
-                if not is_quantity(text or "0"):
-                    return True
-        return False
+        scanned = _QUANTITIES(messages[0].DESCRIPTOR, messages)
+        return any(binary.has_bad_quantity(texts, self._budget) for _, texts in scanned)
 
 
 def _unreadable(kind: str, metadata: object, fault: Violation) -> str:
