@@ -92,6 +92,20 @@ def test_a_message_is_measured_before_it_is_parsed():
         parse()
 
 
+@pytest.mark.parametrize(
+    "field", [b"\x0a\x00", b"\x78\x81\x01", b"\x7d1234", b"\x7912345678", b"\x7a\x81\x00a"]
+)
+def test_the_fields_of_a_long_message_are_counted_before_protobuf_lists_them(field):
+    def parse(count):
+        padding = api.ValidateBatchRequest(options={"namespace": "a" * 3_000_000})
+        data = padding.SerializeToString() + field * count
+        return parse_request(api.ValidateBatchRequest, data, 25_600_000, never_cancel)
+
+    assert len(parse(99_999).options.namespace) == 3_000_000
+    with pytest.raises(RequestError, match="or more once parsed"):
+        parse(100_000)
+
+
 def leave(steps):
     raise Abandoned
 

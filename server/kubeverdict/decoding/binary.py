@@ -80,7 +80,7 @@ def parse_within(mirror: type[_M], data: bytes, most_items: int, budget: Budget)
     """As `parse`, but first counts the items, and charges for their memory."""
     if len(data) > min(most_items, _ALWAYS_SMALL):
         try:
-            size = parsed_size(mirror.DESCRIPTOR, data, math.inf, budget.spend)
+            size = parsed_size(mirror.DESCRIPTOR, data, math.inf, most_items, budget.spend)
         except DecodeError:
             raise _corrupt(mirror) from None
         if size.items > most_items:
@@ -104,9 +104,8 @@ def fit_to_version(message: Message, version: str, most: int, budget: Budget) ->
     for field, values in _scan_in(version)(message.DESCRIPTOR, [message]):
         versions, is_gated, _ = _facts_of(field, version)
         has_gated_fields |= is_gated
-        is_at_fault |= bool(versions) or (
-            is_quantity_text(field) and has_bad_quantity(values, budget)
-        )
+        if versions or (is_quantity_text(field) and has_bad_quantity(values, budget)):
+            is_at_fault = True
     faults: list[Violation] = []
     dropped: list[Violation] = []
     for holder, field, path in _search_in(version)(message, budget) if is_at_fault else ():

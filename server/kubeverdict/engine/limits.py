@@ -14,7 +14,7 @@ class Limits:
     """In the lists and maps that are read. The largest legal slice has about a tenth."""
     object_steps: int = 2_000_000
     """To read and judge one object. A step is about a microsecond."""
-    request_steps: int = 12_000_000
+    request_steps: int = 20_000_000
     depth: int = 128
     batch_items: int = 1000
     nodes: int = 10_000

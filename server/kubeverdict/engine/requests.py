@@ -17,7 +17,8 @@ def parse_request(
     """Raises RequestError, without parsing one that would take over `largest` bytes of memory."""
     try:
         if len(data) * MOST_GROWTH > largest:
-            size = parsed_size(request_type.DESCRIPTOR, data, largest, checkpoint).bytes
+            fields = largest // MOST_GROWTH
+            size = parsed_size(request_type.DESCRIPTOR, data, largest, fields, checkpoint).bytes
             if size > largest:
                 found = f"{size:,} bytes or more once parsed, over the limit of {largest:,}"
                 raise RequestError("", f"the message takes {found}")

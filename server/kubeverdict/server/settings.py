@@ -53,7 +53,7 @@ class Settings:
     max_object_bytes: Annotated[int, _size("3MiB", "the largest object as text, aliases expanded")]
     max_object_items: Annotated[int, _count("100000", "the most list and map items in an object")]
     max_object_steps: Annotated[int, _count("2000000", "the most work on one object")]
-    max_request_steps: Annotated[int, _count("12000000", "the most work on one request")]
+    max_request_steps: Annotated[int, _count("20000000", "the most work on one request")]
     max_depth: Annotated[int, _count("128", "the deepest nesting in an object")]
     max_batch_items: Annotated[int, _count("1000", "the most items in a batch")]
     max_nodes: Annotated[int, _count("10000", "the most nodes to rank")]
