@@ -28,6 +28,12 @@ def test_a_version_that_is_not_judged(check):
     assert run.code == 2 and '"1.31" is not judged; use 1.26, 1.32' in run.err
 
 
+def test_a_wrong_version_is_blamed_on_what_set_it(check, monkeypatch):
+    monkeypatch.setenv(VARIABLE, "1.31")
+    assert f'{VARIABLE}: "1.31" is not judged' in check(FILES).err
+    assert '--kubernetes-version: "1.30"' in check(FILES, "--kubernetes-version=1.30").err
+
+
 def test_a_server_has_its_own_default(start_server, check):
     server = start_server("--kubernetes-version", "1.36")
     assert server.stub().Validate(ask(claim())).verdict.kubernetes_version == "1.36"

@@ -23,10 +23,10 @@ def settings(*flags, **variables):
     return Settings.read(parser.parse_args(flags), variables)
 
 
-def failed_start(*flags):
+def failed_start(*flags, **variables):
     done = subprocess.run(
         [sys.executable, "-m", "kubeverdict.server", *flags],
-        env=environment(),
+        env=environment(variables),
         capture_output=True,
         text=True,
         timeout=PATIENCE,
@@ -104,6 +104,18 @@ def test_a_wrong_variable_is_named(monkeypatch, capsys):
     monkeypatch.setenv("KUBEVERDICT_THREADS", "many")
     assert command.main([]) == 2
     assert capsys.readouterr().err.startswith("kubeverdict serve: KUBEVERDICT_THREADS must be")
+
+
+@pytest.mark.parametrize(
+    ("flags", "blamed"),
+    [
+        ([], 'KUBEVERDICT_KUBERNETES_VERSION: "1.31"'),
+        (["--kubernetes-version=1.30"], '--kubernetes-version: "1.30"'),
+    ],
+)
+def test_a_wrong_version_is_blamed_on_what_set_it(flags, blamed):
+    code, said = failed_start(*flags, KUBEVERDICT_KUBERNETES_VERSION="1.31")
+    assert code == 2 and said.startswith(f"kubeverdict serve: {blamed} is not judged")
 
 
 def test_depth_is_bounded():

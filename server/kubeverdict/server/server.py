@@ -1,5 +1,6 @@
 """Puts the parts of the server together."""
 
+import os
 import threading
 from functools import partial
 
@@ -10,7 +11,7 @@ from kubeverdict.server.flag_values import Address
 from kubeverdict.server.metrics import Metrics
 from kubeverdict.server.refusal_log import RefusalLog
 from kubeverdict.server.service import SERVICE_NAME, ValidationService
-from kubeverdict.server.settings import Settings
+from kubeverdict.server.settings import Settings, flag_name, variable_name
 from kubeverdict.server.threads import GrpcServer
 from kubeverdict.server.tls import Certificates
 
@@ -32,7 +33,10 @@ class Server:
                 on_bug=log_bug,
             )
         except RequestError as error:
-            raise UsageError(f"--kubernetes-version: {error.problem}") from None
+            source = variable_name("kubernetes_version")
+            if os.environ.get(source) != settings.kubernetes_version:
+                source = flag_name("kubernetes_version")
+            raise UsageError(f"{source}: {error.problem}") from None
         self._grpc = GrpcServer(settings)
         ValidationService(engine, metrics, refusals, settings).add_to(self._grpc)
         self.health = health.Health([SERVICE_NAME])

@@ -41,9 +41,8 @@ def open_backend(arguments: Namespace) -> Iterator[Backend]:
     try:
         local = LocalBackend(options)
     except RequestError as error:
-        raise UsageError(
-            f"{_flag(error.field.removeprefix('options.'))}: {error.problem}"
-        ) from None
+        option = error.field.removeprefix("options.")
+        raise UsageError(f"{_source(option, arguments)}: {error.problem}") from None
     if needless := [name for name in _SERVER_FLAGS if getattr(arguments, name)]:
         raise UsageError(f"{_flag(needless[0])} needs --server")
     yield local
@@ -79,6 +78,14 @@ def _check_fragment(kind: str | None) -> None:
         meant = nearest(kind, FRAGMENT_NAMES)
         advice = f"did you mean {meant}?" if meant else f"use {either(FRAGMENT_NAMES)}"
         raise UsageError(f"--fragment: {quote(kind)} is unknown; {advice}")
+
+
+def _source(option: str, arguments: Namespace) -> str:
+    """The flag or the variable that set an option."""
+    variable = "KUBEVERDICT_KUBERNETES_VERSION"
+    if option == "kubernetes_version" and os.environ.get(variable) == arguments.kubernetes_version:
+        return variable
+    return _flag(option)
 
 
 def _flag(name: str) -> str:
