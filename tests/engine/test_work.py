@@ -9,6 +9,9 @@ import pytest
 
 from kubeverdict.budget import never_cancel
 from kubeverdict.engine import Abandoned, Engine, Limits, RequestError, parse_request
+from kubeverdict.k8s.core.v1.node_pb2 import Node
+from kubeverdict.k8s.core.v1.pod_pb2 import Pod
+from kubeverdict.k8s.runtime.v1.envelope_pb2 import Envelope, ObjectList
 from kubeverdict.v1 import service_pb2 as api
 from kubeverdict.validators.common.labels import LABEL_VALUE_FORMAT
 from tests.conformance.forms import FORMS
@@ -79,6 +82,80 @@ def test_ranking_and_fitting_have_the_same_limits(limits):
         Engine(limits).rank_nodes(api.RankNodesRequest(object=long, nodes=[node]))
     with pytest.raises(RequestError, match="steps or more, over the limit"):
         Engine(limits).fit(api.FitRequest(object=long, cluster=[node]))
+
+
+def in_envelope(kind, message):
+    header = {"api_version": "v1", "kind": kind}
+    envelope = Envelope(type_meta=header, raw=message.SerializeToString())
+    return api.KubeObject(kubernetes_protobuf=b"k8s\0" + envelope.SerializeToString())
+
+
+def listed(kind, message, count):
+    return in_envelope(f"{kind}List", ObjectList(items=[message.SerializeToString()] * count))
+
+
+def fit_onto(*cluster):
+    request = api.FitRequest(object=kube_object(pod()), cluster=cluster)
+    return Engine(Limits(request_steps=200_000)).fit(request)
+
+
+DENSE_POD = Pod(spec={"containers": [{}] * 5000})
+COSTLY_CLUSTERS = {
+    "a list of dense Pods": [listed("Pod", DENSE_POD, 20)],
+    "dense Pods": [in_envelope("Pod", DENSE_POD)] * 20,
+    "empty Pods": [listed("Pod", Pod(), 5000)],
+    "a long kind that each item inherits": [
+        kube_object({"apiVersion": "v1", "kind": "a" * 100_000 + "List", "items": [{}] * 200})
+    ],
+}
+
+
+@pytest.mark.parametrize("cluster", COSTLY_CLUSTERS.values(), ids=COSTLY_CLUSTERS)
+def test_a_cluster_is_charged_for_what_it_expands_to(cluster):
+    with pytest.raises(RequestError, match="steps or more, over the limit of 200,000"):
+        fit_onto(*cluster)
+
+
+def test_as_many_bytes_of_a_sparse_cluster_pass():
+    sparse = Pod(spec={"containers": [{"image": "a" * 10_000}]})
+    assert fit_onto(listed("Pod", sparse, 20)).outcome == api.FIT_OUTCOME_DOES_NOT_FIT
+
+
+def test_a_reply_is_charged_for_the_names_that_it_repeats():
+    def resource(kind, **spec):
+        return NODE | {"apiVersion": "resource.k8s.io/v1", "kind": kind, "spec": spec}
+
+    def fit(pool):
+        room = {"status": {"allocatable": {"pods": "1"}}}
+        nodes = [NODE | room | {"metadata": {"name": f"n{n}"}} for n in range(100)]
+        pool = {"name": pool, "resourceSliceCount": 1}
+        shared = resource(
+            "ResourceSlice", driver="a.io", allNodes=True, pool=pool, devices=[{"name": "a"}]
+        )
+        asked = {"requests": [{"name": "a", "exactly": {"deviceClassName": "a"}}]}
+        request = api.FitRequest(
+            object=kube_object(resource("ResourceClaim", devices=asked)),
+            cluster=map(kube_object, [*nodes, resource("DeviceClass"), shared]),
+        )
+        return Engine(Limits(request_steps=200_000)).fit(request)
+
+    assert len(fit("a").feasible) == 100
+    with pytest.raises(RequestError, match="steps or more, over the limit of 200,000"):
+        fit("a" * 50_000)
+
+
+def test_nodes_to_rank_are_charged_for_what_they_expand_to():
+    dense = Node(metadata={"name": "a"}, spec={"taints": [{}] * 5000})
+    request = api.RankNodesRequest(object=kube_object(pod()), nodes=[listed("Node", dense, 20)])
+    with pytest.raises(RequestError, match="steps or more, over the limit of 200,000"):
+        Engine(Limits(request_steps=200_000)).rank_nodes(request)
+
+
+def test_the_namespace_is_charged_for_each_item_of_a_batch():
+    request = batch(*[pod()] * 10)
+    request.options.namespace = "a" * 500_000
+    results = Engine(Limits(request_steps=200_000)).validate_batch(request).results
+    assert results[0].HasField("verdict") and "over the limit" in results[-1].failure.message
 
 
 def test_a_message_is_measured_before_it_is_parsed():

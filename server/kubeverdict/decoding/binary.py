@@ -53,8 +53,9 @@ class Binary:
         return len(parse(ObjectList, self.data).items)
 
     def items(self) -> Iterator["Binary"]:
+        kind = self.kind.removesuffix("List")
         for item in parse(ObjectList, self.data).items:
-            yield Binary(self.api_version, self.kind.removesuffix("List"), item)
+            yield Binary(self.api_version, kind, item)
 
 
 def open_envelope(data: bytes) -> Binary:

@@ -10,7 +10,7 @@ from kubeverdict.decoding.document import Document
 from kubeverdict.decoding.rules import SIZE, SYNTAX, Unreadable, too_deep
 from kubeverdict.decoding.yaml_scalars import whole_if_possible
 
-_STEPS_FOR_A_VALUE = 3
+_STEPS_FOR_A_VALUE = 6
 
 
 def read_struct(struct: Struct, largest: int, depth: int, budget: Budget) -> Document:
@@ -43,5 +43,5 @@ def _plain(value: Value, level: int, depth: int, budget: Budget) -> Any:
         raise too_deep(depth)
     if kind == "struct_value":
         return _members(value.struct_value, level + 1, depth, budget)
-    items = budget.over(value.list_value.values, _STEPS_FOR_A_VALUE)
+    items = budget.over_all(value.list_value.values, _STEPS_FOR_A_VALUE)
     return [_plain(item, level + 1, depth, budget) for item in items]

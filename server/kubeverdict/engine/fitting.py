@@ -36,6 +36,8 @@ _CONDITIONS = {
 }
 _MOST_IN_CONDITION = 5
 _LONGEST_IN_CONDITION = 1500
+# For the memory of the reply, which can repeat one long name for every node or reason.
+_CHARACTERS_IN_A_STEP = 8
 
 
 def read_subject(
@@ -86,7 +88,8 @@ def answer(
         fits = fit.placement.total() == fit.replicas
         response.outcome = api.FIT_OUTCOME_FITS if fits else api.FIT_OUTCOME_DOES_NOT_FIT
     for name, score, devices in fit.feasible:
-        budget.spend(2 + 2 * len(devices))
+        length = sum(len(text) for device in devices for text in device)
+        budget.spend(2 + 2 * len(devices) + length // _CHARACTERS_IN_A_STEP)
         response.feasible.add(name=name, score=score, devices=[each._asdict() for each in devices])
     describer = Describer(reading, settings.field_prefix)
     _describe(fit.exclusions, response.exclusions, describer, budget)
@@ -109,7 +112,7 @@ def _describe(
     exclusions: Iterable[Exclusion], entries: Any, describer: Describer, budget: Budget
 ) -> None:
     for reason, nodes in exclusions:
-        budget.spend(50 + len(nodes))
+        budget.spend(50 + len(nodes) + sum(map(len, nodes)) // _CHARACTERS_IN_A_STEP)
         describer.describe(reason, entries.add(nodes=nodes).reason)
 
 

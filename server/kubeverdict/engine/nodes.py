@@ -6,6 +6,7 @@ from dataclasses import replace
 from kubeverdict.budget import Budget
 from kubeverdict.decoding.binary import Binary
 from kubeverdict.decoding.document import Document
+from kubeverdict.decoding.footprint import Footprint
 from kubeverdict.decoding.plan import Plan
 from kubeverdict.decoding.rules import Unreadable
 from kubeverdict.engine.errors import RequestError
@@ -26,6 +27,7 @@ def read_nodes(sources: Sequence[api.KubeObject], limits: Limits, budget: Budget
     """Raises RequestError."""
     _check_count(len(sources), limits)
     nodes: list[Node] = []
+    footprint = Footprint(budget)
     for index, source in enumerate(sources):
         field, size = f"nodes[{index}]", source.ByteSize()
         if source.WhichOneof("form") in (None, "fragment"):
@@ -35,8 +37,10 @@ def read_nodes(sources: Sequence[api.KubeObject], limits: Limits, budget: Budget
             # All the nodes share one allowance for what their aliases add.
             limits = replace(limits, object_bytes=limits.object_bytes - (sent.size - size))
         try:
-            items = _items(sent, field, len(nodes), limits)
-            nodes += [read_node(item, item_field, budget) for item, item_field in items]
+            for item, item_field in _items(sent, field, len(nodes), limits):
+                nodes.append(read_node(item, item_field, budget))
+                if isinstance(item, Binary):
+                    footprint.add(Node, item.data)
         except Unreadable as fault:
             where = f" (line {fault.line}, column {fault.column})" if fault.line else ""
             raise RequestError(field, fault.violation.message + where) from None

@@ -31,6 +31,7 @@ OPERATIONS = ("create", "update", "status", "rank", "fit")
 _LONG_VERDICT_BYTES = 8 * 1024 * 1024
 _FEW_FINDINGS = 10
 _STEPS_FOR_A_FINDING = 30
+_CHARACTERS_IN_A_STEP = 10
 _INVALID_ARGUMENT, _INTERNAL = 3, 13  # gRPC's codes.
 _RANKABLE = either(kind.name for kind in KINDS if kind.rankable)
 
@@ -215,6 +216,8 @@ class Engine:
         found = Judgement(new.faults)
         if new.message is not None:
             assert new.kind and new.kind.strategy and new.release
+            # It is sent once, but judged with each object of a batch.
+            budget.spend(len(settings.namespace) // _CHARACTERS_IN_A_STEP)
             context = Context(new.release, budget, settings.whole, new.empty_lists, new.unconverted)
             context.has_gated_fields = new.has_gated_fields or bool(old and old.has_gated_fields)
             steps = Lifecycle(new.kind.strategy, context, settings.namespace, most + 1)

@@ -11,6 +11,7 @@ from kubeverdict.budget import Budget
 from kubeverdict.decoding import binary
 from kubeverdict.decoding.binary import Binary
 from kubeverdict.decoding.document import Document
+from kubeverdict.decoding.footprint import Footprint
 from kubeverdict.decoding.mirror import read_mirror
 from kubeverdict.decoding.plan import ANY_VERSION, Plan, subset_of
 from kubeverdict.decoding.problems import Problems
@@ -45,6 +46,8 @@ _QUANTITIES = FieldScan(
 _UNTYPED = (None, "manifest", "json", "kubernetes_protobuf", "fragment")
 _NO_OBJECT = "must be an object with an apiVersion and a kind, or a list of them"
 _STEPS_FOR_AN_OBJECT = 5
+_STEPS_FOR_A_MESSAGE = 60
+"""For its memory: one that is parsed alone takes over a kilobyte, however empty."""
 _BYTES_IN_A_STEP = 50
 _SCANNED_TOGETHER = 500
 
@@ -80,6 +83,7 @@ class SnapshotReader:
         self._budget, self._limit = budget or Budget(), limits.snapshot_objects
         self._most_items = limits.object_items
         self._context = Context(RELEASES[_NEWEST], self._budget)
+        self._footprint = Footprint(self._budget)
         self._snapshot, self._count = Snapshot(namespace), 0
         self._unscanned: dict[type, list[tuple[Message, str]]] = defaultdict(list)
 
@@ -113,6 +117,8 @@ class SnapshotReader:
             raise RequestError("cluster", problem)
 
     def _objects_in(self, sent: Document | Binary, field: str) -> Iterator[tuple[Any, str]]:
+        if isinstance(sent, Document):
+            self._budget.spend(sent.size // _BYTES_IN_A_STEP)
         if not sent.is_list():
             yield sent, field
             return
@@ -128,11 +134,13 @@ class SnapshotReader:
         kind = self._kind_of(sent, field)
         if not kind:
             self._keep(None, None, field)
-        elif isinstance(sent, Binary):
+            return
+        self._budget.spend(_STEPS_FOR_A_MESSAGE)
+        if isinstance(sent, Binary):
             message = binary.parse_within(kind.mirror, sent.data, self._most_items, self._budget)
+            self._footprint.add(kind.mirror, sent.data)
             self.add_typed(kind, message, field)
         else:
-            self._budget.spend(sent.size // _BYTES_IN_A_STEP)
             problems = Problems(
                 kind.mirror,
                 _NEWEST,
