@@ -1,12 +1,14 @@
 """Faulty snapshots, the limits, and how work and replies grow."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from kubeverdict.engine import Engine, Limits, RequestError
 from kubeverdict.v1 import service_pb2 as api
 from tests.conformance.forms import FORMS, as_typed
+from tests.scheduling.allocation import objects as devices
 from tests.scheduling.clusters import REQUIRED, apart, fit, node, pod, spread, term, workload
 from tests.support import kube_object
 
@@ -86,3 +88,19 @@ def test_a_full_zone_is_not_tried_node_by_node():
 def test_a_reply_does_not_grow_with_causes_times_nodes():
     few, many = (fit(failing_terms(count), *NODES).ByteSize() for count in (10, 1000))
     assert few == many
+
+
+def test_a_call_that_waits_at_a_checkpoint_holds_up_no_other():
+    slices = [devices.slice_(each["metadata"]["name"], devices.gpus(2)) for each in NODES[:60]]
+    request = api.FitRequest(
+        object=kube_object(devices.claim(devices.request())),
+        cluster=map(kube_object, [*NODES[:60], *slices, devices.device_class()]),
+    )
+    others = []
+
+    def wait_for_another(steps):
+        others.append(pool.submit(Engine().fit, request).result(timeout=30))
+
+    with ThreadPoolExecutor(1) as pool:
+        reply = Engine().fit(request, wait_for_another)
+    assert len(others) > 5 and all(other == reply for other in others)

@@ -1,11 +1,16 @@
 """One request's account of its work. Private."""
 
+import functools
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator
-from typing import TypeVar
+from contextlib import nullcontext
+from typing import Any, TypeVar
 
 Checkpoint = Callable[[int], None]
-"""Called now and then with the steps since last time. It may wait, or raise to end the work."""
+"""Called now and then with the steps since last time. It may raise to end the work.
+
+It may also wait for other calls, so nothing that spends may hold a lock.
+"""
 
 _STEPS_BETWEEN_CHECKPOINTS = 1000
 _Item = TypeVar("_Item")
@@ -13,6 +18,14 @@ _Item = TypeVar("_Item")
 
 def never_cancel(steps: int) -> None:
     pass
+
+
+class cached_property(functools.cached_property[_Item]):  # noqa: TID251
+    """Without the lock that all instances share in Python 3.11."""
+
+    def __init__(self, compute: Callable[[Any], _Item]) -> None:
+        super().__init__(compute)
+        self.lock = nullcontext()
 
 
 class OverBudget(Exception):

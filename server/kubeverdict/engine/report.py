@@ -1,9 +1,8 @@
 """Fills in a Verdict. Only here are paths, messages and positions worked out."""
 
-from functools import cached_property
-
 from google.protobuf.message import Message
 
+from kubeverdict.budget import cached_property
 from kubeverdict.decoding import binary
 from kubeverdict.decoding.document import Document
 from kubeverdict.decoding.rules import Unreadable

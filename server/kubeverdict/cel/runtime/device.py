@@ -1,9 +1,9 @@
 """A device as selectors see it. Its values are read on first use, and kept."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from typing import Any
 
+from kubeverdict.budget import cached_property
 from kubeverdict.cel.runtime.errors import FatalError, MapName, MissingError, Reference
 from kubeverdict.cel.runtime.libraries.quantities import stored_quantity
 from kubeverdict.cel.runtime.libraries.semvers import stored_semver

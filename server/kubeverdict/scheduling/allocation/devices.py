@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from kubeverdict.budget import cached_property
 from kubeverdict.k8s.resource.v1 import slice_pb2
 from kubeverdict.scheduling.allocation.amounts import Draw, Stock, billionths
 from kubeverdict.scheduling.allocation.holdings import Counters, Holdings

@@ -2,9 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from kubeverdict.budget import cached_property
 from kubeverdict.findings.wording import quote
 from kubeverdict.k8s.resource.v1 import slice_pb2
 from kubeverdict.k8s.resource.v1.claim_pb2 import ResourceClaim

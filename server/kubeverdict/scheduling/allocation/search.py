@@ -7,10 +7,10 @@ are just like one that failed.
 
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Sequence
-from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
+from kubeverdict.budget import cached_property
 from kubeverdict.scheduling.allocation.amounts import Draw, Stock
 from kubeverdict.scheduling.allocation.candidates import Candidate, Choice, Trap
 from kubeverdict.scheduling.allocation.counting import (

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 
+from kubeverdict.budget import cached_property
 from kubeverdict.findings import Violation
 from kubeverdict.findings.wording import quote
 from kubeverdict.scheduling.allocation import caveats, phrases, rules

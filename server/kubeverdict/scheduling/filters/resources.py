@@ -1,9 +1,9 @@
 """NodeResourcesFit: a node has room for one more Pod, and for each resource that it requests."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
 from itertools import islice
 
+from kubeverdict.budget import cached_property
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import Path, key
 from kubeverdict.findings.reasons import FORBIDDEN
