@@ -52,10 +52,21 @@ def item(case: Json, spell: Callable[[Json], str] = json.dumps) -> Json:
     return fields
 
 
+def options(case: Json) -> Json:
+    gates = dict.fromkeys(GATES, True) if case.get("profile") == "1.34-gates" else None
+    given = {
+        "whole": case.get("whole"),
+        "kubernetes_version": case.get("version"),
+        "feature_gates": case.get("gates", gates),
+    }
+    return {name: value for name, value in given.items() if value}
+
+
 def single(case: Json, spell: Callable[[Json], str] = json.dumps) -> Call:
-    fields = item(case, spell)
-    if case.get("profile") == "1.34-gates":
-        fields["options"] = {"feature_gates": dict.fromkeys(GATES, True)}
+    fields: Json = item(case, spell) | {"options": options(case)}
+    if "cluster" in case:
+        fields["cluster"] = [{"manifest": json.dumps(each)} for each in case["cluster"]]
+        return Call("Fit", api.FitRequest(**fields), [case])
     if "nodes" in case:
         fields["nodes"] = [{"manifest": json.dumps(node)} for node in case["nodes"]]
         return Call("RankNodes", api.RankNodesRequest(**fields), [case])
@@ -102,10 +113,10 @@ class Mix:
     def __init__(self) -> None:
         files = sorted(CASES.glob("*.jsonl.gz"))
         lines = [line for file in files for line in gzip.decompress(file.read_bytes()).splitlines()]
-        cases = [json.loads(line) for line in lines]
+        cases = [case for case in map(json.loads, lines) if not case.get("unsupported")]
         self._recorded = [single(case) for case in cases]
         self._recorded += [single(case, as_yaml) for case in cases[::10]]
-        self._plain = [c for c in cases if c["op"] != "rank" and c["profile"] != "1.34-gates"]
+        self._plain = [c for c in cases if c["op"] not in ("rank", "fit") and not options(c)]
 
     def call(self, number: int) -> Call:
         chance = random.Random(number)
@@ -127,11 +138,11 @@ def is_right(call: Call, answer: bytes) -> bool:
     if call.method == "ValidateBatch":
         verdicts = [r.verdict for r in api.ValidateBatchResponse.FromString(answer).results]
     else:
-        # The three other responses all start with a verdict.
-        ranking = api.RankNodesResponse.FromString(answer)
-        verdicts = [ranking.verdict]
-        feasible = {node.name for node in ranking.feasible}
-        if any(feasible != case.get("feasible", {}).keys() for case in call.expected):
+        reply = getattr(api, f"{call.method}Response").FromString(answer)
+        verdicts = [reply.verdict]
+        feasible = {node.name for node in getattr(reply, "feasible", ())}
+        known = (case.get("intended", case.get("feasible")) for case in call.expected)
+        if any(nodes is not None and feasible != set(nodes) for nodes in known):
             return False
     return len(verdicts) == len(call.expected) and all(map(agrees, call.expected, verdicts))
 

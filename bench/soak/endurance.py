@@ -49,7 +49,7 @@ def soak(server: Server, calls: int) -> dict[str, bool]:
 
     counted = {
         name: server.metric("grpc_server_started_total", grpc_method=name)
-        for name in ("Validate", "ValidateUpdate", "ValidateBatch", "RankNodes")
+        for name in ("Validate", "ValidateUpdate", "ValidateBatch", "RankNodes", "Fit")
     }
     counted["OK"] = server.metric("grpc_server_handled_total", grpc_code="OK")
     counted["INVALID_ARGUMENT"] = server.metric(

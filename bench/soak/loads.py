@@ -1,5 +1,6 @@
 """The costliest requests that we know, and ordinary ones of the largest size to measure them by."""
 
+import json
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
@@ -9,7 +10,11 @@ from google.protobuf.message import Message
 from bench import objects
 from bench.objects import Json
 from bench.workloads import compact, encode
+from kubeverdict.k8s.core.v1.node_pb2 import Node, NodeSpec, Taint
+from kubeverdict.k8s.core.v1.pod_pb2 import Container, Pod, PodSpec
+from kubeverdict.k8s.meta.v1.meta_pb2 import ObjectMeta
 from kubeverdict.k8s.resource.v1.slice_pb2 import Device, ResourceSlice, ResourceSliceSpec
+from kubeverdict.k8s.runtime.v1.envelope_pb2 import Envelope, ObjectList, TypeMeta
 from kubeverdict.v1 import service_pb2 as api
 
 _CLAIM = compact(objects.claim())
@@ -102,6 +107,29 @@ def _fit(cluster: list[api.KubeObject], replicas: int = 0) -> Message:
     return api.FitRequest(object=pod, cluster=cluster, replicas=replicas)
 
 
+def _struct_of_empty_maps() -> Message:
+    sent = api.KubeObject()
+    sent.json.update(json.loads(_pod(tolerations=[{}] * 700_000)))
+    return api.ValidateRequest(object=sent, options=_WHOLE)
+
+
+def _dense_list(kind: str, item: Message) -> list[api.KubeObject]:
+    header = TypeMeta(api_version="v1", kind=kind)
+    raw = ObjectList(items=[item.SerializeToString()] * 520).SerializeToString()
+    envelope = Envelope(type_meta=header, raw=raw)
+    return [api.KubeObject(kubernetes_protobuf=b"k8s\0" + envelope.SerializeToString())]
+
+
+def _dense_pods() -> Message:
+    return _fit(_dense_list("PodList", Pod(spec=PodSpec(containers=[Container()] * 15_000))))
+
+
+def _dense_nodes() -> Message:
+    node = Node(metadata=ObjectMeta(name="a"), spec=NodeSpec(taints=[Taint()] * 15_000))
+    pod = api.KubeObject(manifest=_pod())
+    return api.RankNodesRequest(object=pod, nodes=_dense_list("NodeList", node))
+
+
 def _full_batch(form: str) -> Message:
     """Of slices, or of workloads with two dozen containers."""
     sent, size = list[api.KubeObject](), 0
@@ -136,6 +164,7 @@ ONE_OBJECT = {
     "45,000 valid containers": Load(
         lambda: _one(_pod(containers=[{"name": f"c{n}", "image": "a"} for n in range(45_000)]))
     ),
+    "A Struct of 700,000 empty maps": Load(_struct_of_empty_maps),
     "A label of 100 KB, named 25,000 times": Load(_long_label),
     "A Pod of aliases": Load(lambda: _one(_aliased_pod(300))),
     "A CEL type that doubles": Load(
@@ -169,6 +198,8 @@ MANY_OBJECTS = {
     ),
     "A snapshot of 16 MB of flat YAML": Load(lambda: _fit(_texts(f"a: [{'[],' * 5_000_000}]", 1))),
     "A snapshot of 800,000 empty devices": Load(lambda: _fit([_empty_devices(80_000)] * 10)),
+    "A protobuf PodList of 8 million containers": Load(_dense_pods),
+    "A protobuf NodeList of 8 million taints": Load(_dense_nodes),
     "150,000 replicas on 10,000 nodes": Load(
         lambda: _fit(_texts(compact(objects.nodes(10_000)), 1), 150_000)
     ),

@@ -9,17 +9,15 @@ import json
 import time
 from collections.abc import Iterator
 from itertools import combinations
-from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
 
+from bench.soak.calls import CASES, options
 from kubeverdict.engine import Engine, Limits
 from kubeverdict.v1 import service_pb2 as api
-from tests.apiserver import GATES
 
 Place = tuple[str | int, ...]
 
-_CASES = Path(__file__).parents[2] / "tests/conformance/cases"
 _SUITES = ("whole", "resources", "everyday", "scheduling", "dra", "versions", "placement")
 _SIZE, _FACTOR = 500, 4
 _CHARACTERS_FOR_AN_ITEM = 50
@@ -46,16 +44,10 @@ class Shape(NamedTuple):
         item: dict[str, Any] = {"object": self._sent(case["object"], size)}
         if "old" in case:
             item["old_object"] = self._sent(case["old"], size)
-        options = api.Options(
-            whole=True,
-            kubernetes_version=case.get("version", ""),
-            feature_gates=case.get(
-                "gates", dict.fromkeys(GATES, True) if "gates" in case["profile"] else {}
-            ),
-        )
+        settings = api.Options(**options(case | {"whole": True}))
         subresource = "status" if case["op"] == "status" else ""
         return api.ValidateBatchRequest(
-            items=[api.ValidateBatchRequest.Item(**item, subresource=subresource)], options=options
+            items=[api.ValidateBatchRequest.Item(**item, subresource=subresource)], options=settings
         )
 
     def _sent(self, value: Any, size: int) -> api.KubeObject:
@@ -70,7 +62,7 @@ class Shape(NamedTuple):
 def shapes(seed: int, pairs: int) -> Iterator[Shape]:
     """Every field that a valid recorded case has, and then some pairs."""
     random, seen, paired = Random(seed), set[tuple[str, ...]](), {}
-    files = (gzip.decompress((_CASES / f"{suite}.jsonl.gz").read_bytes()) for suite in _SUITES)
+    files = (gzip.decompress((CASES / f"{suite}.jsonl.gz").read_bytes()) for suite in _SUITES)
     cases = [case for file in files for case in map(json.loads, file.splitlines()) if case["valid"]]
     random.shuffle(cases)
     for case in cases:

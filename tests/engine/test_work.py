@@ -174,11 +174,11 @@ def test_a_message_is_measured_before_it_is_parsed():
 )
 def test_the_fields_of_a_long_message_are_counted_before_protobuf_lists_them(field):
     def parse(count):
-        padding = api.ValidateBatchRequest(options={"namespace": "a" * 3_000_000})
+        padding = api.ValidateBatchRequest(options={"namespace": "a" * 4_000_000})
         data = padding.SerializeToString() + field * count
         return parse_request(api.ValidateBatchRequest, data, 25_600_000, never_cancel)
 
-    assert len(parse(99_999).options.namespace) == 3_000_000
+    assert len(parse(99_999).options.namespace) == 4_000_000
     with pytest.raises(RequestError, match="or more once parsed"):
         parse(100_000)
 

@@ -21,8 +21,8 @@ MOST_GROWTH = 256
 _BYTES_FOR_A_FIELD = 10
 _BYTES_FOR_A_VALUE = 24
 _AT_ONCE = 50_000
-_LONGEST_PIECE = 2 * 2**20
-"""Protobuf lists its values within a twentieth of a second."""
+_LONGEST_PIECE = 3 * 2**20
+"""Protobuf lists its values within a tenth of a second."""
 _VARINT, _LENGTH, _FIXED_BYTES = 0, 2, {1: 8, 5: 4}  # By wire type.
 _DEEPEST = 100
 """Protobuf refuses more."""
@@ -58,8 +58,9 @@ def parsed_size(
                     return Size(size, items)
                 for start in range(0, len(values) if inner else 0, _AT_ONCE):
                     spend(min(len(values) - start, _AT_ONCE) // 8)
-                    some = values[start : start + _AT_ONCE]
-                    level.setdefault(inner, []).extend(some if is_long else [b"".join(some)])
+                    joined = b"".join(some := values[start : start + _AT_ONCE])
+                    parts = some if len(joined) > _LONGEST_PIECE else [joined]
+                    level.setdefault(inner, []).extend(parts)
     return Size(size, items)
 
 

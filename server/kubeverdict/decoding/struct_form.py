@@ -23,7 +23,7 @@ def read_struct(struct: Struct, largest: int, depth: int, budget: Budget) -> Doc
 
 def _members(struct: Struct, level: int, depth: int, budget: Budget) -> dict[str, Any]:
     fields = struct.fields
-    keys = budget.over(sorted(fields), _STEPS_FOR_A_VALUE)
+    keys = budget.over(sorted(budget.over_all(fields, 1)), _STEPS_FOR_A_VALUE)
     return {key: _plain(fields[key], level, depth, budget) for key in keys}
 
 
