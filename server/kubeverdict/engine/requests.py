@@ -4,7 +4,7 @@ from typing import TypeVar
 
 from google.protobuf.message import DecodeError, Message
 
-from kubeverdict.budget import Checkpoint
+from kubeverdict.budget import Budget, Checkpoint
 from kubeverdict.decoding.parsed_size import MOST_GROWTH, parsed_size
 from kubeverdict.engine.errors import RequestError
 
@@ -17,8 +17,8 @@ def parse_request(
     """Raises RequestError, without parsing one that would take over `largest` bytes of memory."""
     try:
         if len(data) * MOST_GROWTH > largest:
-            fields = largest // MOST_GROWTH
-            size = parsed_size(request_type.DESCRIPTOR, data, largest, fields, checkpoint).bytes
+            fields, spend = largest // MOST_GROWTH, Budget(checkpoint).spend
+            size = parsed_size(request_type.DESCRIPTOR, data, largest, fields, spend).bytes
             if size > largest:
                 found = f"{size:,} bytes or more once parsed, over the limit of {largest:,}"
                 raise RequestError("", f"the message takes {found}")

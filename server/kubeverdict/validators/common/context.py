@@ -33,6 +33,10 @@ class Context:
         """For a loop of checks, so that a long one can be stopped."""
         return self.budget.over(items, _STEPS_FOR_AN_ITEM)
 
+    def skim(self, items: Collection[_Item]) -> Iterable[_Item]:
+        """As `over`, for a loop that only glances at most items."""
+        return self.budget.over(items, 1)
+
     def numbered(self, items: Collection[_Item]) -> Iterable[tuple[int, _Item]]:
         return enumerate(self.budget.over(items, _STEPS_FOR_AN_ITEM))
 

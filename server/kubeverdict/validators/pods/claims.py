@@ -91,7 +91,7 @@ def check_pod_claims(claims: Sequence[PodResourceClaim], context: Context) -> It
 def check_claim_uses(spec: PodSpec, known: set[str], context: Context) -> Iterator[Violation]:
     """`known` holds the names in the pod's `resourceClaims`."""
     for field, containers in containers_of(spec):
-        for index, container in enumerate(containers):
+        for index, container in enumerate(context.skim(containers)):
             if uses := container.resources.claims:
                 for violation in check_uses(uses, known, context):
                     yield violation.under(field, index, "resources", "claims")

@@ -1,6 +1,7 @@
 """What a closed feature gate takes out of a pod spec, where that is more than one field."""
 
 from collections.abc import Callable, Iterator
+from itertools import starmap
 from typing import Any
 
 from kubeverdict.findings import Violation
@@ -23,6 +24,7 @@ NO_SIDECAR = WarningRule(
     "An init container's restartPolicy is Always in another spelling.",
 )
 
+_IsInUse = Callable[[PodSpec, Context], bool]
 _Drop = Callable[[PodSpec, Path, Context], Iterator[Violation]]
 
 
@@ -33,8 +35,8 @@ def drop_gated(new: Any, old: Any, context: Context) -> list[Violation]:
     spec, path = spec_of(new)
     warnings = drop_gated_fields(new, old, context)
     for gate, (is_in_use, drop) in _FEATURES.items():
-        is_closed = context.release.has_closed(gate)
-        if is_closed and is_in_use(spec) and (old is None or not is_in_use(spec_of(old)[0])):
+        is_dropped = context.release.has_closed(gate) and is_in_use(spec, context)
+        if is_dropped and (old is None or not is_in_use(spec_of(old)[0], context)):
             warnings += drop(spec, path, context)
     return warnings
 
@@ -82,8 +84,8 @@ def _reset_proc_mounts(spec: PodSpec, root: Path, context: Context) -> Iterator[
             container.security_context.proc_mount = "Default"
 
 
-def _has_image_volume(spec: PodSpec) -> bool:
-    return any(volume.volume_source.HasField("image") for volume in spec.volumes)
+def _has_image_volume(spec: PodSpec, context: Context) -> bool:
+    return any(volume.volume_source.HasField("image") for volume in context.skim(spec.volumes))
 
 
 def _drop_image_volumes(spec: PodSpec, root: Path, context: Context) -> Iterator[Violation]:
@@ -112,11 +114,11 @@ def _remove(items: Any, is_dropped: Callable[[Any], bool], path: Path, context: 
     del items[len(kept) :]
 
 
-def _some_container(test: Callable[[Path, Container], bool]) -> Callable[[PodSpec], bool]:
-    return lambda spec: any(test(path, container) for path, container in each_container(spec))
+def _some_container(test: Callable[[Path, Container], bool]) -> _IsInUse:
+    return lambda spec, context: any(starmap(test, context.skim(each_container(spec))))
 
 
-_FEATURES: dict[gates.Gate, tuple[Callable[[PodSpec], bool], _Drop]] = {
+_FEATURES: dict[gates.Gate, tuple[_IsInUse, _Drop]] = {
     gates.RESTART_RULES: (_some_container(_has_restart_rules), _drop_restart_rules),
     gates.STOP_SIGNALS: (
         _some_container(lambda _, container: container.lifecycle.HasField("stop_signal")),

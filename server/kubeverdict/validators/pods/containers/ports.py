@@ -1,7 +1,7 @@
 """The ports of containers."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import SpeltStep, Step
@@ -78,8 +78,8 @@ def check_port_names(container: Container, _: PodContext) -> Iterator[Violation]
 
 
 def check_host_ports(spec: PodSpec, context: PodContext) -> Iterator[Violation]:
-    yield from _check_clashes("containers", list(enumerate(spec.containers)))
-    for index, container in enumerate(spec.init_containers):
+    yield from _check_clashes("containers", enumerate(context.skim(spec.containers)))
+    for index, container in context.numbered(spec.init_containers):
         # Each is checked alone, and kube-apiserver then calls it the first.
         yield from _check_clashes("initContainers", [(SpeltStep("[0]", (index,)), container)])
     for index, container in enumerate(spec.containers if spec.host_network else ()):
@@ -89,7 +89,7 @@ def check_host_ports(spec: PodSpec, context: PodContext) -> Iterator[Violation]:
                 yield HOST_NETWORK_PORT.at(*path, port=port.container_port)
 
 
-def _check_clashes(field: str, containers: Sequence[tuple[Step, Container]]) -> Iterator[Violation]:
+def _check_clashes(field: str, containers: Iterable[tuple[Step, Container]]) -> Iterator[Violation]:
     holders: dict[tuple[int, str, str], str] = {}
     for step, container in containers:
         for index, port in enumerate(container.ports):

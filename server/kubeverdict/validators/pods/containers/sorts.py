@@ -124,12 +124,12 @@ EPHEMERAL_CONTAINER = Table(
 )
 
 
-def check_container_names(spec: PodSpec, _: PodContext) -> Iterator[Violation]:
+def check_container_names(spec: PodSpec, context: PodContext) -> Iterator[Violation]:
     first_use: dict[str, tuple[str, int]] = {}
     for field, containers in containers_of(spec):
         if field == "ephemeralContainers":
             yield from _check_targets(spec, list(first_use))
-        for index, container in enumerate(containers):
+        for index, container in enumerate(context.skim(containers)):
             if (name := container.name) in first_use:
                 first = "{}[{}]".format(*first_use[name])
                 yield NAME_UNIQUE.at(field, index, "name", name=name, first=first)

@@ -156,7 +156,7 @@ def _warn_addresses(spec: PodSpec, context: Context) -> Iterator[Violation]:
 def _warn_ports(spec: PodSpec, context: Context) -> Iterator[Violation]:
     ports: list[tuple[ContainerPort, Path]] = [
         (port, (*path, "ports", index))
-        for path, container in sorted(each_container(spec), key=_is_after_init)
+        for path, container in context.skim(sorted(each_container(spec), key=_is_after_init))
         for index, port in enumerate(container.ports)
     ]
     yield from _repeats(
