@@ -66,6 +66,11 @@ def as_protobuf(value, fragment=None, version=DEFAULT_VERSION):
     return api.KubeObject(kubernetes_protobuf=b"k8s\0" + envelope.SerializeToString())
 
 
+def respelt(sent, old, new):
+    """With one text swapped for another as long, which the helpers above would trim or refuse."""
+    return api.KubeObject.FromString(sent.SerializeToString().replace(old.encode(), new.encode()))
+
+
 FORMS = {
     "json": as_json,
     "yaml": as_yaml,

@@ -3,7 +3,7 @@
 import pytest
 
 from kubeverdict.v1 import service_pb2 as api
-from tests.conformance.forms import FORMS
+from tests.conformance.forms import FORMS, respelt
 from tests.support import found, judge, recorded
 
 
@@ -143,6 +143,17 @@ def test_a_malformed_quantity_is_refused_in_a_typed_message_too():
     as_text = judge(exactly(capacity={"requests": {"a/b": "1GB"}})).violations[0]
     as_text.line = as_text.column = 0
     assert list(judge(typed).violations) == [as_text]
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("text", [" 10Gi", "10Gi ", " 1Gi ", "10 Gi", "     "])
+def test_a_quantity_is_trimmed_in_every_form_but_kubernetes_protobuf(form, text):
+    resources = {"requests": {"memory": "999Gi"}, "limits": {"memory": "1Mi"}}
+    value = pod(containers=[{"name": "a", "image": "a", "resources": resources}])
+    (violation,) = judge(respelt(FORMS[form](value), "999Gi", text), whole=True).violations
+    is_read = form != "protobuf" and len(text.split()) == 1
+    assert (violation.rule != "decode.quantity") == is_read
+    assert ("1Mi" in violation.message) == is_read
 
 
 STRAYS = "apiVersion: v1\nkind: Pod\nmetadata: {name: A, name: a}\nspec: {affinty: {}}"

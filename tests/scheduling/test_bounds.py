@@ -7,7 +7,7 @@ import pytest
 
 from kubeverdict.engine import Engine, Limits, RequestError
 from kubeverdict.v1 import service_pb2 as api
-from tests.conformance.forms import FORMS, as_typed
+from tests.conformance.forms import FORMS, as_typed, respelt
 from tests.scheduling.allocation import objects as devices
 from tests.scheduling.clusters import REQUIRED, apart, fit, node, pod, spread, term, workload
 from tests.support import kube_object
@@ -28,11 +28,23 @@ def steps_of(value, cluster):
 
 @pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
 def test_an_unreadable_object_is_named(form):
-    if (sent := form(pod("old", needs={"cpu": "1000m"}))).HasField("json"):
-        sent = form(pod("old", needs={"cpu": "lots!"}))
-    sent = api.KubeObject.FromString(sent.SerializeToString().replace(b"1000m", b"lots!"))
+    sent = respelt(form(pod("old", needs={"cpu": "1000m"})), "1000m", "lots!")
     with pytest.raises(RequestError, match=r"^cluster\[1\]: Pod old: spec.containers\[0\].res"):
         fit(pod(), node("a"), sent)
+
+
+@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+def test_the_quantities_of_a_snapshot_are_trimmed(form):
+    gpu = {"name": "gpu-0", "basic": {"capacity": {"memory": {"value": "999Gi"}}}}
+    slice_ = devices.slice_("a", [gpu]) | {"apiVersion": "resource.k8s.io/v1beta1"}
+    cluster = [node("a", has={"memory": "999Gi"}), slice_, devices.device_class()]
+    is_large = f"device.capacity['{devices.GPU}'].memory == quantity('80Gi')"
+    reply = fit(
+        pod(needs={"memory": "80Gi"}, resourceClaims=devices.named()),
+        *(respelt(form(each), "999Gi", " 80Gi") for each in cluster),
+        devices.claim(devices.request(is_large)),
+    )
+    assert reply.outcome == api.FIT_OUTCOME_FITS
 
 
 def test_what_no_filter_reads_is_passed_over():

@@ -28,7 +28,7 @@ from kubeverdict.findings.paths import Path, Place, place_of
 from kubeverdict.k8s.runtime.v1.envelope_pb2 import Envelope, ObjectList
 from kubeverdict.releases.fields import availability_of
 from kubeverdict.releases.versions import Span
-from kubeverdict.values.quantities import is_quantity
+from kubeverdict.values.quantities import is_quantity, trim
 
 _M = TypeVar("_M", bound=Message)
 _PREFIX = b"k8s\0"
@@ -44,6 +44,7 @@ class Binary:
     api_version: str
     kind: str
     data: bytes
+    is_typed: bool = False
 
     def is_list(self) -> bool:
         return self.kind.endswith("List")
@@ -95,7 +96,9 @@ def _corrupt(mirror: type[Message]) -> Unreadable:
     return Unreadable(PROTOBUF.at(problem=problem))
 
 
-def fit_to_version(message: Message, version: str, most: int, budget: Budget) -> Decoded:
+def fit_to_version(
+    message: Message, version: str, most: int, budget: Budget, *, is_typed: bool = False
+) -> Decoded:
     """Drops the fields that the version lacks, as its kube-apiserver would, and reads quantities.
 
     Those are strings on the wire, so they alone can parse and still be unreadable.
@@ -107,6 +110,8 @@ def fit_to_version(message: Message, version: str, most: int, budget: Budget) ->
         has_gated_fields |= is_gated
         if versions or (is_quantity_text(field) and has_bad_quantity(values, budget)):
             is_at_fault = True
+    if is_at_fault and is_typed:
+        trim_quantities(message, budget)
     faults: list[Violation] = []
     dropped: list[Violation] = []
     for holder, field, path in _search_in(version)(message, budget) if is_at_fault else ():
@@ -131,6 +136,22 @@ def has_bad_quantity(texts: Iterable[str], budget: Budget) -> bool:
     return not all(is_quantity(text or "0") for text in distinct)
 
 
+def trim_quantities(message: Message, budget: Budget) -> None:
+    """A typed object means what its JSON means. In protobuf, kube-apiserver trims nothing."""
+    for holder, field, _ in _QUANTITY_FIELDS(message, budget):
+        for _, quantity in elements(field, getattr(holder, field.name), budget):
+            # A blank one stays malformed, since an empty one stands for null.
+            quantity.value = trim(quantity.value) or quantity.value
+
+
+def _holds_quantities(field: schema.Field) -> bool:
+    inner = schema.element_of(field).message_type
+    return bool(inner and inner.full_name == schema.QUANTITY)
+
+
+_QUANTITY_FIELDS = FieldSearch(_holds_quantities)
+
+
 @cache
 def _scan_in(version: str) -> FieldScan:
     return FieldScan(lambda field: any(_facts_of(field, version)[:2]) or is_quantity_text(field))
@@ -145,11 +166,10 @@ def _search_in(version: str) -> FieldSearch:
 def _facts_of(field: schema.Field, version: str) -> tuple[Span | None, bool, bool]:
     """Its versions if this is none of them, whether it has a gate, and whether it is a quantity."""
     availability = availability_of(field.containing_type.full_name, field.json_name)
-    inner = schema.element_of(field).message_type
     return (
         None if version in availability.versions else availability.versions,
         availability.gate is not None,
-        bool(inner and inner.full_name == schema.QUANTITY),
+        _holds_quantities(field),
     )
 
 

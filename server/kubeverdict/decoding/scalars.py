@@ -8,7 +8,7 @@ from google.protobuf.descriptor import FieldDescriptor
 
 from kubeverdict.decoding import rules, schema
 from kubeverdict.decoding.problems import Problems, Trail
-from kubeverdict.values.quantities import is_quantity
+from kubeverdict.values.quantities import is_quantity, trim
 from kubeverdict.values.times import parse_time
 
 Reader = Callable[[Any, Trail, Problems], Any]
@@ -42,8 +42,7 @@ def _integer(bits: int) -> Reader:
 def _read_quantity(value: Any, trail: Trail, problems: Problems) -> Any:
     if type(value) not in (str, int, float):
         return problems.wrong_type("a quantity such as 80Gi", value, trail)
-    # Go trims the text before it undoes JSON's escapes, so a tab or a line break stays.
-    text = str(value).strip(" \u00a0")
+    text = trim(str(value))
     if not is_quantity(text):
         return problems.fault(
             rules.QUANTITY, trail, value=value, advice=rules.quantity_advice(text)

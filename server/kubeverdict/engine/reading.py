@@ -108,7 +108,7 @@ def decode(
     size = sent.size if isinstance(sent, Document) else len(sent.data)
     budget.spend(_STEPS_FOR_AN_OBJECT + size // _BYTES_IN_A_STEP)
     if isinstance(sent, Binary):
-        decoded = _decode_binary(sent.data, kind, plan, limits, budget)
+        decoded = _decode_binary(sent, kind, plan, limits, budget)
     else:
         has_header = kind.api_version != FRAGMENT
         ignore_unknown = field_validation == api.FIELD_VALIDATION_IGNORE
@@ -126,8 +126,8 @@ def decode(
     return decoded
 
 
-def _decode_binary(data: bytes, kind: Kind, plan: Plan, limits: Limits, budget: Budget) -> Decoded:
-    if len(data) > limits.object_bytes:
+def _decode_binary(sent: Binary, kind: Kind, plan: Plan, limits: Limits, budget: Budget) -> Decoded:
+    if len(data := sent.data) > limits.object_bytes:
         return Decoded(None, [SIZE.at(size=len(data), limit=limits.object_bytes)])
     try:
         if not plan.whole and kind.has_subset:
@@ -136,7 +136,9 @@ def _decode_binary(data: bytes, kind: Kind, plan: Plan, limits: Limits, budget: 
                 subset, data, limits.object_items, budget
             ).SerializeToString()
         message = binary.parse_within(kind.mirror, data, limits.object_items, budget)
-        return binary.fit_to_version(message, plan.version, limits.findings, budget)
+        return binary.fit_to_version(
+            message, plan.version, limits.findings, budget, is_typed=sent.is_typed
+        )
     except Unreadable as fault:
         return Decoded(None, [fault.violation])
 

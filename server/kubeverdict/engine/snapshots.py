@@ -102,7 +102,8 @@ class SnapshotReader:
         if kind:
             waiting = self._unscanned[kind.mirror]
             waiting.append((message, field))
-            if len(waiting) == _SCANNED_TOGETHER:
+            # The scan may trim it, which would not reach a converted copy.
+            if len(waiting) == _SCANNED_TOGETHER or kind.convert:
                 self._scan(waiting)
         self._keep(kind, message, field)
 
@@ -186,13 +187,18 @@ class SnapshotReader:
     def _scan(self, waiting: list[tuple[Message, str]]) -> None:
         """A quantity is a string on the wire, so it alone can parse and still be unreadable."""
         if waiting and self._has_bad_quantity([message for message, _ in waiting]):
-            bad: Any
-            bad, field = next(each for each in waiting if self._has_bad_quantity(each[:1]))
-            name = {"name": bad.metadata.name, "namespace": bad.metadata.namespace}
-            for fault in binary.fit_to_version(bad, _NEWEST, 0, self._budget).faults:
-                raise RequestError(field, _unreadable(bad.DESCRIPTOR.name, name, fault))
-            raise RequestError(field, "has a quantity that cannot be read")
+            for message, field in waiting:
+                if self._has_bad_quantity([message]):
+                    self._trim_or_refuse(message, field)
         waiting.clear()
+
+    def _trim_or_refuse(self, message: Any, field: str) -> None:
+        binary.trim_quantities(message, self._budget)
+        if self._has_bad_quantity([message]):
+            name = {"name": message.metadata.name, "namespace": message.metadata.namespace}
+            for fault in binary.fit_to_version(message, _NEWEST, 0, self._budget).faults:
+                raise RequestError(field, _unreadable(message.DESCRIPTOR.name, name, fault))
+            raise RequestError(field, "has a quantity that cannot be read")
 
     def _has_bad_quantity(self, messages: Sequence[Message]) -> bool:
         scanned = _QUANTITIES(messages[0].DESCRIPTOR, messages)

@@ -42,7 +42,8 @@ def parse(source: Source, field: str, largest: int, depth: int, budget: Budget) 
         case None:
             raise RequestError(field, "is missing; set one of its forms, such as manifest")
     kind = FORMS[form]
-    content = Binary(kind.api_version, kind.name, getattr(source, form).SerializeToString())
+    data = getattr(source, form).SerializeToString()
+    content = Binary(kind.api_version, kind.name, data, is_typed=True)
     return Parsed(content, kind.name if kind.api_version == FRAGMENT else None)
 
 

@@ -27,6 +27,11 @@ def is_quantity(text: str) -> bool:
     return bool(is_plain(text)) or parse_quantity(text) is not None
 
 
+def trim(text: str) -> str:
+    """Go trims a quantity before it undoes JSON's escapes, so a tab or a line break stays."""
+    return text.strip(" \u00a0")
+
+
 def parse_quantity(text: str) -> Decimal | None:
     """The amount as Kubernetes holds it, rounded up to billionths, or None if it is malformed.
 
