@@ -161,8 +161,8 @@ ONE_OBJECT = {
     "600,000 empty requests": Load(
         lambda: _one(_CLAIM.replace('"requests":[', f'"requests":[{"{}," * 600_000}'))
     ),
-    "45,000 valid containers": Load(
-        lambda: _one(_pod(containers=[{"name": f"c{n}", "image": "a"} for n in range(45_000)]))
+    "25,000 valid containers": Load(
+        lambda: _one(_pod(containers=[{"name": f"c{n}", "image": "a"} for n in range(25_000)]))
     ),
     "A Struct of 700,000 empty maps": Load(_struct_of_empty_maps),
     "A label of 100 KB, named 25,000 times": Load(_long_label),

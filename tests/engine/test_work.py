@@ -54,6 +54,12 @@ def test_an_object_with_too_many_items_is_invalid(form):
     assert "3,001 list items and map entries or more, over the limit of 3,000" in violation.message
 
 
+@pytest.mark.parametrize("level", ['{"a":', '{"a":[', "- ", "["])
+def test_endless_nesting_is_refused_for_its_depth_and_not_its_work(level):
+    request = api.ValidateRequest(object=kube_object(level * 500_000))
+    assert rules_of(Engine().validate(request).verdict) == ["decode.limit.depth"]
+
+
 def test_findings_do_not_keep_long_texts():
     violation = LABEL_VALUE_FORMAT.check("a" * 100_000)[0]
     assert len(violation.facts["value"]) < 2000 and "is 100000 characters" in violation.message

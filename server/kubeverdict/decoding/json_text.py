@@ -18,6 +18,8 @@ ORJSON_DEPTH = 254
 """The deepest nesting that orjson.dumps takes."""
 MOST_REPEATS = 10_000
 _STEPS_FOR_A_COLLECTION = 4
+_MANY_COLLECTIONS = 100_000
+_OPENING_CHARACTERS = 10_000
 _STEPS_TO_LOCATE = 3
 _SKIPPED_IN_A_STEP = 40
 _DEEPEST_LOCATED = 20
@@ -31,10 +33,12 @@ _skip_value = json.JSONDecoder().raw_decode
 
 def read_json(text: str, size: int, depth: int, start: Position, budget: Budget) -> Document:
     """`start` is where the text begins in its file."""
-    lists = text.count("[")
+    lists, locate = text.count("["), _Locator(text, start, budget)
+    if (collections := lists + text.count("{")) > _MANY_COLLECTIONS:
+        # The charge below may refuse it, and its depth would be the plainer cause.
+        _check_depth(text[:_OPENING_CHARACTERS], depth, locate, budget)
     # Charged first, and for the memory that they take, since orjson cannot be stopped.
-    budget.spend((lists + text.count("{")) * _STEPS_FOR_A_COLLECTION + text.count(",") // 2)
-    locate = _Locator(text, start, budget)
+    budget.spend(collections * _STEPS_FOR_A_COLLECTION + text.count(",") // 2)
     try:
         value = _parse(text)
     except orjson.JSONDecodeError as error:

@@ -92,6 +92,8 @@ def _count_fields(data: bytes, most: int, spend: Checkpoint) -> int:
 
 def _varint(data: bytes, start: int) -> tuple[int, int]:
     """Its value and its end."""
+    if start < len(data) and data[start] < 0x80:  # Most are one byte; this halves the count's time.
+        return data[start], start + 1
     value, position = 0, start
     for byte in data[start : start + 10]:
         value |= (byte & 0x7F) << 7 * (position - start)

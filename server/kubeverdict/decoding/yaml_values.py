@@ -22,7 +22,7 @@ from kubeverdict.findings.paths import Place
 _ITEM, _KEY, _MERGE = object(), object(), object()
 _BYTES_IN_ENTRY = 8
 _EVENTS_AT_ONCE = 32
-_STEPS_FOR_AN_EVENT = 3
+_STEPS_FOR_AN_EVENT = 4
 _ALIASED_IN_A_STEP = 4
 
 

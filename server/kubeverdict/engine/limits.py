@@ -12,7 +12,7 @@ class Limits:
     """One object, aliases expanded. kube-apiserver has the same limit."""
     object_items: int = 100_000
     """In the lists and maps that are read. The largest legal slice has about a tenth."""
-    object_steps: int = 2_000_000
+    object_steps: int = 1_000_000
     """To read and judge one object. A step is about a microsecond."""
     request_steps: int = 20_000_000
     depth: int = 128

@@ -52,7 +52,7 @@ class Settings:
     # These repeat the defaults of engine.Limits, whose import would slow every --help.
     max_object_bytes: Annotated[int, _size("3MiB", "the largest object as text, aliases expanded")]
     max_object_items: Annotated[int, _count("100000", "the most list and map items in an object")]
-    max_object_steps: Annotated[int, _count("2000000", "the most work on one object")]
+    max_object_steps: Annotated[int, _count("1000000", "the most work on one object")]
     max_request_steps: Annotated[int, _count("20000000", "the most work on one request")]
     max_depth: Annotated[int, _count("128", "the deepest nesting in an object")]
     max_batch_items: Annotated[int, _count("1000", "the most items in a batch")]
