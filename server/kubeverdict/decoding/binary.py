@@ -103,15 +103,16 @@ def fit_to_version(
 
     Those are strings on the wire, so they alone can parse and still be unreadable.
     """
-    has_gated_fields = is_at_fault = False
+    has_gated_fields = has_other_fields = has_bad_quantities = False
     # The scan is ten times as fast as the search, which tells where, and is seldom needed.
     for field, values in _scan_in(version)(message.DESCRIPTOR, [message]):
         versions, is_gated, _ = _facts_of(field, version)
         has_gated_fields |= is_gated
-        if versions or (is_quantity_text(field) and has_bad_quantity(values, budget)):
-            is_at_fault = True
-    if is_at_fault and is_typed:
+        has_other_fields |= bool(versions)
+        has_bad_quantities |= is_quantity_text(field) and has_bad_quantity(values, budget)
+    if has_bad_quantities and is_typed:
         trim_quantities(message, budget)
+    is_at_fault = has_other_fields or has_bad_quantities
     faults: list[Violation] = []
     dropped: list[Violation] = []
     for holder, field, path in _search_in(version)(message, budget) if is_at_fault else ():
