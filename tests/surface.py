@@ -107,12 +107,12 @@ def flags():
 
 def flags_of(command):
     headings = re.findall(r"^  (-.*?)(?:  |$)", run(f"{command} --help").stdout, re.MULTILINE)
-    return [spelling.split()[0] for heading in headings for spelling in heading.split(", ")]
+    return [flag for heading in headings for flag in re.findall(r"(?<!\S)-[\w-]+", heading)]
 
 
 def variables(dead_port):
     """A variable exists if a wrong value in it is refused (2) before the server fails to bind."""
-    for flag in set(flags_of("serve")) - {"-h", "--help"}:
+    for flag in set(flags_of("serve")) - {"-h", "--help", "--help-all"}:
         name = "KUBEVERDICT_" + flag.removeprefix("--").replace("-", "_").upper()
         port_flag = "--metrics-listen" if flag == "--listen" else "--listen"
         if run(f"serve {port_flag} {dead_port}", env={name: "?"}).returncode == 2:

@@ -21,7 +21,7 @@ def test_the_page_of_rules_is_current(cli):
 @pytest.mark.parametrize("command", ["check", "fit", "rank", "rules", "protos"])
 def test_the_manual_has_every_flag(cli, command):
     flags = set(re.findall(r"--[a-z][a-z-]+", cli(command, "--help").out))
-    flags.remove("--help")
+    flags -= {"--help", "--help-all"}
     manual = (ROOT / "docs/cli.md").read_text(encoding="utf-8")
     assert flags - set(re.findall(r"--[a-z][a-z-]+", manual)) == set()
 

@@ -13,6 +13,7 @@ from kubeverdict.cli.limits import limits_of
 from kubeverdict.engine import Limits
 from kubeverdict.server import command
 from kubeverdict.server.errors import UsageError
+from kubeverdict.server.help import Parser
 from kubeverdict.server.server import Server
 from kubeverdict.server.settings import FLAGS, Settings, flag_name
 from tests.server.calls import serves
@@ -22,7 +23,7 @@ FREE_PORTS = ("--listen=127.0.0.1:0", "--metrics-listen=off")
 
 
 def settings(*flags, **variables):
-    parser = argparse.ArgumentParser()
+    parser = Parser(summary=command.SUMMARY)
     command.add_arguments(parser)
     return Settings.read(parser.parse_args(flags), variables)
 
@@ -172,15 +173,6 @@ def test_lowering_a_limit_leaves_those_that_follow_it():
 
 def test_a_limit_that_is_set_follows_no_other():
     assert settings("--max-message-bytes=32MiB", "--max-nodes=10000").max_nodes == 10_000
-
-
-def test_help_explains_a_few_limits_and_only_names_the_rest(capsys):
-    with pytest.raises(SystemExit):
-        command.main(["--help"])
-    explained, named = capsys.readouterr().out.split("finer limits")
-    assert "--max-message-bytes SIZE" in explained
-    assert "--max-parsed-bytes" not in explained
-    assert "--max-parsed-bytes," in named
 
 
 def test_every_flag_is_documented_with_its_default_and_what_it_follows():

@@ -1,6 +1,5 @@
 """What callers may expect of a connection, and what we may use of grpcio to give it."""
 
-import argparse
 import ast
 import socket
 import time
@@ -12,6 +11,7 @@ import pytest
 from grpc import StatusCode
 
 from kubeverdict.server import command
+from kubeverdict.server.help import Parser
 from kubeverdict.server.settings import Settings
 from kubeverdict.server.transport.options import core_options
 from kubeverdict.v1.service_pb2_grpc import ValidationServiceStub
@@ -21,7 +21,7 @@ from tests.server.slow_link import SlowLink
 
 
 def options():
-    parser = argparse.ArgumentParser()
+    parser = Parser(summary=command.SUMMARY)
     command.add_arguments(parser)
     return core_options(Settings.read(parser.parse_args([]), {}))
 

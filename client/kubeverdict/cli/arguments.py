@@ -11,6 +11,7 @@ from kubeverdict.cli.files import LARGEST_FILE
 from kubeverdict.findings.wording import escape, quote
 from kubeverdict.server import command as serve
 from kubeverdict.server import flag_values
+from kubeverdict.server.help import Parser
 from kubeverdict.server.settings import FLAGS, flag_name
 
 _OBJECT_LIMITS = ("max_object_steps", "max_object_items", "max_depth")
@@ -18,13 +19,12 @@ LIMIT_FLAGS = (
     *_OBJECT_LIMITS,
     *("max_snapshot_objects", "max_replicas", "max_search_steps", "max_request_steps"),
 )
-_NO_ANSWER = (
-    "2 if there is no answer, as for wrong usage, a path that cannot be read or an object past a "
-    "limit, and 3 for a fault of the server or of kubeverdict."
-)
+_NO_ANSWER = "2 if the usage or an input allows no answer, and 3 for any other failure."
+_SNAPSHOT = "a snapshot, from 'kubeverdict snapshot' or 'kubectl get -A -o json'; may be repeated"
+_PATH = "a file, a folder, or - for standard input"
 
 
-class _Parser(argparse.ArgumentParser):
+class _Parser(Parser):
     def __init__(self, **options: Any) -> None:
         # An abbreviation that works today would break when a flag is added.
         super().__init__(allow_abbrev=False, **options)
@@ -59,9 +59,7 @@ def parse(words: Sequence[str], *, as_plugin: bool = False) -> argparse.Namespac
     return arguments
 
 
-def _choose_cluster(
-    parser: argparse.ArgumentParser, arguments: argparse.Namespace, *, as_plugin: bool
-) -> None:
+def _choose_cluster(parser: Parser, arguments: argparse.Namespace, *, as_plugin: bool) -> None:
     if arguments.live is None:
         arguments.live = as_plugin and not (arguments.cluster or getattr(arguments, "old", None))
     if arguments.live:
@@ -72,46 +70,52 @@ def _choose_cluster(
         parser.error("name a snapshot with --cluster, or ask the cluster itself with --live")
 
 
-def _build_parser(program: str) -> argparse.ArgumentParser:
-    about = "kube-apiserver's and kube-scheduler's answer, without a cluster."
-    parser = _Parser(prog=program, description=about)
+def _build_parser(program: str) -> Parser:
+    parser = _Parser(
+        prog=program,
+        summary="say whether Kubernetes would accept and run objects, without applying them",
+        epilog=f"For a command's options, run '{program} COMMAND --help'.",
+    )
+    parser.examples = (
+        "kubeverdict check k8s/           # would the API server accept these?",
+        "kubeverdict fit job.yaml --live  # would its Pods be scheduled?",
+        "kubeverdict why --live           # why are Pods Pending or missing?",
+        "kubeverdict serve                # answer the same questions over gRPC",
+    )
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(
         title="commands", dest="command", metavar="COMMAND", required=True
     )
 
-    def add(name: str, usage: str, summary: str, module: str = "") -> argparse.ArgumentParser:
+    def add(name: str, usage: str, summary: str, module: str = "") -> Parser:
         command = commands.add_parser(
-            name,
-            help=summary,
-            usage=f"%(prog)s {usage}",
-            description=f"{summary[0].upper()}{summary[1:]}.",
+            name, help=summary, summary=summary, usage=f"%(prog)s {usage}"
         )
         command.set_defaults(module=module or f"kubeverdict.cli.{name}")
         return command
 
+    cluster = "(--cluster PATH | --live) [options]"
     _check(add("check", "PATH... [options]", "say whether Kubernetes would accept the manifests"))
-    _fit(add("fit", "[PATH...] --cluster PATH [options]", "say whether Pods would find room"))
-    _why(add("why", "[KIND/NAME] --cluster PATH [options]", "say why Pods are Pending or missing"))
+    _fit(add("fit", f"[PATH...] {cluster}", "say whether Pods would be scheduled, and why not"))
+    _why(add("why", f"[KIND/NAME] {cluster}", "say why Pods are Pending or missing"))
     _rank(add("rank", "PATH --nodes PATH [options]", "rank nodes for a Pod or a workload"))
-    _kubeconfig(add("snapshot", "[options]", "print what is read of a cluster, for --cluster"))
+    _snapshot(add("snapshot", "[options]", "print a snapshot of a cluster, for --cluster"))
     _rules(add("rules", "[RULE] [options]", "list the rules and warnings, or explain one"))
-    versions = add("versions", "[options]", "list the Kubernetes versions, and their feature gates")
-    _output(versions, "text", "json")
-    schema = add("schema", "placement", "print a fragment's schema as YAML, ready for a CRD")
-    schema.add_argument("fragment", type=str.lower, choices=["placement"], help="the fragment")
+    _versions(add("versions", "[options]", "list the Kubernetes versions, and their feature gates"))
+    _schema(add("schema", "placement", "print a fragment's schema as YAML, ready for a CRD"))
     _protos(add("protos", "FOLDER [options]", "write out the API's protos, to generate stubs from"))
-    serve.add_arguments(add("serve", "[options]", "serve the gRPC API", serve.__name__))
+    serve.add_arguments(add("serve", "[options]", serve.SUMMARY, serve.__name__))
     return parser
 
 
-def _check(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = (
-        "Exits 0 if all that was judged is valid, 1 if an object is invalid or its Pods would be "
-        f"refused, {_NO_ANSWER}"
+def _check(parser: Parser) -> None:
+    parser.examples = (
+        "helm template ./chart | kubeverdict check - --fail-on-warnings",
+        "kubeverdict check k8s/ --live  # would kubectl apply be accepted?",
     )
+    parser.epilog = f"Exits 1 if an object is invalid or its Pods would be refused, {_NO_ANSWER}"
     add = parser.add_argument
-    add("paths", metavar="PATH", nargs="+", help="a file, a folder, or - for standard input")
+    add("paths", metavar="PATH", nargs="+", help=_PATH)
     _whole(parser)
     _pod_template(parser)
     _output(parser, "text", "json", "sarif")
@@ -123,7 +127,7 @@ def _check(parser: argparse.ArgumentParser) -> None:
         type=_comma_separated,
         action="extend",
         default=[],
-        help="a kind that may go unjudged, even if nothing else is judged; may be repeated",
+        help="a kind that may go unjudged; may be repeated",
     )
     add(
         "--ignore",
@@ -131,21 +135,21 @@ def _check(parser: argparse.ArgumentParser) -> None:
         type=_comma_separated,
         action="extend",
         default=[],
-        help="leave out this warning, even one that would exit 1; may be repeated",
+        help="leave out this warning; may be repeated",
     )
     add(
         "--exclude",
         metavar="GLOB",
         action="append",
         default=[],
-        help="leave out the files and folders that match; may be repeated",
+        help="leave out the paths that match; may be repeated",
     )
-    add(
+    parser.add_rare_argument(
         "--skip-other-files",
         action="store_true",
         help="skip a named file that is no manifest, and pass if nothing is judged (for hooks)",
     )
-    add(
+    parser.add_rare_argument(
         "--max-file-bytes",
         metavar="SIZE",
         type=_flag_type(flag_values.size),
@@ -157,49 +161,54 @@ def _check(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         action="append",
         default=[],
-        help="what the cluster holds, as from 'kubectl get -o json', for CRDs, references and "
-        "admission; with --apply, the old objects too; may be repeated",
+        help="what the cluster holds, such as CRDs and quotas; may be repeated",
     )
     _live(parser)
-    add = parser.add_argument_group("updates").add_argument
     add(
         "--old",
         metavar="PATH",
         action="append",
         default=[],
-        help="the objects as they are now; one that is found here is judged as an update",
+        help="the current objects, to judge updates of them",
     )
     add(
         "--apply",
         action="store_true",
-        help="judge what kubectl apply would leave, and not a replacement of the old object",
+        help="merge with the old objects, as kubectl apply does",
     )
-    add(
+    parser.add_rare_argument(
         "--apply-side",
         choices=["client", "server"],
         help="who merges (default: the server, where the old object's managedFields say so)",
     )
-    add(
+    parser.add_rare_argument(
         "--field-manager",
         metavar="NAME",
         default="",
         help="apply on the server's side as NAME (default: whoever applied the old object)",
     )
-    add(
+    parser.add_rare_argument(
         "--force-conflicts",
         action="store_true",
         help="on the server's side, take over the fields of other managers",
     )
-    add("--subresource", choices=["status"], default="", help="judge updates of the status")
+    parser.add_rare_argument(
+        "--subresource", choices=["status"], default="", help="judge updates of the status"
+    )
     _judging(parser)
     _limits(parser, _OBJECT_LIMITS)
     _server(parser)
 
 
-def _fit(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = f"Exits 0 if everything fits, 1 if not, {_NO_ANSWER}"
+def _fit(parser: Parser) -> None:
+    parser.examples = (
+        "kubeverdict fit job.yaml --live           # is there room for it now?",
+        "kubeverdict fit k8s/ --cluster dump.json  # for a release, on a snapshot?",
+        "kubeverdict fit --drain node-1 --live     # can this node be drained?",
+    )
+    parser.epilog = f"Exits 1 unless everything fits, {_NO_ANSWER}"
     add = parser.add_argument
-    add("paths", metavar="PATH", nargs="*", help="a file, a folder, or - for standard input")
+    add("paths", metavar="PATH", nargs="*", help=_PATH)
     add(
         "--drain",
         metavar="NODE",
@@ -212,8 +221,7 @@ def _fit(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         action="append",
         default=[],
-        help="a snapshot: what 'kubectl get -A -o json' prints of nodes, pods, namespaces, "
-        "quotas, storage and devices; may be repeated",
+        help=_SNAPSHOT,
     )
     add(
         "--replicas",
@@ -232,8 +240,13 @@ def _fit(parser: argparse.ArgumentParser) -> None:
     _server(parser)
 
 
-def _why(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = f"Exits 0 if nothing is stuck, 1 if something is, {_NO_ANSWER}"
+def _why(parser: Parser) -> None:
+    parser.examples = (
+        "kubeverdict why --live -A                  # all that is stuck, briefly",
+        "kubeverdict why deploy/web -n shop --live  # one workload, in detail",
+        "kubeverdict why --cluster dump.json        # from a snapshot",
+    )
+    parser.epilog = f"Exits 1 if a Pod is Pending or missing, {_NO_ANSWER}"
     add = parser.add_argument
     add(
         "subject",
@@ -247,7 +260,7 @@ def _why(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         action="append",
         default=[],
-        help="a snapshot, as for fit, with the workloads and what admission reads; may be repeated",
+        help=_SNAPSHOT,
     )
     add(
         "-n",
@@ -259,16 +272,17 @@ def _why(parser: argparse.ArgumentParser) -> None:
     add("-A", "--all-namespaces", action="store_true", help="all of them, even with --live")
     _output(parser, "text", "json")
     _live(parser)
-    _release(parser.add_argument_group("what the answer depends on").add_argument)
+    _release(parser)
     _limits(parser, ("max_depth", "max_snapshot_objects", "max_search_steps"))
     _server(parser)
     parser.set_defaults(fragment=None, field_validation="strict", node_port_range="", whole=True)
 
 
-def _rank(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = f"Exits 0 if nothing is invalid, 1 if something is, {_NO_ANSWER}"
+def _rank(parser: Parser) -> None:
+    parser.examples = ("kubectl get nodes -o json | kubeverdict rank web.yaml --nodes -",)
+    parser.epilog = f"Exits 1 if an object is invalid or its Pods would be refused, {_NO_ANSWER}"
     add = parser.add_argument
-    add("path", metavar="PATH", help="a file, a folder, or - for standard input")
+    add("path", metavar="PATH", help=_PATH)
     add("--nodes", metavar="PATH", required=True, help="Nodes, as from kubectl get nodes -o json")
     _whole(parser)
     _output(parser, "text", "json")
@@ -277,46 +291,68 @@ def _rank(parser: argparse.ArgumentParser) -> None:
     _server(parser)
 
 
-def _protos(parser: argparse.ArgumentParser) -> None:
+def _snapshot(parser: Parser) -> None:
+    parser.examples = ("kubeverdict snapshot --context staging > dump.json",)
+    _kubeconfig(parser.add_argument)
+
+
+def _versions(parser: Parser) -> None:
+    parser.examples = ("kubeverdict versions",)
+    _output(parser, "text", "json")
+
+
+def _schema(parser: Parser) -> None:
+    parser.examples = ("kubeverdict schema placement > placement.yaml",)
+    parser.add_argument("fragment", type=str.lower, choices=["placement"], help="the fragment")
+
+
+def _protos(parser: Parser) -> None:
+    parser.examples = ("kubeverdict protos proto --go-module example.com/operator",)
     add = parser.add_argument
     add("folder", metavar="FOLDER", help="where to write them; it is made if need be")
     add("--go-module", metavar="MODULE", help="also write FOLDER/buf.gen.yaml, for MODULE/gen")
 
 
-def _rules(parser: argparse.ArgumentParser) -> None:
+def _rules(parser: Parser) -> None:
+    parser.examples = (
+        "kubeverdict rules admission.quota         # the rules whose id starts so",
+        "kubeverdict rules request.count.positive  # one rule, explained",
+    )
     parser.add_argument(
         "rule", metavar="RULE", nargs="?", help="an id, or the start of some, such as decode"
     )
     _output(parser, "text", "json", "markdown")
 
 
-def _live(parser: argparse.ArgumentParser) -> None:
-    _kubeconfig(parser).add_argument(
+def _live(parser: Parser) -> None:
+    parser.add_argument(
         "--live",
         action=argparse.BooleanOptionalAction,
-        help="read the cluster itself, as kubectl verdict does unless it is given a snapshot",
+        help="read the kubeconfig's cluster, as kubectl verdict does",
     )
+    _kubeconfig(parser.add_rare_argument)
 
 
-def _kubeconfig(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
-    group = parser.add_argument_group("reading a cluster")
-    add = group.add_argument
-    add("--kubeconfig", metavar="FILE", help="(default: KUBECONFIG, ~/.kube/config, the Pod's own)")
+def _kubeconfig(add: Callable[..., object]) -> None:
+    add(
+        "--kubeconfig",
+        metavar="FILE",
+        help="(default: KUBECONFIG, ~/.kube/config, or the Pod's service account)",
+    )
     add("--context", metavar="NAME", help="one of the kubeconfig's (default: the current one)")
-    return group
 
 
-def _whole(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
+def _whole(parser: Parser) -> None:
+    parser.add_rare_argument(
         "--whole",
         action=argparse.BooleanOptionalAction,
         default=True,
-        help="--no-whole excuses what is missing, for a template that something else completes",
+        help="--no-whole excuses missing fields, in a template that something else completes",
     )
 
 
-def _pod_template(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
+def _pod_template(parser: Parser) -> None:
+    parser.add_rare_argument(
         "--pod-template",
         metavar="KIND=PATH",
         action="append",
@@ -326,7 +362,7 @@ def _pod_template(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _output(parser: argparse.ArgumentParser, *forms: str) -> None:
+def _output(parser: Parser, *forms: str) -> None:
     parser.add_argument(
         "-o",
         "--output",
@@ -337,23 +373,22 @@ def _output(parser: argparse.ArgumentParser, *forms: str) -> None:
     )
 
 
-def _judging(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("what the verdict depends on").add_argument
-    add(
+def _judging(parser: Parser) -> None:
+    parser.add_argument(
         "-n",
         "--namespace",
         metavar="NAME",
         default="",
-        help="for objects that name none (default: the context's with --live, else default)",
+        help="for objects that name none",
     )
-    _release(add)
-    add(
+    _release(parser)
+    parser.add_rare_argument(
         "--node-port-range",
         metavar="FIRST-LAST",
         default="",
         help="the node ports that the cluster hands out (default: 30000-32767)",
     )
-    add(
+    parser.add_rare_argument(
         "--field-validation",
         metavar="MODE",
         type=str.lower,
@@ -361,21 +396,23 @@ def _judging(parser: argparse.ArgumentParser) -> None:
         default="strict",
         help="strict, warn or ignore, for an unknown or repeated field (default: strict)",
     )
-    add(
+    parser.add_rare_argument(
         "--fragment",
         metavar="KIND",
         help="each document is a piece of an object, such as a Placement or a NodeAffinity",
     )
 
 
-def _release(add: Callable[..., object]) -> None:
+def _release(parser: Parser) -> None:
+    add = parser.add_argument
     add(
         "--kubernetes-version",
         metavar="VERSION",
         default=os.environ.get("KUBEVERDICT_KUBERNETES_VERSION", ""),
-        help="such as 1.36, or latest (default: KUBEVERDICT_KUBERNETES_VERSION, the nodes', 1.34)",
+        help="such as 1.36, or latest (default: KUBEVERDICT_KUBERNETES_VERSION, or the "
+        "cluster's, or 1.34)",
     )
-    add(
+    parser.add_rare_argument(
         "--feature-gates",
         metavar="GATES",
         type=_gates,
@@ -387,32 +424,42 @@ def _release(add: Callable[..., object]) -> None:
         "--pod-security",
         metavar="LEVEL",
         choices=["privileged", "baseline", "restricted"],
-        help="privileged, baseline or restricted, for namespaces that are not in sight",
+        help="privileged, baseline or restricted, for a namespace whose own labels are not given",
     )
 
 
-def _limits(parser: argparse.ArgumentParser, names: Sequence[str]) -> None:
-    limits = parser.add_argument_group("limits, where there is no --server to set its own")
+def _limits(parser: Parser, names: Sequence[str]) -> None:
     for name in names:
         flag = FLAGS[name]
-        text = f"{flag.help} (default: {flag.default})"
-        limits.add_argument(flag_name(name), metavar="N", type=_count, help=text)
+        text = f"{flag.help}, unless there is a --server (default: {flag.default})"
+        parser.add_rare_argument(flag_name(name), metavar="N", type=_count, help=text)
 
 
-def _server(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("asking a server").add_argument
-    add("--server", metavar="ADDRESS", help="ask the server at HOST:PORT, not this process")
-    add(
+def _server(parser: Parser) -> None:
+    parser.add_argument(
+        "--server", metavar="ADDRESS", help="ask the kubeverdict server at HOST:PORT"
+    )
+    parser.add_rare_argument(
         "--timeout",
         metavar="TIME",
         type=_flag_type(flag_values.duration),
-        help="for each call (default: 10s)",
+        help="for each call to the server (default: 10s)",
     )
-    add("--tls", action="store_true", help="use TLS; each of the flags below implies it")
-    add("--tls-ca", metavar="FILE", help="who may sign its certificate (default: public CAs)")
-    add("--tls-cert", metavar="FILE", help="this client's certificate, for mutual TLS")
-    add("--tls-key", metavar="FILE", help="the private key of that certificate")
-    add("--tls-server-name", metavar="NAME", help="the name in its certificate, if not HOST")
+    parser.add_rare_argument(
+        "--tls", action="store_true", help="call the server over TLS; each --tls-* flag implies it"
+    )
+    parser.add_rare_argument(
+        "--tls-ca", metavar="FILE", help="who may sign its certificate (default: public CAs)"
+    )
+    parser.add_rare_argument(
+        "--tls-cert", metavar="FILE", help="this client's certificate, for mutual TLS"
+    )
+    parser.add_rare_argument(
+        "--tls-key", metavar="FILE", help="the private key of that certificate"
+    )
+    parser.add_rare_argument(
+        "--tls-server-name", metavar="NAME", help="the name in its certificate, if not HOST"
+    )
 
 
 def _comma_separated(text: str) -> list[str]:

@@ -7,25 +7,27 @@ from collections.abc import Sequence
 
 from kubeverdict.server import flag_values
 from kubeverdict.server.errors import StartError, UsageError
+from kubeverdict.server.help import Parser
 from kubeverdict.server.settings import FLAGS, Settings, flag_name
 
+SUMMARY = "serve the gRPC API"
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group(
-        "server options", "Each is also a variable: --log-level is KUBEVERDICT_LOG_LEVEL."
+
+def add_arguments(parser: Parser) -> None:
+    parser.examples = (
+        "kubeverdict serve                   # on 127.0.0.1:50051",
+        "kubeverdict serve --cluster crds/   # and judge these custom resources",
+        "kubeverdict serve --watch           # answer about the kubeconfig's cluster",
     )
+    parser.epilog = "Each option is also a variable: --log-level is KUBEVERDICT_LOG_LEVEL."
     for name, flag in FLAGS.items():
-        default = f" (default: {flag.default})" if flag.default else ""
-        text = argparse.SUPPRESS if flag.tuning else flag.help + default
+        add = parser.add_rare_argument if flag.rare else parser.add_argument
         if flag.read is flag_values.switch:
-            group.add_argument(flag_name(name), action="store_const", const="true", help=text)
+            add(flag_name(name), action="store_const", const="true", help=flag.help)
         else:
+            text = f"{flag.help} (default: {flag.default})" if flag.default else flag.help
             action = "append" if flag.repeats else "store"
-            group.add_argument(flag_name(name), action=action, metavar=flag.metavar, help=text)
-    tuning = [flag_name(name) for name, flag in FLAGS.items() if flag.tuning]
-    rows = (", ".join(tuning[start : start + 3]) for start in range(0, len(tuning), 3))
-    parser.add_argument_group("finer limits, seldom needed (see docs/server.md)", "\n".join(rows))
-    parser.formatter_class = argparse.RawDescriptionHelpFormatter
+            add(flag_name(name), action=action, metavar=flag.metavar, help=text)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -46,6 +48,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="kubeverdict serve", description="Serves the gRPC API.")
+    parser = Parser(prog="kubeverdict serve", usage="%(prog)s [options]", summary=SUMMARY)
     add_arguments(parser)
     return run(parser.parse_args(argv))

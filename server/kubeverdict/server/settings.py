@@ -21,7 +21,7 @@ class Flag:
     read: Callable[[str], Any]
     default: str | None
     help: str
-    tuning: bool = False
+    rare: bool = False
     """Few need it, so --help only names it."""
     repeats: bool = False
     """Its setting is then a list. Its variable has the values with `:` between them."""
@@ -47,24 +47,30 @@ def _choice(default: str, choices: str, help: str) -> Flag:
     return Flag(choices, flag_values.one_of(*choices.split("|")), default, help)
 
 
-def _tuning(flag: Flag, follows: str | None = None) -> Flag:
-    return replace(flag, tuning=True, follows=follows)
+def _rare(flag: Flag, follows: str | None = None) -> Flag:
+    return replace(flag, rare=True, follows=follows)
 
 
-_with_message = partial(_tuning, follows="max_message_bytes")
-_with_steps = partial(_tuning, follows="max_request_steps")
-_with_memory = partial(_tuning, follows="max_memory_bytes")
+_with_message = partial(_rare, follows="max_message_bytes")
+_with_steps = partial(_rare, follows="max_request_steps")
+_with_memory = partial(_rare, follows="max_memory_bytes")
 
 
 @dataclass(frozen=True)
 class Settings:
     listen: Annotated[Address, _address("127.0.0.1:50051", "where gRPC listens")]
     metrics_listen: Annotated[
-        Address | None, _address_or_off("127.0.0.1:9464", "/metrics and /healthz, or off")
+        Address | None,
+        _address_or_off("127.0.0.1:9464", "where /metrics and /healthz listen, or off"),
     ]
     kubernetes_version: Annotated[
         str | None,
-        Flag("VERSION", str, None, "for requests that name none; else their nodes', or 1.34"),
+        Flag(
+            "VERSION",
+            str,
+            None,
+            "for requests that name none (default: the nodes' version, or else 1.34)",
+        ),
     ]
     cluster: Annotated[
         list[Path] | None,
@@ -82,12 +88,12 @@ class Settings:
         str | None, Flag("FILE", str, None, "for --watch; else found as by kubectl")
     ]
     context: Annotated[str | None, Flag("NAME", str, None, "one of that kubeconfig's contexts")]
-    max_cluster_age: Annotated[float, _time("1m", "when a watched cluster counts as stale")]
+    max_cluster_age: Annotated[float, _rare(_time("1m", "when a watched cluster counts as stale"))]
     max_cluster_bytes: Annotated[
-        int, Flag("SIZE", flag_values.large_size, "4GiB", "the memory for a watched cluster")
+        int, _rare(Flag("SIZE", flag_values.large_size, "4GiB", "the memory for a watched cluster"))
     ]
     allow_any_caller: Annotated[
-        bool, _switch("with --watch, listen beyond loopback without --tls-client-ca")
+        bool, _switch("with --watch, listen beyond loopback even without client certificates")
     ]
 
     tls_cert: Annotated[Path | None, _file("the server's certificate chain, as PEM; turns TLS on")]
@@ -96,10 +102,12 @@ class Settings:
 
     max_message_bytes: Annotated[int, _size("16MiB", "the largest request")]
     max_batch_items: Annotated[int, _count("1000", "the most items in a batch")]
-    max_request_steps: Annotated[int, _count("20000000", "the most work on one request")]
+    max_request_steps: Annotated[int, _rare(_count("20000000", "the most work on one request"))]
     max_memory_bytes: Annotated[int, _size("512MiB", "the memory for calls to share")]
-    max_waiting_calls: Annotated[int, _count("100", "the most calls that wait in the server")]
-    upload_timeout: Annotated[float, _time("10s", "how long a request may take to arrive")]
+    max_waiting_calls: Annotated[
+        int, _rare(_count("100", "the most calls that wait in the server"))
+    ]
+    upload_timeout: Annotated[float, _rare(_time("10s", "how long a request may take to arrive"))]
 
     # Those of the engine repeat the defaults of engine.Limits, whose import would slow --help.
     max_parsed_bytes: Annotated[int, _with_message(_size("192MiB", "a request, once parsed"))]
@@ -115,24 +123,32 @@ class Settings:
     max_working_bytes: Annotated[int, _with_memory(_size("64MiB", "the large requests in work"))]
     max_working_steps: Annotated[int, _with_memory(_count("400000", "the work of younger calls"))]
     max_threads: Annotated[int, _with_memory(_count("40", "the most small calls and uploads"))]
-    max_object_bytes: Annotated[int, _tuning(_size("3MiB", "the largest object, compact"))]
-    max_depth: Annotated[int, _tuning(_count("128", "the deepest nesting in an object"))]
-    max_findings: Annotated[int, _tuning(_count("1000", "the most findings in a verdict"))]
-    max_replicas: Annotated[int, _tuning(_count("150000", "the most Pods to place"))]
-    max_connection_calls: Annotated[int, _tuning(_count("32", "the most calls on a connection"))]
-    threads: Annotated[int, _tuning(_count("16", "the idle threads that are kept"))]
+    max_object_bytes: Annotated[int, _rare(_size("3MiB", "the largest object, compact"))]
+    max_depth: Annotated[int, _rare(_count("128", "the deepest nesting in an object"))]
+    max_findings: Annotated[int, _rare(_count("1000", "the most findings in a verdict"))]
+    max_replicas: Annotated[int, _rare(_count("150000", "the most Pods to place"))]
+    max_connection_calls: Annotated[int, _rare(_count("32", "the most calls on a connection"))]
+    threads: Annotated[int, _rare(_count("16", "the idle threads that are kept"))]
 
-    max_connection_age: Annotated[float, _time("5m", "when callers must reconnect; 0 for never")]
-    cpu_policy: Annotated[str, _choice("batch", "batch|inherit", "how Linux schedules the threads")]
-    cpu_affinity: Annotated[str, _choice("one-core", "one-core|inherit", "where the threads run")]
+    max_connection_age: Annotated[
+        float, _rare(_time("5m", "when callers must reconnect; 0 for never"))
+    ]
+    cpu_policy: Annotated[
+        str, _rare(_choice("batch", "batch|inherit", "how Linux schedules the threads"))
+    ]
+    cpu_affinity: Annotated[
+        str, _rare(_choice("one-core", "one-core|inherit", "where the threads run"))
+    ]
 
-    shutdown_delay: Annotated[float, _time("5s", "how long to keep serving after SIGTERM")]
-    drain_timeout: Annotated[float, _time("20s", "how long accepted calls may then take")]
+    shutdown_delay: Annotated[float, _rare(_time("5s", "how long to keep serving after SIGTERM"))]
+    drain_timeout: Annotated[float, _rare(_time("20s", "how long accepted calls may then take"))]
 
     log_format: Annotated[str, _choice("text", "text|json", "the form of a log line")]
     log_level: Annotated[str, _choice("info", "debug|info|warning|error", "the least to log")]
-    log_refusals: Annotated[str, _choice("off", "on|off", "log each invalid object or request")]
-    max_refusal_lines: Annotated[int, _count("20", "the most such lines in a second")]
+    log_refusals: Annotated[
+        str, _rare(_choice("off", "on|off", "log each invalid object or request"))
+    ]
+    max_refusal_lines: Annotated[int, _rare(_count("20", "the most such lines in a second"))]
 
     def __post_init__(self) -> None:
         if bool(self.tls_cert) != bool(self.tls_key):
