@@ -1,15 +1,21 @@
 """The files of `--cluster`, `--nodes` and `--old`: none that holds objects is passed over."""
 
 import json
+import random
 import re
+import sys
+from functools import partial
 
 import pytest
+import yaml
 
 from kubeverdict.admission.relevance import KINDS_READ, NOT_RUN
+from kubeverdict.cli import snapshots, terminal
 from kubeverdict.cli.snapshots import SNAPSHOT_COMMAND, WHY_COMMAND
+from kubeverdict.decoding import pieces
 from kubeverdict.releases.apis import APIS
 from tests.cli.manifests import as_list, claim
-from tests.scheduling.clusters import node, pod
+from tests.scheduling.clusters import node, pod, workload
 from tests.support import ROOT
 
 NODE = json.dumps(node("n"))
@@ -83,3 +89,57 @@ def test_the_advised_snapshot_has_what_the_plugins_read(doc, command):
 def test_the_snapshot_for_admission_shows_what_a_quota_has_counted():
     [command] = re.findall("(?m)^kubectl get .*", (ROOT / "docs/admission.md").read_text())
     assert {"resourcequotas", "pods", "deployments", "pvc"} <= set(re.split("[ ,]", command))
+
+
+def some_cluster(seed):
+    draw = random.Random(seed)
+    nodes = [node(f"n{n}", f"zone-{n % 3}") for n in range(8)]
+    pods = [
+        pod(f"p{n}", draw.choice([None, *(f"n{n}" for n in range(8))]), needs={"cpu": cpu})
+        for n, cpu in enumerate(draw.choices(["500m", "1", "5"], [5, 5, 1], k=30))
+    ]
+    return draw.sample([*nodes, *pods, workload(replicas=2)], k=39)
+
+
+QUESTIONS = {
+    "fit": "fit new.json --cluster stored",
+    "a drain": "fit new.json --drain n1 --cluster stored",
+    "why": "why --cluster stored",
+    "apply": "check new.json --apply --cluster stored",
+    "rank": "rank new.json --nodes stored",
+}
+
+
+@pytest.mark.parametrize("question", QUESTIONS.values(), ids=QUESTIONS)
+@pytest.mark.parametrize("write", [json.dumps, partial(json.dumps, indent=4), yaml.safe_dump])
+@pytest.mark.parametrize("is_faulty", [False, True])
+def test_pieces_give_the_answer_of_the_whole(cli, monkeypatch, question, write, is_faulty):
+    items = [each for each in some_cluster(question) if "rank" not in question or is_node(each)]
+    if is_faulty:
+        items[-2]["metadata"]["labels"] = 7
+    new = workload(replicas=9, needs={"cpu": "2"})
+    if "apply" in question:  # Only the old object shows that this is a fault.
+        new["spec"]["selector"] = {"matchExpressions": [{"key": "app", "operator": "Exists"}]}
+    stored = write({"apiVersion": "v1", "items": items, "kind": "List"})
+    whole = cli(*question.split(), files={"new.json": json.dumps(new), "stored": stored})
+    assert (f"{items[-2]['metadata']['name']}: metadata.labels" in whole.err) == is_faulty
+    assert is_faulty or "apply" not in question or "spec.selector" in whole.out
+    monkeypatch.setattr(snapshots, "_OPENING", 1)
+    for size in (50, 700):
+        monkeypatch.setattr(pieces, "PIECE", size)
+        assert cli(*question.split()) == whole
+
+
+def is_node(obj):
+    return obj["kind"] == "Node"
+
+
+def test_a_terminal_shows_how_much_of_the_snapshot_is_read(cli, monkeypatch):
+    files = {"a.json": json.dumps(pod()), "stored": NODE + " " * 2_000_000}
+    monkeypatch.setattr(terminal, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(terminal, "_REDRAW_SECONDS", 0)
+    assert cli(*COMMANDS["fit"], files=files).err == ""
+    monkeypatch.setattr(terminal, "_is_terminal", lambda stream: stream is sys.stderr)
+    shown = cli(*COMMANDS["fit"]).err
+    assert "\x1b[KSnapshot read: 1 of 2 MB\r" in shown
+    assert shown.endswith("\r\x1b[K")

@@ -431,7 +431,8 @@ def _release(parser: Parser) -> None:
 def _limits(parser: Parser, names: Sequence[str]) -> None:
     for name in names:
         flag = FLAGS[name]
-        text = f"{flag.help}, unless there is a --server (default: {flag.default})"
+        default = "no limit" if name == "max_snapshot_objects" else flag.default
+        text = f"{flag.help}, unless there is a --server (default: {default})"
         parser.add_rare_argument(flag_name(name), metavar="N", type=_count, help=text)
 
 

@@ -130,12 +130,12 @@ def _results(
     old = OldObjects(documents, options.namespace or "default")
     reader = Reader(arguments.fragment, trust_names=not arguments.skip_other_files, depth=depth)
     items, patches = read(reader, arguments.paths), Patches()
+    manifests = [each for each in items if isinstance(each, Manifest)]
     if live:
-        manifests = [each for each in items if isinstance(each, Manifest)]
         cluster, old, unknown = _read_live(live, manifests, arguments, backend)
         yield from unknown
     else:
-        cluster = _read_cluster(arguments, backend, old)
+        cluster = _read_cluster(arguments, backend, old, manifests)
     problems = [each for each in stored if isinstance(each, Problem)]
     yield from (*problems, *map(problem_of, old.flaws))
     if arguments.old and old.is_empty() and not problems:
@@ -172,13 +172,14 @@ def _results(
             yield item
 
 
-def _read_cluster(arguments: Namespace, backend: Backend, old: OldObjects) -> Cluster:
+def _read_cluster(
+    arguments: Namespace, backend: Backend, old: OldObjects, manifests: list[Manifest]
+) -> Cluster:
     namespace = backend.options.namespace or "default"
 
     def read(documents: Iterable[Parsed]) -> Cluster:
         if arguments.apply:
-            documents = list(documents)
-            old.fall_back_on(OldObjects(documents, namespace))
+            documents = old.fall_back_on(documents, (each.parsed for each in manifests))
         return ClusterReader(namespace, backend.limits).read(documents)
 
     return read_snapshot(arguments.cluster, read, backend.limits.depth)

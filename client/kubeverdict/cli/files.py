@@ -26,6 +26,15 @@ class File:
     text: str
     named: bool
     """By the caller, and not found in a folder."""
+    rest: Iterable[str] | None = None
+    """Of a snapshot, whose `text` is only how it begins."""
+
+
+@dataclass(frozen=True, slots=True)
+class OpenFile:
+    name: str
+    descriptor: int
+    named: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,14 +69,30 @@ def refuse_stdin_twice(*paths: str) -> None:
 def read_files(
     paths: Iterable[str], exclude: Sequence[str] = (), largest: int = LARGEST_FILE
 ) -> Iterator[File | Problem]:
-    """In the order given, and by name within a folder. Each file once, whatever links to it."""
+    for file in open_files(paths, exclude):
+        if isinstance(file, Problem):
+            yield file
+            continue
+        try:
+            yield File(file.name, _read_text(file.descriptor, largest), file.named)
+        except OSError as error:
+            yield unreadable(file.name, error)
+
+
+def open_files(paths: Iterable[str], exclude: Sequence[str] = ()) -> Iterator[OpenFile | Problem]:
+    """In the order given, and by name within a folder. Each file once, whatever links to it.
+
+    A file stays open until the next is asked for.
+    """
     pending = [(path, True) for path in paths][::-1]
     seen: set[tuple[int, int]] = set()
     while pending:
         path, named = pending.pop()
         try:
             if path == STDIN:
-                yield File(STDIN_NAME, _read_stdin(largest), named)
+                if sys.stdin is None:
+                    raise OSError("it is closed")
+                yield OpenFile(STDIN_NAME, sys.stdin.fileno(), named)
                 continue
             if _is_excluded(path, exclude):
                 continue
@@ -79,11 +104,14 @@ def read_files(
                 pending += [(child, False) for child in sorted(_children(path), reverse=True)]
             elif named or stat.S_ISREG(status.st_mode):  # A pipe in a folder may never end.
                 with FileIO(path) as stream:
-                    text = _read_text(stream.fileno(), largest)
-                yield File(path, text, named)
+                    yield OpenFile(path, stream.fileno(), named)
         except OSError as error:
-            cause = error.strerror or str(error)
-            yield Problem(name_of(path), f"cannot be read: {cause[:1].lower()}{cause[1:]}")
+            yield unreadable(name_of(path), error)
+
+
+def unreadable(name: str, error: OSError) -> Problem:
+    cause = error.strerror or str(error)
+    return Problem(name, f"cannot be read: {cause[:1].lower()}{cause[1:]}")
 
 
 def _children(folder: str) -> Iterator[str]:
@@ -106,12 +134,6 @@ def _is_excluded(path: str, patterns: Sequence[str]) -> bool:
         fnmatchcase(enclosed, glob) or fnmatchcase(enclosed, glob.replace("/**/", "/"))
         for glob in globs
     )
-
-
-def _read_stdin(largest: int) -> str:
-    if sys.stdin is None:
-        raise OSError("it is closed")
-    return _read_text(sys.stdin.fileno(), largest)
 
 
 def _read_text(descriptor: int, largest: int) -> str:

@@ -1,5 +1,6 @@
 """The engine's limits, as the command's flags set them."""
 
+import sys
 from argparse import Namespace
 from dataclasses import replace
 
@@ -19,4 +20,5 @@ def limits_of(arguments: Namespace) -> Limits:
     if (depth := given.get("max_depth", 0)) > MAX_DEPTH:
         raise UsageError(f"--max-depth must be at most {MAX_DEPTH}, not {depth}")
     limits = {name.removeprefix("max_"): value for name, value in with_followers(given).items()}
-    return replace(Limits(), **limits)
+    # The user's own snapshot may have any size.
+    return replace(Limits(snapshot_objects=sys.maxsize), **limits)

@@ -19,6 +19,7 @@ from kubeverdict.engine import (
     Position,
     Unreadable,
     documents_in,
+    documents_in_pieces,
     objects_in,
     read_part,
     secret_lines,
@@ -109,8 +110,6 @@ class Reader:
     fragment: str | None = None
     trust_names: bool = True
     """A file that the caller named is a manifest, whatever it looks like."""
-    any_size: bool = False
-    """Otherwise, an object over the limit on size is read only as far as its name."""
     is_export: bool = False
     """What a cluster printed. kubectl never reads it, and the engine opens its lists."""
     depth: int = LIMITS.depth
@@ -129,7 +128,7 @@ class Reader:
             yield OtherFile(file.name)
             return
         for_kubectl = not (self.fragment or self.is_export)
-        documents = documents_in(file.text, file.name, self._parse, for_kubectl=for_kubectl)
+        documents = self._documents(file, for_kubectl=for_kubectl)
         # If one document is a manifest, all are checked, since kubectl would refuse any other.
         opening = []
         for parsed, part in documents:
@@ -148,9 +147,15 @@ class Reader:
             for each in objects_in(parsed) if for_kubectl else [parsed]:
                 yield Manifest(source, each, template)
 
+    def _documents(self, file: File, *, for_kubectl: bool) -> Iterator[tuple[Parsed, str]]:
+        if file.rest is None:
+            return documents_in(file.text, file.name, self._parse, for_kubectl=for_kubectl)
+        chunks, limits = chain([file.text], file.rest), Limits(depth=self.depth)
+        return ((parsed, "") for parsed in documents_in_pieces(chunks, file.name, limits))
+
     def _parse(self, part: str, line: int) -> Iterable[Document | Unreadable]:
         largest = LIMITS.object_bytes
-        if not self.any_size and (outline := outline_if_too_large(part, line, largest)):
+        if outline := outline_if_too_large(part, line, largest):
             return [outline]
         return read_part(part, line, largest, self.depth)
 

@@ -50,12 +50,12 @@ class Progress:
     def __exit__(self, *exception: object) -> None:
         self.erase()
 
-    def advance(self) -> None:
-        self._count += 1
+    def advance(self, count: int = 1) -> None:
+        self._count += count
         if self._watched and (now := time.monotonic()) >= self._due:
             self._due, self._drawn = now + _REDRAW_SECONDS, True
             # The cursor goes back, so that a pager or another program writes over the count.
-            print(f"\x1b[K{self._activity}: {self._count:,}", end="\r", file=sys.stderr, flush=True)
+            print(f"\x1b[K{self._activity}: {self._done()}", end="\r", file=sys.stderr, flush=True)
 
     def over(self, items: Iterable[_Item]) -> Iterator[_Item]:
         for item in items:
@@ -66,6 +66,20 @@ class Progress:
         if self._drawn:
             self._drawn = False
             print("\x1b[K", end="", file=sys.stderr, flush=True)
+
+    def _done(self) -> str:
+        return f"{self._count:,}"
+
+
+class ByteProgress(Progress):
+    def __init__(self, activity: str, total: int) -> None:
+        """`total` is 0 where it is not known."""
+        super().__init__(activity)
+        self._total = total
+
+    def _done(self) -> str:
+        whole = f" of {self._total / 1e6:,.0f}" if self._total else ""
+        return f"{self._count / 1e6:,.0f}{whole} MB"
 
 
 def print_error(message: str) -> None:

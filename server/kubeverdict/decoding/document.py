@@ -119,6 +119,17 @@ class Document:
         return Document(value, len(orjson.dumps(value)), repeats, locate)
 
 
+@dataclass(slots=True)
+class Piece(Document):
+    """A long list, with only some of its items. The last piece has what follows them."""
+
+    first: int = 0
+    """The index that its first item has in the whole list."""
+    is_last: bool = False
+    first_kind: str = ""
+    """That of the first item of the whole list."""
+
+
 def _member(value: Any, key: str) -> Any:
     return value.get(key) if type(value) is dict else None
 

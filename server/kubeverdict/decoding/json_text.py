@@ -23,6 +23,7 @@ _DEEPEST_LOCATED = 20
 """Bounds the work, since each level parses what is below it again. No judged field is deeper."""
 
 _ESCAPE = re.compile(r"\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f]..)|.)", re.IGNORECASE)
+_ESCAPED_COLON = re.compile(r"\\u003[aA]")
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[][{}]', re.DOTALL)
 _FILLER = re.compile(r"[ \t\r\n,:]*")
 _skip_value = json.JSONDecoder().raw_decode
@@ -36,6 +37,16 @@ def read_json(text: str, depth: int, start: Position, budget: Budget) -> Documen
         _check_depth(text[:_OPENING_CHARACTERS], depth, locate, budget)
     # Charged first, and for the memory that they take, since orjson cannot be stopped.
     budget.spend(collections * prices.ITEM + text.count(",") // 2)
+    return _read(text, depth, lists, locate, budget)
+
+
+def read_trusted_json(text: str, depth: int) -> Document:
+    """Counting what to charge for would take longer than parsing."""
+    return _read(text, depth, len(text), _Locator(text, (1, 1), budget := Budget()), budget)
+
+
+def _read(text: str, depth: int, lists: int, locate: "_Locator", budget: Budget) -> Document:
+    """The text has at most so many `lists`."""
     try:
         value = _parse(text)
     except orjson.JSONDecodeError as error:
@@ -54,7 +65,7 @@ def read_json(text: str, depth: int, start: Position, budget: Budget) -> Documen
     size = len(rewritten) - 2 * levels
     # A repeated key loses a colon, unless an escaped colon makes up for it. Counting colons takes
     # half the time of parsing with a hook that sees each key.
-    if rewritten.count(b":") == colons and "\\u003" not in text:
+    if rewritten.count(b":") == colons and not ("\\" in text and _ESCAPED_COLON.search(text)):
         return Document(value, size, (), locate)
     members = json.loads(_without_lone_surrogates(text), object_pairs_hook=tuple)
     return Document(value, size, list(islice(_repeats(members, (), budget), MOST_REPEATS)), locate)

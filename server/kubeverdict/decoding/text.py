@@ -9,7 +9,7 @@ from kubeverdict.decoding.json_text import read_json, split_json
 from kubeverdict.decoding.rules import EMPTY, SYNTAX, Unreadable
 from kubeverdict.decoding.yaml_text import read_yaml, split_yaml
 
-_OPENS_AS_JSON = re.compile(r'[ \t\r\n]*+\{[ \t\r\n]*+["}]').match
+opens_as_json = re.compile(r'[ \t\r\n]*+\{[ \t\r\n]*+["}]').match
 
 
 def read_manifest(text: str, growth: int, depth: int, budget: Budget) -> Document:
@@ -23,8 +23,12 @@ def read_manifest(text: str, growth: int, depth: int, budget: Budget) -> Documen
 
 def split_stream(text: str) -> Iterator[tuple[str, int]]:
     """The text from each `---` to the next, and its first line."""
-    # In YAML, each document may start with a byte order mark. Files that were joined have them.
-    return split_yaml(text.replace("\n\ufeff", "\n").lstrip("\ufeff"))
+    return split_yaml(without_marks(text))
+
+
+def without_marks(text: str) -> str:
+    """In YAML, each document may start with a byte order mark. Files that were joined have them."""
+    return text.replace("\n\ufeff", "\n").lstrip("\ufeff")
 
 
 def read_part(
@@ -46,7 +50,7 @@ def read_part(
 
 
 def _may_be_json_stream(found: Document | Unreadable | None, text: str) -> bool:
-    return isinstance(found, Unreadable) and bool(_OPENS_AS_JSON(text))
+    return isinstance(found, Unreadable) and bool(opens_as_json(text))
 
 
 def _try_to_read(
@@ -59,7 +63,7 @@ def _try_to_read(
 
 
 def _read(text: str, growth: int, depth: int, start: Position, budget: Budget) -> Document | None:
-    if not _OPENS_AS_JSON(text):
+    if not opens_as_json(text):
         return read_yaml(text, growth, depth, start[0], budget)
     try:
         return read_json(text, depth, start, budget)

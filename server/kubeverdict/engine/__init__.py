@@ -6,6 +6,7 @@ The server and the command use only the names in `__all__`.
 from kubeverdict.budget.cache import clear_caches
 from kubeverdict.cluster import Cluster
 from kubeverdict.decoding.document import Document, Position
+from kubeverdict.decoding.pieces import text_in
 from kubeverdict.decoding.rules import Unreadable
 from kubeverdict.decoding.text import read_part, split_stream
 from kubeverdict.engine.catalogue import Version, all_rules, all_versions
@@ -23,7 +24,7 @@ from kubeverdict.engine.kinds import (
 )
 from kubeverdict.engine.limits import MAX_DEPTH, Limits
 from kubeverdict.engine.old_objects import OldObjects
-from kubeverdict.engine.opening import documents_in, objects_in
+from kubeverdict.engine.opening import documents_in, documents_in_pieces, objects_in
 from kubeverdict.engine.pipeline import OPERATIONS, Observers
 from kubeverdict.engine.pod_templates import findings_in
 from kubeverdict.engine.preloading import preload
@@ -73,6 +74,7 @@ __all__ = [
     "definition_for",
     "definitions_among",
     "documents_in",
+    "documents_in_pieces",
     "findings_in",
     "is_confidential",
     "is_judged",
@@ -87,5 +89,6 @@ __all__ = [
     "read_part",
     "secret_lines",
     "split_stream",
+    "text_in",
     "versions_of_rule",
 ]

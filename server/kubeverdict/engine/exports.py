@@ -6,7 +6,7 @@ from itertools import chain
 from msgspec import Struct
 
 from kubeverdict.budget import Budget, prices
-from kubeverdict.decoding.document import Document
+from kubeverdict.decoding.document import Document, Piece
 from kubeverdict.decoding.rules import Unreadable
 from kubeverdict.engine.errors import RequestError
 from kubeverdict.engine.sources import Parsed
@@ -57,10 +57,14 @@ class Export:
 
     def open_all(self, documents: Iterable[Parsed]) -> Iterator[Parsed | Flaw]:
         for document in documents:
-            yield from self._open(document)
-        yield from (flaw for page, flaw in self._awaited.items() if page not in self._pages)
+            yield from self.open(document)
+        yield from self.missing_pages()
 
-    def _open(self, parsed: Parsed) -> Iterator[Parsed | Flaw]:
+    def missing_pages(self) -> list[Flaw]:
+        """Once every document has been opened."""
+        return [flaw for page, flaw in self._awaited.items() if page not in self._pages]
+
+    def open(self, parsed: Parsed) -> Iterator[Parsed | Flaw]:
         """An object, or those of a list, however deep."""
         if isinstance(content := parsed.content, Unreadable):
             yield Flaw(parsed, content.violation.message)
@@ -72,14 +76,17 @@ class Export:
                 yield Flaw(parsed, fault + "put --- between documents", place)
                 return
         if not content.is_list():
-            yield parsed
+            yield _no_list(parsed) if isinstance(content, Piece) else parsed
             return
         try:
-            kind, count = parsed.kind.removesuffix("List"), 0
+            kind, count, is_whole = parsed.kind.removesuffix("List"), 0, True
+            if isinstance(content, Piece):
+                kind, count, is_whole = kind or content.first_kind, content.first, content.is_last
             for item in parsed.items():
                 kind, count = kind or item.kind, count + 1
-                yield from self._open(item)
-            self._note_list(parsed, kind, count)
+                yield from self.open(item)
+            if is_whole:
+                self._note_list(parsed, kind, count)
         except Unreadable as fault:
             yield Flaw(parsed, fault.violation.message)
 
@@ -101,7 +108,7 @@ class Export:
             return Flaw(parsed, f"{fault.field} {fault.message}", place_of(fault.path))
         self._harmless.add(header)
         if isinstance(value.get("items"), list):
-            return Flaw(parsed, f"has items, but {quote(kind)} is no list; write List")
+            return _no_list(parsed)
         is_list = kind.endswith("List") and kind.removesuffix("List") in ("", *self._kinds)
         if is_list and value.keys() - {"apiVersion", "kind", "metadata"}:
             return Flaw(parsed, f"is a {kind} with no list of items", ("items",))
@@ -130,6 +137,12 @@ class Export:
         self._pages.add((kind, page.resource_version, None))
         if not count:
             self.empty_kinds.add(kind)
+
+
+def _no_list(parsed: Parsed) -> Flaw:
+    if not all(parsed.header()):
+        return Flaw(parsed, _NO_OBJECT)
+    return Flaw(parsed, f"has items, but {quote(parsed.kind)} is no list; write List")
 
 
 def _where_appended(document: Document) -> Place:

@@ -1,6 +1,6 @@
 """Finds, for an object, the one that it would replace."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from kubeverdict.budget import Budget, prices
 from kubeverdict.decoding.document import Document
@@ -24,27 +24,29 @@ class OldObjects:
         self, documents: Iterable[Parsed], namespace: str, budget: Budget | None = None
     ) -> None:
         """`namespace` is for the objects, old and new, that name none."""
-        self._namespace, budget = namespace, budget or Budget()
+        self._namespace, self._budget = namespace, budget or Budget()
         self._by_namespace: dict[_Name, dict[str, list[Parsed]]] = {}
         self.flaws: list[Flaw] = []
         """Any of them may hide the partner of a new object."""
-        export = Export(KIND_NAMES, budget)
-        for old in export.open_all(documents):
-            budget.spend(prices.RECORD)
-            if isinstance(old, Flaw):
-                self.flaws.append(old)
-            elif flaw := export.why_not_to_skip(old):
-                self.flaws.append(flaw)
-            elif identity := self._identity(old, may_be_custom(old.header()[0]) or None):
-                name, own = identity
-                self._by_namespace.setdefault(name, {}).setdefault(own, []).append(old)
+        export = Export(KIND_NAMES, self._budget)
+        for name, own, old in self._named(export.open_all(documents), export):
+            self._by_namespace.setdefault(name, {}).setdefault(own, []).append(old)
 
-    def fall_back_on(self, snapshot: "OldObjects") -> None:
-        """Where it has none of its own. In a snapshot, a later object replaces an earlier one."""
-        self.flaws += snapshot.flaws
-        for name, by_namespace in snapshot._by_namespace.items():
-            for namespace, found in by_namespace.items():
-                self._by_namespace.setdefault(name, {}).setdefault(namespace, found[-1:])
+    def fall_back_on(self, snapshot: Iterable[Parsed], new: Iterable[Parsed]) -> Iterator[Parsed]:
+        """Passes the snapshot's documents on, and keeps the namesakes of the `new` objects.
+
+        They count where it has none of its own. A later one replaces an earlier one.
+        """
+        wanted = {(each.kind, each.names().name) for each in new}
+        export, found = Export(KIND_NAMES), {}
+        for document in snapshot:
+            for name, namespace, old in self._named(export.open(document), export):
+                if name[1:] in wanted:
+                    found[name, namespace] = old
+            yield document
+        self.flaws += export.missing_pages()
+        for (name, namespace), old in found.items():
+            self._by_namespace.setdefault(name, {}).setdefault(namespace, [old])
 
     def is_empty(self) -> bool:
         return not (self._by_namespace or self.flaws)
@@ -87,6 +89,19 @@ class OldObjects:
             f"is judged as a create in the namespace {quote(namespace)}, but an old object has its "
             f"name in {quote(next(iter(others)))}; if that one is meant, {advice}"
         )
+
+    def _named(
+        self, opened: Iterable[Parsed | Flaw], export: Export
+    ) -> Iterator[tuple[_Name, str, Parsed]]:
+        """Each object after its name and its namespace. Flaws are noted."""
+        for old in opened:
+            self._budget.spend(prices.RECORD)
+            if isinstance(old, Flaw):
+                self.flaws.append(old)
+            elif flaw := export.why_not_to_skip(old):
+                self.flaws.append(flaw)
+            elif identity := self._identity(old, may_be_custom(old.header()[0]) or None):
+                yield *identity, old
 
     def _identity(self, parsed: Parsed, custom: IsNamespaced) -> tuple[_Name, str] | None:
         """With its namespace. None if it has no name yet, or its kind is not judged."""

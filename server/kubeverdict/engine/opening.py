@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from kubeverdict.applying import refusals, rules
 from kubeverdict.budget import Budget, prices
 from kubeverdict.decoding.document import Document
+from kubeverdict.decoding.pieces import read_in_pieces
 from kubeverdict.decoding.rules import EMPTY, Unreadable
 from kubeverdict.decoding.text import read_part, split_stream
 from kubeverdict.engine.kinds import OBJECTS
@@ -33,6 +34,12 @@ def documents_in(
             yield Parsed(document, origin=origin, refusal=refusal if is_read else None), part
         if refusal and not follows_document:
             yield Parsed(Document(None, 0), origin=origin, refusal=refusal), part
+
+
+def documents_in_pieces(chunks: Iterable[str], origin: str, limits: Limits) -> Iterator[Parsed]:
+    """For what a cluster printed, of any size."""
+    found = read_in_pieces(chunks, limits.object_bytes, limits.depth)
+    return (Parsed(each, origin=origin) for each in found)
 
 
 def objects_in(parsed: Parsed) -> Iterator[Parsed]:

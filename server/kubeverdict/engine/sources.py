@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from kubeverdict.budget import Budget
 from kubeverdict.decoding.binary import Binary, open_envelope
-from kubeverdict.decoding.document import Document, Names, Position
+from kubeverdict.decoding.document import Document, Names, Piece, Position
 from kubeverdict.decoding.rules import Unreadable
 from kubeverdict.decoding.struct_form import read_struct
 from kubeverdict.decoding.text import read_manifest
@@ -81,7 +81,8 @@ class Parsed(Struct):
         """Of a list. Raises Unreadable."""
         assert not isinstance(self.content, Unreadable)
         items: Iterable[Document | Binary] = self.content.items()
-        for index, item in enumerate(items):
+        first = self.content.first if isinstance(self.content, Piece) else 0
+        for index, item in enumerate(items, first):
             yield Parsed(item, origin=self.origin, place=(*self.place, "items", index))
 
 

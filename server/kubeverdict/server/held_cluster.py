@@ -1,7 +1,9 @@
 """The files of `serve --cluster`, which are read once, as the server starts."""
 
+import sys
 from collections.abc import Iterator, Sequence
-from json import detect_encoding
+from dataclasses import replace
+from io import FileIO
 from pathlib import Path
 
 from kubeverdict.engine import (
@@ -12,14 +14,15 @@ from kubeverdict.engine import (
     Parsed,
     RequestError,
     Subjects,
-    documents_in,
-    read_part,
+    documents_in_pieces,
+    text_in,
 )
 from kubeverdict.server.errors import UsageError
 
 
 def read_cluster(paths: Sequence[Path], limits: Limits) -> Cluster:
     """Raises UsageError."""
+    limits = replace(limits, snapshot_objects=sys.maxsize)  # That limit is for requests.
     documents = (each for path in paths for each in _documents_at(path, limits))
     try:
         return ClusterReader("default", limits, subjects=Subjects(everything=True)).read(documents)
@@ -34,16 +37,13 @@ def read_cluster(paths: Sequence[Path], limits: Limits) -> Cluster:
 def _documents_at(path: Path, limits: Limits) -> Iterator[Parsed]:
     is_empty = True
     for file in _files_in(path) if path.is_dir() else [path]:
-        data = file.read_bytes()
-        stream = documents_in(
-            data.decode(detect_encoding(data), "replace").replace("\r\n", "\n"),
-            str(file),
-            lambda part, line: read_part(part, line, limits.object_bytes, limits.depth),
-            for_kubectl=False,
-        )
-        for parsed, _ in stream:
-            is_empty = False
-            yield parsed
+        try:
+            with FileIO(file) as stream:
+                for parsed in documents_in_pieces(text_in(stream.fileno()), str(file), limits):
+                    is_empty = False
+                    yield parsed
+        except OSError as error:
+            raise UsageError(f"--cluster: {file} cannot be read: {error.strerror}") from None
     if is_empty:
         raise UsageError(f"--cluster: {path} has no object, in any .yaml, .yml or .json file")
 
