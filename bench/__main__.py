@@ -2,22 +2,39 @@
 
 import argparse
 import sys
+from pathlib import Path
 
-from bench import command, fit, scaling, service, table, watching
+from bench import charts, command, doors, fit, scaling, service, table, watching
 
 parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
 parser.add_argument(
-    "--part", choices=("service", "admission", "scaling", "command", "crds", "fit", "watch")
+    "--part",
+    choices=(
+        "service",
+        "admission",
+        "scaling",
+        "command",
+        "crds",
+        "fit",
+        "watch",
+        "charts",
+        "doors",
+    ),
 )
+parser.add_argument("--manifests", type=Path, help="a folder of rendered charts, a YAML file each")
 parser.add_argument("--only", default="", help="the service workloads whose name holds this text")
 parser.add_argument("--rounds", type=int, default=5)
 parser.add_argument("--watched-nodes", type=int, default=5000, help="each has 30 Pods")
 arguments = parser.parse_args()
+if not (rendered := charts.load(arguments.manifests)):
+    parser.error(f"--manifests: found no .yaml file in {arguments.manifests}")
 parts = {
     "service": service.run(arguments.rounds, arguments.only),
     "admission": service.with_admission(arguments.rounds),
     "scaling": scaling.run(arguments.rounds),
-    "command": command.run(arguments.rounds),
+    "command": command.run(arguments.rounds, rendered),
+    "charts": service.on_charts(rendered),
+    "doors": doors.run(rendered),
     "crds": command.beside_crds(arguments.rounds),
     "fit": fit.run(arguments.rounds),
     "watch": watching.run(arguments.rounds, arguments.watched_nodes),

@@ -1,20 +1,20 @@
-"""`kubeverdict check`, from start to end, on one file and beside kubeconform on thousands."""
+"""`kubeverdict check`, from start to end, beside kubeconform and kubectl."""
 
 import os
-import resource
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
-import yaml
+from bench import charts, custom, kubeconform, objects, table
+from bench.processes import KUBEVERDICT, run_timed
+from tests import apiserver
 
-from bench import custom, kubeconform, objects, table
-
-_CHECK = [str(Path(sys.executable).with_name("kubeverdict")), "check"]
-_FILES, _IN_A_FILE = 400, 10
+_CHECK = [KUBEVERDICT, "check"]
+_OBJECTS, _IN_A_FILE = 4000, 10
 _CRDS = 100
 _READ = """
 import pathlib, sys
@@ -25,25 +25,44 @@ for file in pathlib.Path(sys.argv[1]).iterdir():
 """
 """With our own reader, which is faster than PyYAML's."""
 _ABOUT_A_THIRD_OF_A_SECOND = 0.35
-_WITH_BYTECODE = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # As in an installed wheel.
+_HEADS = ("YAML", "CPU ratio", "CPU s", "Peer's", "Wall ratio", "Wall s", "Peer's")
 
 
-def run(rounds: int) -> Iterator[table.Target]:
-    with tempfile.TemporaryDirectory() as tools, tempfile.TemporaryDirectory() as folder:
-        peer = kubeconform.install(Path(tools))
-        one = Path(tools, "one.yaml")
-        one.write_text(yaml.safe_dump(objects.varied_deployment(0)))
-        for number in range(_FILES):
-            seeds = range(number * _IN_A_FILE, (number + 1) * _IN_A_FILE)
-            text = yaml.dump_all(map(objects.varied_manifest, seeds), Dumper=_Dumper)
-            Path(folder, f"{number}.yaml").write_text(text)
-        rows = [
-            ("One Deployment", *_race(peer, str(one), 2 * rounds)),
-            (f"{_FILES * _IN_A_FILE:,} objects in {_FILES} files", *_race(peer, folder, rounds)),
-        ]
-    table.show("check", ["YAML", "Ratio", "CPU s", "kubeconform's"], rows)
-    yield table.at_most("CPU seconds to check one file", rows[0][2], _ABOUT_A_THIRD_OF_A_SECOND)
-    yield table.at_least("kubeconform's CPU over ours", rows[1][1], 1)
+def run(rounds: int, rendered: list[charts.Chart]) -> Iterator[table.Target]:
+    workloads = list(map(objects.varied_manifest, range(_OBJECTS)))
+    inputs = {
+        "one": [[objects.varied_deployment(0)]],
+        "chart": [max(rendered, key=len)],
+        "workloads": [workloads[n : n + _IN_A_FILE] for n in range(0, _OBJECTS, _IN_A_FILE)],
+        "charts": list(charts.copies(rendered, _OBJECTS)),
+    }
+    with tempfile.TemporaryDirectory() as top:
+        folder = Path(top)
+        for name, files in inputs.items():
+            (folder / name).mkdir()
+            for number, chart in enumerate(files):
+                (folder / name / f"{number}.yaml").write_text(charts.as_yaml(chart))
+        with apiserver.start() as server:
+            peer = kubeconform.install(folder, server, chain(workloads, *rendered))
+            config = apiserver.write_kubeconfig(server, folder)
+            kubectl = ["kubectl", f"--kubeconfig={config}", "apply", "--dry-run=server", "-f"]
+            chart_row = _race([*_CHECK, "--fail-on-skipped"], kubectl, folder / "chart", rounds)
+        one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
+        every_kind = f"{sum(map(len, inputs['charts'])):,} chart objects"
+        large = {f"{_OBJECTS:,} workloads and claims": "workloads", every_kind: "charts"}
+        rows = {"One Deployment": _race(_CHECK, peer, folder / "one", 2 * rounds)}
+        for title, name in large.items():
+            rows[title] = _race(_CHECK, peer, folder / name, rounds)
+            pinned = [*one_core, *_CHECK], [*one_core, *peer]
+            rows[f"{title}, on one core"] = _race(*pinned, folder / name, rounds)
+    table.show("check beside kubeconform", _HEADS, [(name, *row) for name, row in rows.items()])
+    title = f"A chart of {len(inputs['chart'][0])} objects"
+    table.show("check beside kubectl's dry run", _HEADS, [(title, *chart_row)])
+    seconds = rows["One Deployment"].cpu
+    yield table.at_most("CPU seconds to check one file", seconds, _ABOUT_A_THIRD_OF_A_SECOND)
+    for name in large:
+        yield table.at_most(f"Our CPU over kubeconform's: {name}", rows[name].cpu_ratio, 1)
+    yield table.at_most(f"Our wall time over kubectl's: {title}", chart_row.wall_ratio, 1 / 3)
 
 
 def beside_crds(rounds: int) -> Iterator[table.Target]:
@@ -51,8 +70,10 @@ def beside_crds(rounds: int) -> Iterator[table.Target]:
     with tempfile.TemporaryDirectory() as top:
         one, folder = Path(top, "one.yaml"), Path(top, "crds")
         folder.mkdir()
-        one.write_text(yaml.safe_dump(objects.manifest("example.com/v1", "Cluster0", {}, name="a")))
-        text = yaml.dump(custom.large_crd(0), Dumper=_Dumper)
+        one.write_text(
+            charts.as_yaml([objects.manifest("example.com/v1", "Cluster0", {}, name="a")])
+        )
+        text = charts.as_yaml([custom.large_crd(0)])
         for number in range(_CRDS):
             (folder / f"{number}.yaml").write_text(text.replace("luster0", f"luster{number}"))
         commands = {
@@ -60,7 +81,7 @@ def beside_crds(rounds: int) -> Iterator[table.Target]:
             "check, with them as --cluster": [*_CHECK, str(one), "--cluster", str(folder)],
             "check, which judges them too": [*_CHECK, str(one), str(folder)],
         }
-        turns = [list(map(_cpu_seconds, commands.values())) for _ in range(rounds)]
+        turns = [[run_timed(each, folder).cpu for each in commands.values()] for _ in range(rounds)]
     seconds = dict(zip(commands, map(median, zip(*turns, strict=True)), strict=True))
     table.show(f"{_CRDS} CRDs of {len(text) / 1e6:.1f} MB", ["Work", "CPU s"], seconds.items())
     reading = seconds.pop("Reading the YAML")
@@ -68,19 +89,19 @@ def beside_crds(rounds: int) -> Iterator[table.Target]:
         yield table.at_most(f"Over reading the CRDs: {name}", spent / reading, 2)
 
 
-class _Dumper(yaml.CSafeDumper):
-    def ignore_aliases(self, data: object) -> bool:
-        return True
+class _Race(NamedTuple):
+    cpu_ratio: float
+    cpu: float
+    peers_cpu: float
+    wall_ratio: float
+    wall: float
+    peers_wall: float
 
 
-def _race(peer: Sequence[str], path: str, rounds: int) -> tuple[float, float, float]:
-    turns = [(_cpu_seconds([*_CHECK, path]), _cpu_seconds([*peer, path])) for _ in range(rounds)]
-    ours, theirs = map(median, zip(*turns, strict=True))
-    return median(b / a for a, b in turns), ours, theirs
-
-
-def _cpu_seconds(command: Sequence[str]) -> float:
-    """Both exit with 0 only if every object is valid."""
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=_WITH_BYTECODE)
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+def _race(ours: Sequence[str], peer: Sequence[str], path: Path, rounds: int) -> _Race:
+    """Medians, after a turn that fills caches. Both exit with 0 only if every object is valid."""
+    turns = []
+    for _ in range(1 + rounds):
+        a, b = (run_timed([*command, path.name], path.parent) for command in (ours, peer))
+        turns.append((a.cpu / b.cpu, a.cpu, b.cpu, a.wall / b.wall, a.wall, b.wall))
+    return _Race(*map(median, zip(*turns[1:], strict=True)))

@@ -1,21 +1,51 @@
-"""Starting servers, and what Linux says of their CPU time and memory."""
+"""Running commands and servers, and what Linux says of their CPU time and memory."""
 
 import os
 import re
+import resource
 import subprocess
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import grpc
 
 from tests.apiserver import free_port
 
+KUBEVERDICT = str(Path(sys.executable).with_name("kubeverdict"))
+
+
+class Seconds(NamedTuple):
+    cpu: float
+    wall: float
+
+
+def run_timed(command: Sequence[str], folder: Path, exit_codes: Collection[int] = (0,)) -> Seconds:
+    """`folder` is its home too, and it gets no other variable that could name a cluster."""
+    env = {"PATH": os.environ["PATH"], "HOME": str(folder)}
+    began, before = time.monotonic(), _seconds_of(resource.RUSAGE_CHILDREN)
+    done = subprocess.run(command, cwd=folder, env=env, capture_output=True)
+    if done.returncode not in exit_codes:
+        output = (done.stdout + done.stderr)[-2000:].decode(errors="replace")
+        raise RuntimeError(f"{' '.join(command)} exited with {done.returncode}:\n{output}")
+    return Seconds(_seconds_of(resource.RUSAGE_CHILDREN) - before, time.monotonic() - began)
+
+
+def own_seconds() -> float:
+    """The CPU time of this process, and of its children that have ended."""
+    return _seconds_of(resource.RUSAGE_SELF) + _seconds_of(resource.RUSAGE_CHILDREN)
+
+
+def _seconds_of(who: int) -> float:
+    return sum(resource.getrusage(who)[:2])
+
 
 def cpu_seconds(pid: int) -> float:
-    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+    # What clock_getcpuclockid gives on Linux. /proc counts in hundredths of a second.
+    return time.clock_gettime(~pid << 3 | 2)
 
 
 def mebibytes(pid: int, measure: str = "VmRSS") -> float:

@@ -3,20 +3,23 @@
 import json
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
+from math import ceil
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 
-from bench import admission, custom, table
+from bench import admission, charts, custom, table
 from bench.objects import Json
 from bench.peers import IN_FLIGHT, KubeApiserver, Kubeverdict, Peer
 from bench.processes import free_address, mebibytes, serving
-from bench.workloads import ADMITTED_POD, STORED_CLAIM, Workload, workloads
+from bench.workloads import ADMITTED_POD, BATCH, STORED_CLAIM, Workload, batch, create, workloads
 from tests import apiserver
 
 _SECONDS_A_TURN = 1.0
 _OBJECTS_A_TURN = 4
+_CHART_TURNS, _CHART_CALLS_A_TURN, _BATCHES_A_TURN = 3, 10_000, 4
 _SECONDS_UNTIL_A_CRD_IS_OLD = 6
 """Until then, kube-apiserver holds up each create."""
 _TARGETS = {
@@ -64,12 +67,46 @@ def with_admission(rounds: int) -> Iterator[table.Target]:
     yield table.at_least(f"kube-apiserver's CPU over ours: {ADMITTED_POD.name}", row[0], 3)
 
 
+def on_charts(rendered: list[charts.Chart]) -> Iterator[table.Target]:
+    """Each object counts once. Only those that kube-apiserver accepts are sent."""
+    with ExitStack() as stack:
+        ours, server = _start(stack, "kubeverdict.server"), stack.enter_context(apiserver.start())
+        kube = KubeApiserver(server)
+        objects = [each for chart in rendered for each in chart if server.create(each)["valid"]]
+        times = max(IN_FLIGHT, _CHART_CALLS_A_TURN // len(objects))
+        costs = {}
+        for kind, count in Counter(each["kind"] for each in objects).most_common():
+            own = [each for each in objects if each["kind"] == kind]
+            turns = [_chart_turn(ours, kube, own, times) for _ in range(_CHART_TURNS)]
+            costs[kind] = [count, *map(median, zip(*turns, strict=True))]
+    counts, *columns = zip(*costs.values(), strict=True)
+    costs["All"] = [len(objects), *(fmean(column, counts) for column in columns)]
+    rows = [(kind, n, c / a, c / b, a, b, c) for kind, (n, a, b, c) in costs.items()]
+    heads = ("Kind", "Objects", "Ratio", "In batches", "CPU µs", "In batches", "Peer's")
+    table.show(f"{len(objects):,} of {sum(map(len, rendered)):,} chart objects", heads, rows)
+    yield table.at_least("kube-apiserver's CPU over ours: chart objects", rows[-1][2], 3)
+    yield table.at_least("kube-apiserver's CPU over ours: the same in batches", rows[-1][3], 10)
+
+
+def _chart_turn(ours: Peer, kube: Peer, objects: list[Json], times: int) -> list[float]:
+    """Our CPU for an object singly and in a batch, and kube-apiserver's."""
+    requests, many = list(map(create, objects)), objects * ceil(BATCH / len(objects))
+    singly = Workload(objects[0]["kind"], requests.__getitem__)
+    samples = (
+        ours.load(singly, requests, times),
+        ours.load(singly._replace(objects=len(many)), [batch(many)], _BATCHES_A_TURN),
+        kube.load(singly, requests, times),
+    )
+    return [each.cpu for each in samples]
+
+
 def _start(stack: ExitStack, module: str, *cluster: Json) -> Peer:
     address, metrics = free_address(), free_address()
     folder = stack.enter_context(tempfile.TemporaryDirectory())
     for number, each in enumerate(cluster):
         Path(folder, f"{number}.json").write_text(json.dumps(each))
-    flags = ("--listen", address, "--metrics-listen", metrics, "--cluster", folder)
+    flags = ["--listen", address, "--metrics-listen", metrics]
+    flags += ["--cluster", folder] if cluster else []
     return Kubeverdict(stack.enter_context(serving(address, module, *flags)), address, metrics)
 
 

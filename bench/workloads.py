@@ -5,13 +5,15 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-import yaml
+from google.protobuf.json_format import ParseDict
+from google.protobuf.struct_pb2 import Struct
 
-from bench import admission, custom, objects
+from bench import admission, charts, custom, objects
 from bench.objects import Json
 from kubeverdict.budget import Budget
 from kubeverdict.decoding.to_message import message_fields
 from kubeverdict.engine import Limits
+from kubeverdict.engine.kinds import OBJECTS
 from kubeverdict.engine.reading import read
 from kubeverdict.engine.settings import Settings
 from kubeverdict.k8s.runtime.v1.envelope_pb2 import Envelope, TypeMeta
@@ -23,9 +25,10 @@ MEDIA_TYPES = {
     "yaml": "application/yaml",
     "typed": "application/vnd.kubernetes.protobuf",
 }
+FORMS = (*MEDIA_TYPES, "protobuf", "struct")
 STORED_CLAIM = objects.claim("stored")
 """kube-apiserver has to hold this one, for the update."""
-_BATCH = 100
+BATCH = 100
 
 
 class Request(NamedTuple):
@@ -57,7 +60,7 @@ def workloads() -> Iterator[Workload]:
     for name, make in creates.items():
         for form in MEDIA_TYPES:
             yield Workload(f"{name}, {form}", partial(_create, make, form))
-    yield Workload("100 claims, json", _batch, objects=_BATCH)
+    yield Workload("100 claims, json", _batch, objects=BATCH)
     yield Workload("custom resource, json", partial(_create, custom.varied_relay, "json"))
     yield Workload("claim update, json", _update)
     yield Workload("rejected claim, json", partial(_create, _rejected_claim, "json"), valid=False)
@@ -71,34 +74,44 @@ def compact(value: Json) -> str:
 
 
 def encode(value: Json, form: str) -> tuple[api.KubeObject, bytes]:
-    """For kubeverdict, and for kube-apiserver."""
-    text = yaml.dump(value, Dumper=yaml.CSafeDumper) if form == "yaml" else compact(value)
+    """For kubeverdict, and for kube-apiserver. A kind with no typed form goes as JSON instead."""
+    text = charts.as_yaml([value]) if form == "yaml" else compact(value)
+    if form == "struct":
+        return api.KubeObject(json=ParseDict(value, Struct())), text.encode()
     sent = api.KubeObject(manifest=text)
-    if form != "typed":
+    kind = OBJECTS.get((value["apiVersion"], value["kind"]))
+    if form not in ("typed", "protobuf") or not (kind and kind.form):
         return sent, text.encode()
     reading = read(sent, "object", Settings.of(api.Options()), Limits(), Budget())
-    assert reading.kind
     header = TypeMeta(api_version=value["apiVersion"], kind=value["kind"])
-    mirror = reading.kind.mirror
+    mirror = kind.mirror
     message: Any = mirror(**message_fields(reading.model, mirror.DESCRIPTOR))
     envelope = Envelope(type_meta=header, raw=message.SerializeToString())
-    typed = api.KubeObject(**{reading.kind.form: message})
-    return typed, b"k8s\0" + envelope.SerializeToString()
+    body = b"k8s\0" + envelope.SerializeToString()
+    fields = {kind.form: message} if form == "typed" else {"kubernetes_protobuf": body}
+    return api.KubeObject(**fields), body
 
 
 def _create(make: Callable[[int], Json], form: str, seed: int) -> Request:
-    sent, body = encode(value := make(seed), form)
+    return create(make(seed), form)
+
+
+def create(value: Json, form: str = "json") -> Request:
+    sent, body = encode(value, form)
     message = api.ValidateRequest(object=sent).SerializeToString()
     path = _as_dry_run(apiserver.collection(value))
     return Request("Validate", message, "POST", path, MEDIA_TYPES[form], body)
 
 
 def _batch(seed: int) -> Request:
-    claims = (objects.varied_claim(seed * _BATCH + n) for n in range(_BATCH))
-    items = [api.ValidateBatchRequest.Item(object=encode(claim, "json")[0]) for claim in claims]
+    return batch([objects.varied_claim(seed * BATCH + n) for n in range(BATCH)])
+
+
+def batch(values: list[Json]) -> Request:
+    """kube-apiserver gets the first alone."""
+    items = [api.ValidateBatchRequest.Item(object=encode(each, "json")[0]) for each in values]
     message = api.ValidateBatchRequest(items=items).SerializeToString()
-    one = _create(objects.varied_claim, "json", seed)
-    return one._replace(method="ValidateBatch", message=message)
+    return create(values[0])._replace(method="ValidateBatch", message=message)
 
 
 def _update(seed: int) -> Request:
