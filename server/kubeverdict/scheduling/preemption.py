@@ -1,4 +1,8 @@
-"""DefaultPreemption: whom a Pod with no node would evict on each, and which node is chosen."""
+"""DefaultPreemption: whom a Pod with no node would evict on each, and which node is chosen.
+
+On a node, lower Pods are spared for as long as the Pod still fits: first those that a budget
+protects, then by priority, then the oldest. `_Candidate` has the order among the nodes.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence

@@ -1,4 +1,7 @@
-"""grpcio's server, with separate limits for the service's calls and for the side services."""
+"""grpcio's server, with separate limits for the service's calls and for the side services.
+
+It is the threaded server, since `grpc.aio` takes about 1.6 times the CPU for a small call.
+"""
 
 from __future__ import annotations
 
