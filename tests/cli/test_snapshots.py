@@ -2,7 +2,6 @@
 
 import json
 import random
-import re
 import sys
 from functools import partial
 
@@ -79,16 +78,10 @@ def test_a_list_that_is_appended_to_a_manifest_is_invalid(check, first):
     assert rule == "kubectl.documents.appended"
 
 
-@pytest.mark.parametrize(("doc", "command"), [("fit", SNAPSHOT_COMMAND), ("why", WHY_COMMAND)])
-def test_the_advised_snapshot_has_what_the_plugins_read(doc, command):
+def test_the_advised_snapshot_has_what_the_plugins_read():
     plurals = {api.plural for api in APIS.values() if api.kind in KINDS_READ - set(NOT_RUN)}
-    assert plurals <= set(command.split()[-1].split(","))
-    assert f"{command} > cluster.json" in (ROOT / f"docs/{doc}.md").read_text()
-
-
-def test_the_snapshot_for_admission_shows_what_a_quota_has_counted():
-    [command] = re.findall("(?m)^kubectl get .*", (ROOT / "docs/admission.md").read_text())
-    assert {"resourcequotas", "pods", "deployments", "pvc"} <= set(re.split("[ ,]", command))
+    counted_by_quotas = {"pods", "deployments", "pvc"}
+    assert plurals | counted_by_quotas <= set(SNAPSHOT_COMMAND.split()[-1].split(","))
 
 
 def some_cluster(seed):
@@ -143,3 +136,8 @@ def test_a_terminal_shows_how_much_of_the_snapshot_is_read(cli, monkeypatch):
     shown = cli(*COMMANDS["fit"]).err
     assert "\x1b[KSnapshot read: 1 of 2 MB\r" in shown
     assert shown.endswith("\r\x1b[K")
+
+
+def test_the_documented_snapshot_serves_fit_and_why():
+    assert WHY_COMMAND.startswith(SNAPSHOT_COMMAND)
+    assert f"{WHY_COMMAND} > cluster.json" in (ROOT / "docs/snapshots.md").read_text()

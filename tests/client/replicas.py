@@ -13,8 +13,8 @@ from tests.support import ROOT
 
 
 def documented_channel(target):
-    """With the service config and the options of gRPC's core in docs/controllers.md."""
-    page = (ROOT / "docs/controllers.md").read_text()
+    """With the service config and the options of gRPC's core in docs/clients.md."""
+    page = (ROOT / "docs/clients.md").read_text()
     (config,) = re.findall(r"```json(.*?)```", page, re.DOTALL)
     numbers = [(name, int(value)) for name, value in re.findall(r"`(grpc\.[\w.]+)=(\d+)`", page)]
     return grpc.insecure_channel(target, [("grpc.service_config", config), *dict(numbers).items()])

@@ -1,6 +1,6 @@
 """The known differences, each told by its cause, and the rules that no case can reach.
 
-docs/parity.md explains the differences.
+docs/differences.md explains the differences.
 """
 
 import json

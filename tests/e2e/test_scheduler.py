@@ -104,7 +104,10 @@ def shell(tmp_path_factory):
 
 
 def test_the_documented_commands_name_the_cause_of_each_pending_pod(shell):
-    snapshot, ask = re.findall("^kubectl .*", (ROOT / "docs/fit.md").read_text(), re.MULTILINE)
+    [snapshot], [ask] = (
+        re.findall("(?m)^kubectl .*", (ROOT / f"docs/{page}.md").read_text())
+        for page in ("snapshots", "fit")
+    )
     assert snapshot.startswith(SNAPSHOT_COMMAND)
     assert shell(snapshot).returncode == 0
     for name, (_, rule, words) in PENDING.items():
