@@ -1,6 +1,7 @@
 """The clusters and Pods that Fit is measured on. Each comes in any size."""
 
 from collections.abc import Iterator
+from datetime import datetime, timedelta
 from hashlib import sha256
 
 from bench.objects import Json
@@ -11,6 +12,7 @@ _DRIVER, _ROOT = "gpu.example.com", "resource.kubernetes.io/pcieRoot"
 _DISKS = "disk.example.com"
 _DISK_TERMS: Json = {"accessModes": ["ReadWriteOnce"], "storageClassName": "disks"}
 _PODS_ON_A_NODE, _DEVICES_ON_A_NODE, _PODS_OF_AN_APP = 10, 8, 50
+_TEAMS = 50
 
 
 def with_pods(nodes: int) -> list[Json]:
@@ -29,31 +31,35 @@ def with_pods(nodes: int) -> list[Json]:
 
 def realistic(nodes: int) -> Iterator[Json]:
     """As they are stored: 30 running Pods of about 7 KB on each node, and ten to an app."""
-    for number in range(nodes):
-        node = _node(number)
-        node["metadata"]["uid"] = _unique(f"node {number}")
-        yield node
-    for number in range(30 * nodes):
-        app = number // 10
-        pod = _pod(f"app-{app}-{number}", f"app-{app}", f"{100 + app % 7 * 50}m")
-        pod["spec"]["nodeName"] = f"node-{number % nodes}"
-        if app % 10 == 0:
-            pod["spec"]["affinity"] = _apart(f"app-{app}")
-        yield _running(pod, f"app-{app}")
+    yield from map(realistic_node, range(nodes))
+    yield from (realistic_pod(number, nodes) for number in range(30 * nodes))
 
 
-def _running(pod: Json, app: str) -> Json:
-    name, time, [container] = (
-        pod["metadata"]["name"],
-        "2026-11-03T08:15:42Z",
-        pod["spec"]["containers"],
-    )
-    probe = {"httpGet": {"path": "/healthz", "port": 8080}}
+def realistic_node(number: int) -> Json:
+    node = _node(number)
+    node["metadata"]["uid"] = _unique(f"node {number}")
+    return node
+
+
+def realistic_pod(number: int, nodes: int) -> Json:
+    app = number // 10
+    pod = _pod(f"app-{app}-{number}", f"app-{app}", f"{100 + app % 7 * 50}m")
+    pod["metadata"]["namespace"] = f"team-{app % _TEAMS}" if app % _TEAMS else "default"
+    pod["spec"]["nodeName"] = f"node-{number % nodes}"
+    if app % 10 == 0:
+        pod["spec"]["affinity"] = _apart(f"app-{app}")
+    return _running(pod, f"app-{app}", datetime(2026, 11, 3) + timedelta(seconds=number))
+
+
+def _running(pod: Json, app: str, since: datetime) -> Json:
+    name, [container] = pod["metadata"]["name"], pod["spec"]["containers"]
+    time, volume = f"{since.isoformat()}Z", f"kube-api-access-{_unique(name)[:5]}"
+    value, probe = _unique(app), {"httpGet": {"path": "/healthz", "port": 8080}}
     container |= {
-        "env": [{"name": f"SETTING_{n}", "value": _unique(f"{app} {n}")} for n in range(32)],
+        "env": [{"name": f"SETTING_{n}", "value": value} for n in range(32)],
         "livenessProbe": probe,
         "readinessProbe": probe,
-        "volumeMounts": [{"name": "token", "mountPath": "/var/run/secrets/token"}],
+        "volumeMounts": [{"name": volume, "mountPath": "/var/run/secrets/token"}],
     }
     containers = [
         container | {"name": role, "ports": [{"name": role, "containerPort": 8080 + index}]}
@@ -66,11 +72,10 @@ def _running(pod: Json, app: str) -> Json:
             {"key": f"node.kubernetes.io/{key}", "operator": "Exists", "effect": "NoExecute"}
             for key in ("not-ready", "unreachable")
         ],
-        "volumes": [{"name": "token", "projected": token}],
+        "volumes": [{"name": volume, "projected": token}],
     }
     owner = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": app, "uid": _unique(app)}
     pod["metadata"] |= {
-        "namespace": "default",
         "uid": _unique(name),
         "creationTimestamp": time,
         "ownerReferences": [owner | {"controller": True}],

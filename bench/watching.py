@@ -1,17 +1,17 @@
 """`serve --watch` on a large cluster: its memory, and one Fit beside a warm kube-scheduler."""
 
 import json
+import random
 import tempfile
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import cycle
+from itertools import count, islice
 from pathlib import Path
 from statistics import median
 
 from bench import clusters, table
-from bench.objects import Json
 from bench.processes import cpu_seconds, free_address, mebibytes, serving
 from kubeverdict.client import Client
 from tests import apiserver, scheduler
@@ -19,6 +19,7 @@ from tests.apiserver import ApiServer, write_kubeconfig
 
 _CHANGES_IN_A_SECOND = 50
 _CALLS_IN_A_TURN = 10
+_PLANTED_AT_ONCE = 100
 _SECONDS_TO_LIST = 1800
 
 
@@ -26,8 +27,9 @@ def run(rounds: int, nodes: int) -> Iterator[table.Target]:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         cluster = stack.enter_context(apiserver.start())
-        for each in clusters.realistic(nodes):
-            cluster.plant(each)
+        objects = clusters.realistic(nodes)
+        while batch := list(islice(objects, _PLANTED_AT_ONCE)):
+            cluster.plant(*batch)
         cluster.store(
             {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default"}}
         )
@@ -71,17 +73,20 @@ def _turn(client: Client, pid: int, real: scheduler.Scheduler) -> tuple[float, f
 
 @contextmanager
 def _changing(cluster: ApiServer, nodes: int) -> Iterator[None]:
-    """In a label that no answer hangs on."""
+    """Pods change in a label that no answer hangs on, and each node reports every five minutes."""
     is_over = threading.Event()
 
     def change() -> None:
         began = time.monotonic()
-        pods: Iterator[Json] = (each for each in clusters.realistic(nodes) if each["kind"] == "Pod")
-        for count, pod in enumerate(cycle(pods)):
-            if is_over.wait(began + count / _CHANGES_IN_A_SECOND - time.monotonic()):
+        chance, reports = random.Random(1), nodes / 300 / _CHANGES_IN_A_SECOND
+        for turn in count():
+            if is_over.wait(began + turn / _CHANGES_IN_A_SECOND - time.monotonic()):
                 return
-            pod["metadata"]["labels"]["change"] = str(count)
-            cluster.plant(pod)
+            pod = clusters.realistic_pod(chance.randrange(30 * nodes), nodes)
+            pod["metadata"]["labels"]["change"] = str(turn)
+            node = clusters.realistic_node(chance.randrange(nodes))
+            node["status"]["conditions"] = [{"type": "Ready", "message": str(turn)}]
+            cluster.plant(pod, *[node] * (chance.random() < reports))
 
     (thread := threading.Thread(target=change)).start()
     try:

@@ -95,6 +95,10 @@ def _etcd_key(obj: Json) -> str:
     return "/".join(["/registry", folder, *namespace, obj["metadata"]["name"]])
 
 
+def _base64(text: str) -> str:
+    return base64.b64encode(text.encode()).decode()
+
+
 def verdict(code: int, body: Json) -> Json:
     """`causes` is (field, reason) pairs; it is empty where decoding failed before validation."""
     if code < 300:
@@ -203,19 +207,23 @@ class ApiServer:
             self.call("PUT", address(obj), stored)
         self.call("DELETE", f"{address(obj)}?gracePeriodSeconds=0&propagationPolicy=Background")
 
-    def plant(self, obj: Json) -> None:
-        """Writes it straight into etcd, as if an older release had accepted it."""
-        metadata = {key: item for key, item in obj["metadata"].items() if key != "resourceVersion"}
-        self._ask_etcd("put", key=_etcd_key(obj), value=json.dumps(obj | {"metadata": metadata}))
+    def plant(self, *objects: Json) -> None:
+        """Writes them straight into etcd, as if an older release had accepted them. Up to 128."""
+        puts = []
+        for obj in objects:
+            metadata = dict(obj["metadata"])
+            metadata.pop("resourceVersion", None)
+            value = json.dumps(obj | {"metadata": metadata})
+            puts.append({"requestPut": {"key": _base64(_etcd_key(obj)), "value": _base64(value)}})
+        self._ask_etcd("txn", {"success": puts})
 
     def erase(self, obj: Json) -> None:
         """Deletes it straight from etcd, which neither a finalizer nor a fault can hold up."""
         if obj["kind"] == "Service":  # Only a real deletion frees its addresses and ports.
             self.remove(obj)
-        self._ask_etcd("deleterange", key=_etcd_key(obj))
+        self._ask_etcd("deleterange", {"key": _base64(_etcd_key(obj))})
 
-    def _ask_etcd(self, verb: str, **fields: str) -> None:
-        body = {name: base64.b64encode(text.encode()).decode() for name, text in fields.items()}
+    def _ask_etcd(self, verb: str, body: Json) -> None:
         with closing(http.client.HTTPConnection(urlsplit(self.etcd).netloc, timeout=60)) as etcd:
             etcd.request("POST", f"/v3/kv/{verb}", json.dumps(body))
             if (reply := etcd.getresponse()).status != 200:
