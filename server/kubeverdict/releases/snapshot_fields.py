@@ -2,6 +2,16 @@
 
 from itertools import chain
 
+from kubeverdict.releases.annotations import (
+    BIND_COMPLETED,
+    CLASS_ANNOTATION,
+    ENFORCE_SECRETS,
+    IS_DEFAULT_CLASS,
+    MIGRATED_PLUGINS,
+    MIRROR,
+    SELECTED_NODE,
+)
+
 FOR_FILTERS = {
     "ObjectMeta": "creationTimestamp deletionTimestamp labels name namespace ownerReferences uid",
     "OwnerReference": "controller kind name uid",
@@ -132,6 +142,7 @@ OF_A_POD = {
     "PodCondition": "message",
     "ContainerStatus": "state",
     "ContainerState": "running waiting",
+    "ContainerStateRunning": "",
 }
 _WORKLOAD_STATUS = "conditions replicas"
 OF_A_WORKLOAD = {
@@ -165,21 +176,14 @@ DETAILED_FIELDS = {
     "Pod": _joined(*_PARTS, TO_PLACE_IT, OF_A_POD),
     "workload": _joined(*_PARTS, TO_PLACE_IT, OF_A_WORKLOAD),
 }
-DETAILED_ANNOTATIONS = {"Pod": ("kubernetes.io/config.mirror",)}
+DETAILED_ANNOTATIONS = {"Pod": (MIRROR,)}
 
 ANNOTATIONS = {
-    "CSINode": ("storage.alpha.kubernetes.io/migrated-plugins",),
-    "PersistentVolume": ("volume.beta.kubernetes.io/storage-class",),
-    "PersistentVolumeClaim": (
-        "pv.kubernetes.io/bind-completed",
-        "volume.beta.kubernetes.io/storage-class",
-        "volume.kubernetes.io/selected-node",
-    ),
-    "ServiceAccount": ("kubernetes.io/enforce-mountable-secrets",),
-    "StorageClass": (
-        "storageclass.kubernetes.io/is-default-class",
-        "storageclass.beta.kubernetes.io/is-default-class",
-    ),
+    "CSINode": (MIGRATED_PLUGINS,),
+    "PersistentVolume": (CLASS_ANNOTATION,),
+    "PersistentVolumeClaim": (BIND_COMPLETED, CLASS_ANNOTATION, SELECTED_NODE),
+    "ServiceAccount": (ENFORCE_SECRETS,),
+    "StorageClass": IS_DEFAULT_CLASS,
 }
 """By kind. No others are kept, since one may be a copy of the whole object."""
 

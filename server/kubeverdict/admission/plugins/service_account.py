@@ -12,10 +12,8 @@ from kubeverdict.findings.paths import Path
 from kubeverdict.findings.reasons import FORBIDDEN, NOT_FOUND
 from kubeverdict.findings.rule import AdmissionRule
 from kubeverdict.models.core_v1 import PodSpec, ServiceAccount
-from kubeverdict.validators.pods.annotations import MIRROR
+from kubeverdict.releases.annotations import ENFORCE_SECRETS, MIRROR
 from kubeverdict.validators.pods.claims import each_container
-
-ENFORCE = "kubernetes.io/enforce-mountable-secrets"
 
 MISSING = AdmissionRule(
     "admission.service_account.missing",
@@ -26,8 +24,8 @@ MISSING = AdmissionRule(
 SECRET = AdmissionRule(
     "admission.service_account.secret",
     FORBIDDEN,
-    f"the ServiceAccount {{account!r}} has the annotation {ENFORCE}, and {{secret!r}} is not "
-    "among its {field}; add it there",
+    f"the ServiceAccount {{account!r}} has the annotation {ENFORCE_SECRETS}, "
+    "and {secret!r} is not among its {field}; add it there",
     "Where a ServiceAccount enforces its mountable secrets, its Pods name no others.",
 )
 OF_MIRROR = AdmissionRule(
@@ -56,7 +54,7 @@ def admit(request: Request) -> Iterator[Violation]:
         yield MISSING.at(
             "spec", "serviceAccountName", namespace=namespace, name=name, advice=advice
         )
-    elif account and account.metadata.annotations.get(ENFORCE) in _TRUE:
+    elif account and account.metadata.annotations.get(ENFORCE_SECRETS) in _TRUE:
         request.context.budget.spend(len(account.secrets) + len(account.image_pull_secrets))
         yield from _check_secrets(spec, account)
 

@@ -8,6 +8,7 @@ from kubeverdict.cluster import Cluster
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import FORBIDDEN, INTERNAL
 from kubeverdict.models.core_v1 import Pod
+from kubeverdict.releases.annotations import SELECTED_NODE
 from kubeverdict.scheduling.filters import MAX_REASONS, Change, Occupants, Problem, Refused
 from kubeverdict.scheduling.filters.volume_claims import VolumeFilter
 from kubeverdict.scheduling.phrases import some_of
@@ -55,7 +56,6 @@ UNKNOWN_ZONE = Rule(
     "StorageClass with the volumeBindingMode WaitForFirstConsumer, or ask again once it is bound",
     "Where a Pod may run hangs on the zone of a volume that is provisioned regardless of it.",
 )
-SELECTED_NODE = "volume.kubernetes.io/selected-node"
 _UNBOUND = (State.WAITING, State.IMMEDIATE)
 _HOST = "kubernetes.io/hostname"
 

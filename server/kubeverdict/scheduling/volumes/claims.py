@@ -17,6 +17,7 @@ from kubeverdict.models.core_v1 import (
     Volume,
 )
 from kubeverdict.models.storage_v1 import StorageClass
+from kubeverdict.releases.annotations import BIND_COMPLETED
 from kubeverdict.scheduling.filters import Problem
 from kubeverdict.scheduling.phrases import meant_among
 from kubeverdict.scheduling.volumes import rules
@@ -29,8 +30,6 @@ from kubeverdict.scheduling.workload import NEW
 from kubeverdict.validators.common.metadata import was_stored
 from kubeverdict.validators.pods.controllers import spec_of
 from kubeverdict.validators.storage.classes import class_of, default_class
-
-BIND_COMPLETED = "pv.kubernetes.io/bind-completed"
 
 
 class State(Enum):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from kubeverdict.matching.labels import Requirement
 from kubeverdict.models.core_v1 import PersistentVolume, PersistentVolumeSource, VolumeSource
 from kubeverdict.models.storage_v1 import CSINode
+from kubeverdict.releases.annotations import MIGRATED_PLUGINS
 from kubeverdict.scheduling.volumes.topology import (
     BETA_REGION,
     BETA_ZONE,
@@ -16,7 +17,6 @@ from kubeverdict.scheduling.volumes.topology import (
     Topology,
 )
 
-MIGRATED_PLUGINS = "storage.alpha.kubernetes.io/migrated-plugins"
 _EBS_PREFIX = re.compile(r"^aws://[^/]*/+")
 
 

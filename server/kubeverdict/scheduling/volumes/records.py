@@ -13,7 +13,8 @@ from kubeverdict.models.core_v1 import (
     VolumeNodeAffinity,
 )
 from kubeverdict.models.meta_v1 import ObjectMeta
-from kubeverdict.scheduling.volumes.claims import BIND_COMPLETED, Claim
+from kubeverdict.releases.annotations import BIND_COMPLETED
+from kubeverdict.scheduling.volumes.claims import Claim
 from kubeverdict.scheduling.volumes.migration import driver_of
 from kubeverdict.scheduling.volumes.topology import Topology
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from kubeverdict.cluster import Cluster
 from kubeverdict.models.core_v1 import Pod
 from kubeverdict.models.meta_v1 import OwnerReference
-from kubeverdict.validators.pods.annotations import MIRROR
+from kubeverdict.releases.annotations import MIRROR
 
 _LONGEST = 4
 """Owners may form a ring."""

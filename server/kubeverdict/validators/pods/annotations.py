@@ -9,13 +9,13 @@ from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import key, pointer_only, renamed
 from kubeverdict.findings.reasons import FORBIDDEN, INVALID
 from kubeverdict.models.core_v1 import PodSpec, Toleration
+from kubeverdict.releases.annotations import MIRROR
 from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.pods.claims import containers_of
 from kubeverdict.validators.pods.context import PodContext
 from kubeverdict.validators.pods.tolerations import check_toleration
 from kubeverdict.values.integers import parse_integer
 
-MIRROR = "kubernetes.io/config.mirror"
 DELETION_COST = "controller.kubernetes.io/pod-deletion-cost"
 _TOLERATIONS = "scheduler.alpha.kubernetes.io/tolerations"
 POD_SECCOMP = "seccomp.security.alpha.kubernetes.io/pod"

@@ -9,6 +9,7 @@ from kubeverdict.findings.paths import SpeltStep
 from kubeverdict.findings.reasons import FORBIDDEN
 from kubeverdict.models.base import clone
 from kubeverdict.models.core_v1 import Pod, PodSpec
+from kubeverdict.releases.annotations import MIRROR
 from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.metadata import (
     check_metadata,
@@ -17,7 +18,6 @@ from kubeverdict.validators.common.metadata import (
 )
 from kubeverdict.validators.common.walking import within
 from kubeverdict.validators.pods.annotations import (
-    MIRROR,
     check_annotations_kept,
     check_pod_annotations,
 )

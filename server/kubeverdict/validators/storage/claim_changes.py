@@ -11,10 +11,10 @@ from kubeverdict.models.base import Quantity, was_sent
 from kubeverdict.models.core_v1 import PersistentVolumeClaim, PersistentVolumeClaimSpec
 from kubeverdict.models.schema import fields_of
 from kubeverdict.releases import Release
+from kubeverdict.releases.annotations import CLASS_ANNOTATION
 from kubeverdict.releases.gates import VOLUME_ATTRIBUTES_CLASS
 from kubeverdict.validators.common.equality import CHANGE_FORBIDDEN, check_immutable, same
 from kubeverdict.validators.storage.classes import (
-    CLASS_ANNOTATION,
     attributes_gate_closed,
     attributes_removed,
 )

@@ -7,9 +7,9 @@ from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import FORBIDDEN
 from kubeverdict.models.core_v1 import PersistentVolume, PersistentVolumeClaim
 from kubeverdict.models.storage_v1 import StorageClass
+from kubeverdict.releases.annotations import CLASS_ANNOTATION, IS_DEFAULT_CLASS
 from kubeverdict.releases.gates import VOLUME_ATTRIBUTES_CLASS
 
-CLASS_ANNOTATION = "volume.beta.kubernetes.io/storage-class"
 DEPRECATED_CLASS = {CLASS_ANNOTATION: "set spec.storageClassName instead"}
 
 ATTRIBUTES_FIXED = Rule(
@@ -20,10 +20,6 @@ ATTRIBUTES_FIXED = Rule(
     "and changes only while its feature gate is on.",
 )
 _PATH = ("spec", "volumeAttributesClassName")
-_IS_DEFAULT = (
-    "storageclass.kubernetes.io/is-default-class",
-    "storageclass.beta.kubernetes.io/is-default-class",
-)
 
 
 def class_of(holder: PersistentVolume | PersistentVolumeClaim) -> str | None:
@@ -37,7 +33,7 @@ def default_class(classes: Iterable[StorageClass]) -> StorageClass | None:
         created = each.metadata.creation_timestamp
         return -(created or math.inf), each.metadata.name
 
-    marked = (c for c in classes if "true" in map(c.metadata.annotations.get, _IS_DEFAULT))
+    marked = (c for c in classes if "true" in map(c.metadata.annotations.get, IS_DEFAULT_CLASS))
     return min(marked, key=age, default=None)
 
 
