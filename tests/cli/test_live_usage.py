@@ -5,6 +5,7 @@ import os
 import pytest
 
 from tests.cli.manifests import EXAMPLES
+from tests.server.running import RunningServer
 
 CASES = {
     "no kubeconfig": (["snapshot"], "there is no kubeconfig at"),
@@ -36,3 +37,13 @@ def test_devices_that_could_not_be_listed_are_not_taken_for_missing(cli):
     [entry] = run.json["objects"]
     assert entry["fit"] == "undecided"
     assert [each["rule"] for each in entry["doubts"]] == ["fit.undecided.forbidden"]
+
+
+@pytest.mark.parametrize("words", [["why"], ["fit", EXAMPLES / "deployment.yaml"]], ids=str)
+def test_a_server_that_holds_a_cluster_needs_none(cli, words):
+    with RunningServer("--cluster", EXAMPLES / "stuck.yaml") as holding:
+        there = cli(*words, "--server", holding.address)
+    assert there == cli(*words, "--cluster", EXAMPLES / "stuck.yaml") and there.out
+    with RunningServer() as bare:
+        run = cli(*words, "--server", bare.address)
+    assert (run.code, run.out) == (2, "") and "holds no Node" in run.err

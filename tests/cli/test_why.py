@@ -108,7 +108,7 @@ def test_fit_needs_a_path_or_a_drain(cli):
 
 @pytest.mark.parametrize(
     ("kind", "words", "code"),
-    [("Deployment", ["why"], 0), ("PodDisruptionBudget", ["fit", "--drain", "a"], 1)],
+    [("Deployment", ["why"], 2), ("PodDisruptionBudget", ["fit", "--drain", "a"], 1)],
 )
 def test_what_cannot_be_read_is_not_passed_over_in_silence(cli, server, kind, words, code):
     sound = workload(replicas=0) if kind == "Deployment" else budget(allowed=1)
@@ -117,3 +117,12 @@ def test_what_cannot_be_read_is_not_passed_over_in_silence(cli, server, kind, wo
     run = assert_alike(cli, server, *words, "--cluster", "c.json", files=files)
     assert run.code == code
     assert f"Some {kind}s, which could not be read" in run.out
+
+
+def test_workloads_that_may_not_be_listed_leave_it_open_but_for_one_that_was_read(cli, server):
+    mark = {"apiVersion": "kubeverdict/forbidden", "kind": "Job"}
+    sound = workload(replicas=0)
+    files = {"c.json": json.dumps(listed(node("a"), sound, mark))}
+    run = assert_alike(cli, server, "why", "--cluster", "c.json", files=files)
+    assert run.code == 2 and "Nothing is stuck" not in run.out
+    assert assert_alike(cli, server, "why", sound["metadata"]["name"], "--cluster=c.json").code == 0

@@ -66,7 +66,7 @@ def _choose_cluster(parser: Parser, arguments: argparse.Namespace, *, as_plugin:
         return
     if arguments.kubeconfig or arguments.context:
         parser.error(f"{'--kubeconfig' if arguments.kubeconfig else '--context'} needs --live")
-    if not arguments.cluster and arguments.command != "check":
+    if not (arguments.cluster or arguments.server) and arguments.command != "check":
         parser.error("name a snapshot with --cluster, or ask the cluster itself with --live")
 
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from kubeverdict.cli import exits
 from kubeverdict.cli.backends import open_backend
 from kubeverdict.cli.files import Problem, name_of, read_files, refuse_stdin_twice
-from kubeverdict.cli.live import open_live, read_cluster
+from kubeverdict.cli.live import no_nodes, open_live, read_cluster
 from kubeverdict.cli.manifests import Manifest, Reader, only_manifests
 from kubeverdict.cli.reports import draining, fitting
 from kubeverdict.cli.results import Fitting
-from kubeverdict.cli.snapshots import ADVICE
+from kubeverdict.cli.snapshots import SNAPSHOT_COMMAND
 from kubeverdict.engine import FIT_KIND_NAMES, ClusterReader, Review, Subjects, joins_cluster
 from kubeverdict.findings.wording import escape
 from kubeverdict.v1 import service_pb2 as api
@@ -29,10 +29,9 @@ def run(arguments: Namespace) -> int:
         read = ClusterReader(options.namespace or "default", limits, subjects=subjects).read
         cluster = read_cluster(live, arguments.cluster, read, limits.depth)
         objects = [each.parsed for each in manifests]
-        if not (cluster.objects("Node") or any(each.header() == _NODE for each in objects)):
-            if live:
-                raise exits.UsageError(f"the cluster at {live.host} has no Node")
-            raise exits.UsageError(f"{name_of(arguments.cluster[0])}: found no Node; {ADVICE}")
+        has_nodes = cluster.objects("Node") or any(each.header() == _NODE for each in objects)
+        if not (has_nodes or arguments.server):
+            raise no_nodes(arguments, SNAPSHOT_COMMAND)
         review = Review(
             objects=objects,
             options=options,
@@ -44,6 +43,8 @@ def run(arguments: Namespace) -> int:
         )
         answers = zip(manifests, backend.review(review), strict=True)
         fittings = [each for manifest, answer in answers for each in _fittings(manifest, answer)]
+    if not has_nodes and any(_met_no_node(each.response) for each in fittings):
+        raise no_nodes(arguments, SNAPSHOT_COMMAND)
     if not drain and all(map(_is_skipped, fittings)):
         raise exits.UsageError(str(_nothing_to_fit(fittings, arguments.paths[0])))
     if arguments.output == "json":
@@ -66,6 +67,11 @@ def _fittings(manifest: Manifest, answer: api.ReviewResponse.Result) -> Iterator
     is_skipped = outcome == api.OUTCOME_UNSUPPORTED and not joins_cluster(manifest.parsed)
     if not answer.fits and (is_skipped or outcome == api.OUTCOME_INVALID):
         yield Fitting(manifest, api.FitResponse(verdict=answer.verdict))
+
+
+def _met_no_node(response: api.FitResponse) -> bool:
+    has_met = response.feasible or any(each.nodes for each in response.exclusions)
+    return bool(response.outcome) and not has_met
 
 
 def _is_skipped(fitting: Fitting) -> bool:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from kubeverdict.cli.exits import ServerError, UsageError
-from kubeverdict.cli.files import Problem
+from kubeverdict.cli.files import Problem, name_of
 from kubeverdict.cli.manifests import Manifest
 from kubeverdict.cli.snapshots import read_snapshot
 from kubeverdict.cli.terminal import print_error
@@ -63,6 +63,15 @@ def read_cluster(
     listing.mark_listed(cluster)
     tell_of_forbidden(listing)
     return cluster
+
+
+def no_nodes(arguments: Namespace, snapshot_command: str) -> UsageError:
+    if arguments.live:
+        return UsageError("the cluster has no Node")
+    if arguments.cluster:
+        advice = f"take a snapshot with: {snapshot_command}"
+        return UsageError(f"{name_of(arguments.cluster[0])}: found no Node; {advice}")
+    return UsageError("--server: it holds no Node; start it with --watch, or add --live")
 
 
 def read_stored(

@@ -207,6 +207,8 @@ def note_forbidden(cluster: Cluster, name: str) -> None:
     """An absent DRA object counts as missing, so there it is not enough to leave the kind out."""
     if name in STORED_AS and group_of(STORED_AS[name].api_version) == DRA_GROUP:
         cluster.unread.add((FORBIDDEN, name))
+    elif name in _MAY_BE_LOST:
+        cluster.lost.add(name)
 
 
 def joins_cluster(parsed: Parsed) -> bool:

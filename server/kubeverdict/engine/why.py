@@ -55,6 +55,8 @@ def answer_why(subject: str, namespace: str, pipeline: Pipeline) -> api.WhyAnswe
         raise RequestError("options.namespace", f"the cluster has no {quote(namespace)}{advice}")
     named = _find(subject, census.names, namespace, budget) if subject else None
     answer = api.WhyAnswer(nodes=len(cluster.objects("Node")), not_considered=_not_in(cluster))
+    is_read = named and all(each[:2] in cluster.objects(each.kind) for each in named)
+    answer.partial = not (is_read or cluster.lost.isdisjoint(WORKLOAD_KINDS))
     for name, stuck in census.stuck(named).items():
         budget.spend(prices.OBJECT)
         missing = min(sum(lack.missing for lack in stuck.lacks), _MOST_PODS)

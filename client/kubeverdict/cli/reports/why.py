@@ -23,7 +23,9 @@ def as_text(answer: api.WhyAnswer, subject: str, namespace: str) -> str:
     lines: list[str] = []
     for stuck in answer.stuck:
         lines += _in_detail(stuck, paint) if subject else _in_brief(stuck, answer.nodes, paint)
-    if not answer.stuck:
+    if answer.partial and not answer.stuck:
+        lines.append("No Pod is Pending, but some may be missing: a workload could not be read.")
+    elif not answer.stuck:
         nothing = f"{escape(subject)} is not stuck" if subject else "Nothing is stuck"
         nothing += f" in the namespace {escape(namespace)}" if namespace else ""
         lines.append(f"{paint(nothing, Style.GREEN)}: no Pod is Pending or missing.")
