@@ -2,12 +2,16 @@
 
 import json
 import os
+import re
 import socket
 import sys
+from datetime import datetime, timedelta
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from kubeverdict.live import ConfigError, Connection, Forbidden, kubeconfig
 from tests.apiserver import program
 from tests.e2e import live_cluster
 from tests.e2e.live_cluster import READER, node, pod
@@ -218,3 +222,57 @@ def test_wrong_credentials_are_no_empty_cluster(cluster):
         run = cluster.run("snapshot", KUBECONFIG=cluster.kubeconfig("wrong", user))
         assert (run.returncode, run.stdout) == (3, "")
         assert said in run.stderr
+
+
+def test_impersonation_is_followed(cluster):
+    cluster.token("modest", VIEW, namespace="ml")
+    user = {"token": cluster.server.token, "as": "system:serviceaccount:default:modest"}
+    user["as-groups"] = ["first", "system:authenticated"]
+    run = cluster.run("snapshot", KUBECONFIG=cluster.kubeconfig("impersonating", user))
+    assert run.returncode == 2 and 'serviceaccount:default:modest" cannot list' in run.stderr
+
+
+@pytest.fixture
+def alone(cluster, monkeypatch):
+    """For a connection of this process."""
+    for name in [name for name in os.environ if name.startswith(("KUBECONFIG", "KUBERNETES_"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(cluster.folder))
+
+
+def who_asks(connection):
+    with pytest.raises(Forbidden) as refusal:
+        connection.get("/api/v1/namespaces/default/configmaps/any")
+    return re.search(r"serviceaccount:default:([\w-]+)", str(refusal.value))[1]
+
+
+def test_a_pods_own_token_is_followed_as_it_rotates(cluster, alone, monkeypatch, tmp_path):
+    monkeypatch.setattr(kubeconfig, "_POD_ACCOUNT", tmp_path)
+    monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
+    monkeypatch.setenv("KUBERNETES_SERVICE_PORT", str(cluster.server.port))
+    (tmp_path / "ca.crt").write_bytes(cluster.server.certificate.read_bytes())
+    (tmp_path / "namespace").write_text("ml")
+    (token := tmp_path / "token").write_text("revoked")
+    connection = Connection()
+    token.write_text(cluster.token("pod-1"))
+    assert (who_asks(connection), connection.namespace) == ("pod-1", "ml")
+    token.write_text(cluster.token("pod-2"))
+    assert who_asks(connection) == "pod-1"
+    with monkeypatch.context() as later:  # The library looks at the file again after a minute.
+        clock = SimpleNamespace(now=lambda: datetime.now() + timedelta(seconds=61))
+        dates = SimpleNamespace(datetime=clock, timedelta=timedelta)
+        later.setattr("kubernetes.config.incluster_config.datetime", dates)
+        assert who_asks(connection) == "pod-2"
+
+
+def test_a_new_login_keeps_to_its_cluster(cluster, token, alone, closed_port):
+    config = cluster.kubeconfig("switched", {"token": "revoked"})
+    connection = Connection(str(config))
+    cluster.kubeconfig("switched", {"token": token}, port=closed_port)
+    with pytest.raises(ConfigError, match="no longer names"):
+        connection.version()
+    first = json.loads(cluster.kubeconfig("switched", {"token": token}).read_text())
+    other = json.loads(cluster.kubeconfig("other", {"token": token}, port=closed_port).read_text())
+    both = {name: first[name] + other[name] for name in ("clusters", "users", "contexts")}
+    config.write_text(json.dumps(other | both))
+    assert who_asks(connection) == "reader"

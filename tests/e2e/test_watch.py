@@ -1,7 +1,9 @@
 """`serve --watch`, on a real kube-apiserver and under the shipped role."""
 
 import json
+import os
 import random
+import signal
 import socket
 import threading
 from contextlib import contextmanager, suppress
@@ -95,11 +97,15 @@ def fit(stub, obj, replicas=0):
 
 
 def change(server, chance):
-    """A Pod comes, goes or is relabelled; or a node is cordoned, or uncordoned."""
+    """A Pod comes, goes or is relabelled; or a node comes, goes, is cordoned or uncordoned."""
     name, on = f"pod-{chance.randrange(PODS)}", f"node-{chance.randrange(NODES)}"
     new, draw = pod(name, f"{chance.randrange(100, 1500)}m", on=on), chance.random()
-    if draw < 0.1:
-        patched = server.call("GET", address(node(on)))[1]
+    code, patched = server.call("GET", address(node(on)))
+    if code == 404:
+        server.store(node(on, cpu=str(chance.randrange(6, 12)), host=on))
+    elif draw < 0.02 and on != "node-0":
+        server.remove(node(on))
+    elif draw < 0.1:
         patched["spec"]["unschedulable"] = chance.random() < 0.2
         assert server.call("PUT", address(patched), patched)[0] == 200
     elif (found := server.call("GET", address(new)))[0] == 404:
@@ -120,6 +126,8 @@ def test_after_many_changes_and_a_restart_it_answers_as_a_fresh_snapshot(cluster
     def changes_and_agrees():
         for _ in range(CHANGES):
             change(cluster.server, chance)
+            if chance.random() < 0.05:  # So that the kept room follows in many steps.
+                fit(stub, asked)
         (saved := cluster.folder / "now.json").write_text(
             cluster.run("snapshot", KUBECONFIG=config).stdout, encoding="utf-8"
         )
@@ -170,6 +178,28 @@ def test_it_waits_for_its_first_lists_and_outlives_a_silent_connection(cluster, 
             assert becomes(server, "SERVING")
             assert [each.name for each in fit(stub, large).feasible] == ["large"]
     cluster.server.remove(node("large"))
+
+
+def test_an_api_server_that_has_lost_its_etcd_gives_no_current_view(cluster, config):
+    with cluster.watching_server(config, QUICK) as server:
+        assert becomes(server, "SERVING")
+        os.kill(etcd := cluster.server.pids[1], signal.SIGSTOP)
+        try:
+            assert becomes(server, "NOT_SERVING")
+        finally:
+            os.kill(etcd, signal.SIGCONT)
+        assert becomes(server, "SERVING")
+
+
+def test_the_command_asks_it_without_a_cluster(cluster, config):
+    with cluster.watching_server(config) as server:
+        assert becomes(server, "SERVING")
+        for words in (["fit", "-"], ["fit", "--drain=node-0"], ["why"]):
+            there, here = (
+                cluster.run(*words, "-o=json", *source, stdin=pod("new", "1"))
+                for source in (["--server", server.address], ["--live", "--kubeconfig", config])
+            )
+            assert (there.stdout, there.stderr) == (here.stdout, "")
 
 
 def test_it_follows_crds_and_a_rotated_token_without_a_kind_that_it_may_not_list(cluster):

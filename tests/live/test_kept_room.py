@@ -1,13 +1,12 @@
 """A room that is kept from call to call gives the answers of a new one."""
 
 import random
-
-import pytest
+from contextlib import suppress
 
 from bench import clusters
 from kubeverdict.budget import Budget
 from kubeverdict.cluster import Cluster
-from kubeverdict.engine import ClusterReader, Engine, Limits
+from kubeverdict.engine import ClusterReader, Engine, Limits, RequestError
 from kubeverdict.engine.kinds import CLUSTER_KINDS
 from kubeverdict.live.listing import as_parsed
 from kubeverdict.live.view import View
@@ -34,15 +33,23 @@ def random_pod(chance, name):
     return pod
 
 
+def random_node(chance):
+    node = clusters.realistic_node(chance.randrange(NODES))
+    node["metadata"]["labels"]["topology.kubernetes.io/zone"] = f"zone-{chance.randrange(3)}"
+    node["status"]["allocatable"]["cpu"] = chance.randrange(16, 48)
+    return node | {"spec": {"unschedulable": chance.random() < 0.3}}
+
+
 def test_through_random_changes():
     chance, view, outcomes = random.Random(1), View(["Node", "Pod"], 2**30), set()
-    nodes = clusters.with_pods(NODES)[:NODES]
-    for node in nodes:
+    for node in map(clusters.realistic_node, range(NODES)):
         put(view, node)
-    for _ in range(300):
+    for _ in range(500):
         name, draw = f"pod-{chance.randrange(40)}", chance.random()
-        if draw < 0.03:
-            put(view, chance.choice(nodes) | {"spec": {"unschedulable": chance.random() < 0.3}})
+        if draw < 0.02:
+            view.put("Node", ("", f"node-{chance.randrange(NODES)}"), None)
+        elif draw < 0.1:
+            put(view, random_node(chance))
         elif draw < 0.25:
             view.put("Pod", ("default", name), None)
         else:
@@ -53,19 +60,52 @@ def test_through_random_changes():
             continue
         asked = random_pod(chance, chance.choice([name, "new"]))
         request = api.FitRequest(object=kube_object(asked), replicas=chance.choice([1, 1, 9]))
-        state = view.state().cluster
-        kept, anew = (Engine(cluster=each).fit(request) for each in (state, Cluster(state)))
+        if chance.random() < 0.2:
+            request.cluster.append(kube_object(random_node(chance)))
+        bare = Cluster(state := view.state().cluster)
+        bare.kept_room = None
+        kept, anew = (Engine(cluster=each).fit(request) for each in (state, bare))
         assert kept == anew
         outcomes.add((kept.outcome, bool(kept.evictions)))
     assert len(outcomes) >= 3
 
 
-def test_it_is_lent_to_one_call_at_a_time_and_dropped_after_a_failure():
+def test_it_is_lent_to_one_call_at_a_time():
     kept, cluster = KeptRoom(), Cluster()
     with kept.lend(cluster, Budget()) as first, kept.lend(cluster, Budget()) as second:
         assert second is not first
-    with pytest.raises(TimeoutError), kept.lend(cluster, Budget()) as again:
+    with kept.lend(cluster, Budget()) as again:
         assert again is first
-        raise TimeoutError
-    with kept.lend(cluster, Budget()) as last:
-        assert last is not first
+
+
+def test_calls_that_give_up_leave_their_work_to_the_next(monkeypatch):
+    monkeypatch.setattr(Budget, "go_on_for", lambda budget, steps: None)
+    view = View(["Node", "Pod"], 2**30)
+    for each in clusters.with_pods(200):
+        put(view, each)
+    bare = Cluster(state := view.state().cluster)
+    bare.kept_room = None
+    request = api.FitRequest(object=kube_object(clusters.spread_pod("new")))
+
+    def fit_within(steps):
+        with suppress(RequestError):
+            return Engine(cluster=state).fit(request, Budget(limit=steps).spend)
+
+    def steps_on(cluster):
+        budget = Budget()
+        Engine(cluster=cluster).fit(request, budget.spend)
+        return budget.spent
+
+    steps = steps_on(bare) // 2
+    answers = [fit_within(steps) for _ in range(4)]
+    assert (answers[0], answers[-1]) == (None, Engine(cluster=bare).fit(request))
+
+
+def test_a_borrower_keeps_its_turn():
+    view = View(["Node", "Pod"], 2**30)
+    for each in clusters.with_pods(200):
+        put(view, each)
+    cluster, checkpoints = view.state().cluster, []
+    with cluster.kept_room.lend(cluster, budget := Budget(checkpoints.append)):
+        budget.spend(10_000)
+    assert (len(checkpoints), budget.spent) == (1, 12_000)

@@ -76,6 +76,11 @@ class Budget:
             raise OverBudget(self, total)
         return self.over(items, steps)
 
+    def go_on_for(self, steps: int) -> None:
+        """The next so many steps pass no checkpoint, and so give way to no other call."""
+        self._until_checkpoint += steps
+        self._settled += steps
+
     def settle(self) -> None:
         """Tells the checkpoint of all that it has not heard of."""
         steps = _STEPS_BETWEEN_CHECKPOINTS - self._until_checkpoint

@@ -1,6 +1,6 @@
 """What is known of a cluster: its objects, and where there are no others. Private."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 Key = tuple[str, str]
@@ -13,17 +13,17 @@ EVERYWHERE = None
 class Cluster:
     """Objects by kind, namespace and name, each in the one version that rules and filters read."""
 
-    __slots__ = ("_by_kind", "_by_namespace", "_own_kinds", "kept_room", "listed", "lost", "unread")
+    __slots__ = ("_by_kind", "_by_namespace", "_owned", "kept_room", "listed", "lost", "unread")
 
     def __init__(self, below: "Cluster | None" = None) -> None:
         """A layer over `below`, which is complete by now, and which it never changes."""
         self._by_kind: dict[str, dict[Key, Any]] = dict(below._by_kind) if below else {}
         self._by_namespace: dict[str, _Index] = dict(below._by_namespace) if below else {}
         """For the kinds that have been asked for so."""
-        self._own_kinds: set[str] = set()
-        """The others share their objects with the layer below."""
-        self.kept_room: Any = None
-        """Where it is a state of a watched cluster: the KeptRoom of them all. No layer has it."""
+        self._owned: set[str | tuple[str, str]] = set()
+        """Kinds, and namespaces of a kind's index. The others are shared with the layer below."""
+        self.kept_room: Any = below.kept_room if below else None
+        """The KeptRoom of the server that holds it."""
         self.listed: set[tuple[str, str | None]] = set(below.listed) if below else set()
         """Each a kind and a namespace, or EVERYWHERE, with no objects but those that are here."""
         self.lost: set[str] = set(below.lost) if below else set()
@@ -34,35 +34,58 @@ class Cluster:
     def add(self, kind: str, key: Key, obj: Any) -> None:
         """It takes the place of an earlier object of its name."""
         self._own(kind)[key] = obj
-        if (index := self._by_namespace.get(kind)) is not None:
-            index.setdefault(key[0], {})[key[1]] = obj
+        if kind in self._by_namespace:
+            self._own_namespace(kind, key[0])[key[1]] = obj
 
     def remove(self, kind: str, key: Key) -> None:
         del self._own(kind)[key]
-        self._by_namespace.pop(kind, None)
+        if kind in self._by_namespace:
+            del (names := self._own_namespace(kind, key[0]))[key[1]]
+            if not names:
+                del self._by_namespace[kind][key[0]]
 
     def replace(self, kind: str, objects: dict[Key, Any]) -> None:
-        """All of that kind. It keeps `objects`, and may change it."""
-        self._own_kinds.add(kind)
-        self._by_kind[kind] = objects
-        self._by_namespace.pop(kind, None)
+        """All of that kind. It keeps `objects`, and may change it. Its layers share one index."""
+        self._owned.add(kind)
+        self._by_kind[kind], self._by_namespace[kind] = objects, _indexed(objects)
 
     def _own(self, kind: str) -> dict[Key, Any]:
-        if kind not in self._own_kinds:
-            self.replace(kind, dict(self.objects(kind)))
+        if kind not in self._owned:
+            self._owned.add(kind)
+            self._by_kind[kind] = self._by_kind.get(kind, {}).copy()
+            if kind in self._by_namespace:
+                self._by_namespace[kind] = self._by_namespace[kind].copy()
         return self._by_kind[kind]
+
+    def _own_namespace(self, kind: str, namespace: str) -> dict[str, Any]:
+        index = self._by_namespace[kind]
+        if (kind, namespace) not in self._owned or namespace not in index:
+            self._owned.add((kind, namespace))
+            index[namespace] = index.get(namespace, {}).copy()
+        return index[namespace]
 
     def objects(self, kind: str) -> Mapping[Key, Any]:
         return self._by_kind.get(kind, {})
 
     def within(self, kind: str, namespace: str) -> Mapping[str, Any]:
         """By name."""
+        return self._index(kind).get(namespace, {})
+
+    def changes_from(self, other: "Cluster", kind: str) -> Iterator[tuple[Key, Any]]:
+        """Each object that is not the very one of `other`, and None for each that only that has."""
+        own, others = self._index(kind), other._index(kind)
+        for namespace in own | others:
+            new, old = own.get(namespace, {}), others.get(namespace, {})
+            if new is not old:
+                changed = [name for name, obj in new.items() if old.get(name) is not obj]
+                if len(old) + sum(name not in old for name in changed) > len(new):
+                    changed += old.keys() - new.keys()
+                yield from (((namespace, name), new.get(name)) for name in changed)
+
+    def _index(self, kind: str) -> _Index:
         if (index := self._by_namespace.get(kind)) is None:
-            index = {}
-            for (own, name), obj in self.objects(kind).items():
-                index.setdefault(own, {})[name] = obj
-            self._by_namespace[kind] = index
-        return index.get(namespace, {})
+            index = self._by_namespace[kind] = _indexed(self.objects(kind))
+        return index
 
     def lists(self, kind: str, namespace: str = "") -> bool:
         """Whether it has no objects of the kind there but those that are here."""
@@ -77,3 +100,10 @@ class Cluster:
         if not kinds.isdisjoint(self._by_kind):
             return True
         return bool(self.listed) and any(map(self.lists, kinds))
+
+
+def _indexed(objects: Mapping[Key, Any]) -> _Index:
+    index: _Index = {}
+    for (namespace, name), obj in objects.items():
+        index.setdefault(namespace, {})[name] = obj
+    return index

@@ -23,6 +23,7 @@ from kubeverdict.scheduling.doubts import EVICTED, NOT_ALLOWED
 from kubeverdict.scheduling.filters import MAX_REASONS, AbortError, Exclusion, Problem
 from kubeverdict.scheduling.fitting import Fit
 from kubeverdict.scheduling.fitting import fit as fit_pods
+from kubeverdict.scheduling.kept_room import borrow_room
 from kubeverdict.scheduling.preemption import Preemption
 from kubeverdict.scheduling.ranking import rank
 from kubeverdict.scheduling.room import Room
@@ -106,11 +107,8 @@ class Question:
         return problem, fit
 
     def answer_on(self, cluster: Cluster) -> None:
-        if cluster.kept_room:
-            with cluster.kept_room.lend(cluster, self._budget) as room:
-                self.answer(self.attempt(room)[1])
-        else:
-            self.answer(self.attempt(Room(cluster, self._budget))[1])
+        with borrow_room(cluster, self._budget) as room:
+            self.answer(self.attempt(room)[1])
 
     def answer(self, fit: Fit) -> None:
         response, workload, refusals = self.response, self.workload, self._refusals

@@ -256,14 +256,13 @@ class Reviewer:
     def _finish_fits(self) -> None:
         """Raises OverBudget."""
         from kubeverdict.engine import together
-        from kubeverdict.scheduling.room import Room
 
         fittings = [each for each in self._fittings if not each.result.HasField("failure")]
         asking = {each.question: each for each in fittings if each.question}
         is_alone = self._review.alone or len(asking) < 2
         answer = together.answer_alone if is_alone else together.answer_together
-        room = Room(self._pipeline.cluster, self._pipeline.budget)
-        answer(list(asking), room, lambda question: self._failing(asking[question].result))
+        cluster, budget = self._pipeline.cluster, self._pipeline.budget
+        answer(list(asking), cluster, budget, lambda each: self._failing(asking[each].result))
         for each in fittings:
             if each.result.HasField("failure"):
                 continue

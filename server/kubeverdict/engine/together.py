@@ -4,9 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 
+from kubeverdict.budget import Budget
+from kubeverdict.cluster import Cluster
 from kubeverdict.engine.questions import Question
 from kubeverdict.models.batch_v1 import CronJob
 from kubeverdict.models.core_v1 import PodTemplate
+from kubeverdict.scheduling.kept_room import borrow_room
 from kubeverdict.scheduling.phrases import some_names
 from kubeverdict.scheduling.room import Room
 from kubeverdict.scheduling.settling import settle
@@ -19,14 +22,20 @@ Guard = Callable[[Question], AbstractContextManager[None]]
 ORDER = "Another order: the Pods of {} were placed first. Fit it alone for its own answer."
 
 
-def answer_alone(questions: Sequence[Question], room: Room, guarded: Guard) -> None:
-    for question in questions:
-        with guarded(question):
-            question.answer(question.attempt(room)[1])
+def answer_alone(
+    questions: Sequence[Question], cluster: Cluster, budget: Budget, guarded: Guard
+) -> None:
+    with borrow_room(cluster, budget) as room:
+        for question in questions:
+            with guarded(question):
+                question.answer(question.attempt(room)[1])
 
 
-def answer_together(questions: Sequence[Question], room: Room, guarded: Guard) -> None:
+def answer_together(
+    questions: Sequence[Question], cluster: Cluster, budget: Budget, guarded: Guard
+) -> None:
     """One that another may yet help is tried again, as kube-scheduler does with a Pending Pod."""
+    room = Room(cluster, budget)
     room.is_shared = True
     waiting, placed = sorted(questions, key=lambda each: _turn(each.workload)), list[str]()
     may_wait, owners = True, dict[Key, Question]()

@@ -1,5 +1,6 @@
 """Requests to one API server. Each is a GET."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -10,11 +11,18 @@ from urllib.parse import quote, urlencode
 
 import orjson
 import urllib3
-from kubernetes.client import ApiClient, ApiException
+from kubernetes.client import ApiClient, ApiException, Configuration
 
 from kubeverdict.findings.wording import shorten
 from kubeverdict.live import kubeconfig
-from kubeverdict.live.errors import Expired, Forbidden, LiveError, NotFound, Unreachable
+from kubeverdict.live.errors import (
+    ConfigError,
+    Expired,
+    Forbidden,
+    LiveError,
+    NotFound,
+    Unreachable,
+)
 
 Json = dict[str, Any]
 
@@ -24,6 +32,8 @@ _BRIEF_SECONDS = 10
 _READ_SECONDS = 65  # kube-apiserver itself gives up after 60.
 _MOST_CONNECTIONS = 100
 _LONGEST_MESSAGE = 500
+_PASSWORD = re.compile("//[^/]*@")
+_HEADERS = {"Accept": "application/json", "Accept-Encoding": "gzip", "User-Agent": "kubeverdict"}
 _ERRORS: dict[int, type[LiveError]] = {
     HTTPStatus.FORBIDDEN: Forbidden,
     HTTPStatus.NOT_FOUND: NotFound,
@@ -54,8 +64,10 @@ class Connection:
 
     def __init__(self, file: str | None = None, context: str | None = None) -> None:
         """Reads the kubeconfig, and sends nothing yet."""
-        self._file, self._context, self._lock = file, context, Lock()
-        self._log_in()
+        self._file, self._lock = file, Lock()
+        self._login = login = kubeconfig.load(file, context)
+        self._client, self.namespace = _client_for(login.settings), login.namespace
+        self.host = _PASSWORD.sub("//", login.settings.host)
 
     def version(self) -> str:
         """Such as v1.34.3."""
@@ -88,6 +100,11 @@ class Connection:
             if not query["continue"]:
                 return
 
+    def resource_version(self, resource: Resource) -> int:
+        """The latest. An API server that has lost touch with its etcd cannot tell it."""
+        page = self._get(resource.path("default"), {"limit": 1}, _BRIEF_SECONDS)
+        return int(page["metadata"]["resourceVersion"])
+
     def watch(self, resource: Resource, since: str, seconds: int) -> Iterator[tuple[str, Json]]:
         """Each change after a resourceVersion, until the API server ends it after `seconds`."""
         query = {
@@ -103,12 +120,12 @@ class Connection:
                     raise self._error(obj.get("code", 0), obj.get("message", ""))
                 yield event["type"], obj
 
-    def _log_in(self) -> None:
-        settings, self.namespace = kubeconfig.load(self._file, self._context)
-        settings.retries, settings.connection_pool_maxsize = _RETRIES, _MOST_CONNECTIONS
-        if not settings.verify_ssl:  # The kubeconfig asks for that, and kubectl is silent too.
-            warnings.simplefilter("ignore", urllib3.exceptions.InsecureRequestWarning)
-        self._client, self.host = ApiClient(settings), settings.host
+    def _log_in_again(self) -> None:
+        """To the same cluster, whichever context has become the current one."""
+        login = kubeconfig.load(self._file, self._login.context)
+        if login.settings.host != self._login.settings.host:
+            raise ConfigError(f"the kubeconfig no longer names {self.host}")
+        self._login, self._client = login, _client_for(login.settings)
 
     def _get(self, path: str, query: Json, patience: float) -> Json:
         with self._open(path, query, patience) as response:
@@ -136,16 +153,16 @@ class Connection:
         response.close()
         with self._lock:
             if self._client is client:
-                self._log_in()
+                self._log_in_again()
         return self._send(target, patience)
 
     def _send(self, target: str, patience: float) -> urllib3.HTTPResponse:
-        headers = {"Accept": "application/json", "User-Agent": "kubeverdict"}
-        with self._lock:  # This may run an exec plugin.
-            client = self._client
-            if token := client.configuration.get_api_key_with_prefix("BearerToken"):
-                headers["Authorization"] = token.strip()  # A tokenFile may end in a newline.
-        url, timeout = client.configuration.host + target, (_BRIEF_SECONDS, patience)
+        with self._lock:
+            client, headers = self._client, urllib3.HTTPHeaderDict(self._login.impersonation)
+            if authorization := kubeconfig.authorization(client.configuration):
+                headers["Authorization"] = authorization
+        headers.update(_HEADERS)
+        url, timeout = self.host + target, (_BRIEF_SECONDS, patience)
         response: urllib3.HTTPResponse
         response = client.call_api("GET", url, headers, _request_timeout=timeout).response
         return response
@@ -170,6 +187,16 @@ class Connection:
         except orjson.JSONDecodeError:
             pass
         raise LiveError(f"{self.host} does not answer as an API server does")
+
+
+def _client_for(settings: Configuration) -> ApiClient:
+    settings.retries, settings.connection_pool_maxsize = _RETRIES, _MOST_CONNECTIONS
+    if not settings.verify_ssl:  # The kubeconfig asks for that, and kubectl is silent too.
+        warnings.simplefilter("ignore", urllib3.exceptions.InsecureRequestWarning)
+    try:
+        return ApiClient(settings)
+    except (ImportError, ValueError):  # Their texts may quote a password.
+        raise ConfigError("the server or its proxy has a URL that cannot be used") from None
 
 
 def _root(api_version: str) -> str:

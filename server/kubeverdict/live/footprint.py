@@ -24,8 +24,6 @@ def shared(new: Any, similar: Any) -> Any:
     """`new`, with each part that `similar` has too taken from there. Replicas have much alike."""
     if type(new) is not type(similar):
         return new
-    if isinstance(new, KnownDefinition):
-        return similar if new.text == similar.text else new  # That may be compiled already.
     if new == similar:
         return similar
     if isinstance(new, Model):

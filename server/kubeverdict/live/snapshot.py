@@ -9,10 +9,9 @@ import orjson
 from kubeverdict.cluster.templates import ROLLED_KINDS
 from kubeverdict.custom.known import KnownDefinition
 from kubeverdict.decoding.plan import SNAPSHOT, Plan, in_detail, is_read
-from kubeverdict.engine import ClusterReader, Limits
 from kubeverdict.engine.kinds import CLUSTER_KINDS
 from kubeverdict.live.connection import Json
-from kubeverdict.live.listing import as_parsed
+from kubeverdict.live.models import model_of
 from kubeverdict.models.base import Model
 from kubeverdict.models.schema import Field, fields_of
 from kubeverdict.releases.snapshot_fields import ANNOTATIONS, DETAILED_ANNOTATIONS, TRIMMED
@@ -48,7 +47,7 @@ def trimmed(obj: Json, api_version: str, kind: str) -> Json:
         plan = SNAPSHOT if row.pod_spec is None else in_detail(SNAPSHOT, kind)
         kept = _read_part(obj, row.model, plan)
         if kind in ROLLED_KINDS:  # Its labels then have the digest of the whole template.
-            _, model = ClusterReader("", Limits()).model_of(as_parsed(obj), row)
+            _, model = model_of(obj)
             kept["metadata"]["labels"] = dict(model.metadata.labels)
     else:
         kept = orjson.loads(KnownDefinition.of(obj).text)

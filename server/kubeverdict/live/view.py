@@ -33,13 +33,13 @@ class View:
         self._bytes = dict.fromkeys(self._confirmed_at, 0)
         self.awaited = set(self._confirmed_at)
         """The parts that have never been confirmed."""
-        self.version, self._room = "", KeptRoom()
+        self.version, self._draft.kept_room = "", KeptRoom()
 
     def state(self) -> State:
         with self._lock:
             if self._has_changed:
                 self._given, self._draft = self._draft, Cluster(self._draft)
-                self._given.kept_room, self._has_changed = self._room, False
+                self._has_changed = False
             return State(self._given, self.version, self.confirmed_at())
 
     def confirmed_at(self) -> float:
@@ -68,16 +68,20 @@ class View:
             self._bytes[kind], self._has_changed = size, True
 
     def put_all(self, kind: str, entries: Iterable[tuple[Key, Any]]) -> None:
-        """In one step, once all have come. Raises LiveError where there is no room."""
-        objects, size = {}, 0
+        """As `put`, but from nothing, and in one step once all have come."""
+        objects: dict[Key, Any] = {}
+        size = 0
         for key, obj in entries:
-            objects[key] = obj
-            self._check_room(kind, size := size + bytes_of(obj))
+            size += bytes_of(obj) - bytes_of(objects.pop(key, None))
+            self._check_room(kind, size)
+            if obj is not None:
+                objects[key] = obj
         with self._lock:
             self._check_room(kind, size)  # Another kind may have grown.
             self._replace(kind, objects, size)
             self._draft.listed.add((kind, EVERYWHERE))
             self._draft.unread.discard((FORBIDDEN, kind))
+            self._draft.lost.discard(kind)
 
     def forbid(self, kind: str) -> None:
         with self._lock:

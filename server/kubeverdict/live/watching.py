@@ -5,17 +5,13 @@ from functools import partial
 from random import uniform
 from threading import Thread
 from time import monotonic, sleep
-from typing import Any
+from typing import NamedTuple
 
-from kubeverdict.cluster import Key
-from kubeverdict.custom.known import KnownDefinition
-from kubeverdict.engine import ClusterReader, Limits, RequestError, Subjects, nearest_version
-from kubeverdict.engine.kinds import CLUSTER_KINDS, DEFINITION
-from kubeverdict.live.connection import Connection, Json, Resource
-from kubeverdict.live.errors import Expired, Forbidden, LiveError, Unreachable
-from kubeverdict.live.footprint import shared
+from kubeverdict.engine import nearest_version
+from kubeverdict.live.connection import Connection, Resource
+from kubeverdict.live.errors import Expired, Forbidden, Unreachable
 from kubeverdict.live.kinds import FOR_ROOM, VERSIONS_OF, served
-from kubeverdict.live.listing import as_parsed
+from kubeverdict.live.models import Entry, Models
 from kubeverdict.live.view import View
 
 OnFailure = Callable[[str, Exception | None], None]
@@ -23,8 +19,10 @@ OnFailure = Callable[[str, Exception | None], None]
 
 _VERSION = "version"
 _FIRST_PAUSE_SECONDS = 0.25
-# The API server has accepted each object, and the view has a limit of its own.
-_LIMITS = Limits(object_items=2**31)
+_NODES = Resource("v1", "Node", "nodes", is_namespaced=False)
+_QUIET_SHARE = 1 / 4
+"""Of a watch's time. One that ends on so long a silence had nothing left to send."""
+_BRIEF_WATCH_SECONDS = 1
 
 
 def watch(connection: Connection, seconds: int, most_bytes: int, on_failure: OnFailure) -> View:
@@ -33,6 +31,7 @@ def watch(connection: Connection, seconds: int, most_bytes: int, on_failure: OnF
 
     def ask_version() -> bool:
         began, view.version = monotonic(), nearest_version([connection.version()])
+        connection.resource_version(_NODES)  # Without its etcd, its watches are merely quiet.
         view.confirm(_VERSION, began)
         sleep(seconds)
         return True
@@ -59,17 +58,25 @@ def _repeat(step: Callable[[], bool], tell: Callable[[Exception | None], None], 
             pause = min(2 * pause, most)
 
 
+class _Mark(NamedTuple):
+    """Where the cluster was at a monotonic time."""
+
+    moment: float
+    resource_version: int
+
+
 class _Follower:
     """Of one kind."""
 
     def __init__(self, kind: str, connection: Connection, view: View, seconds: int) -> None:
         self._kind, self._connection, self._view, self._seconds = kind, connection, view, seconds
-        self._reader = ClusterReader("", _LIMITS, subjects=Subjects(everything=True))
+        self._models = Models(kind, view)
         self._resource: Resource | None = None
         """None while a list is due."""
         self._resource_version = ""
         """Empty until it has been read."""
-        self._latest: Any = None
+        self._mark: _Mark | None = None
+        """One that the watch has yet to pass."""
 
     def step(self) -> bool:
         """One list, or one watch. Raises LiveError."""
@@ -82,19 +89,21 @@ class _Follower:
             return True
         except Unreachable:
             raise  # A watch goes on where it was.
-        except Exception as error:
+        except Exception:
             self._resource = None
-            if isinstance(error, RequestError):
-                raise LiveError(f"an object cannot be read: {error.problem}") from None
             raise
 
     def _list(self, began: float) -> None:
+        # An API server refuses all until it has started and knows the role. So a refusal counts
+        # only once nodes can be read, and never for a kind that has been.
+        may_lack = not (self._kind in FOR_ROOM or self._resource_version)
+        may_lack &= _NODES.kind not in self._view.awaited
         resource = served(self._kind, self._connection.resources)
+        self._models, self._mark = Models(self._kind, self._view), None
         try:
             self._view.put_all(self._kind, self._entries(resource) if resource else ())
         except Forbidden:
-            # An API server that is starting may refuse anyone, so what was read is never dropped.
-            if not (self._kind in FOR_ROOM or self._resource_version):
+            if may_lack:
                 self._view.forbid(self._kind)
                 self._view.confirm(self._kind, began)
             raise
@@ -103,29 +112,39 @@ class _Follower:
         if not resource:
             sleep(self._seconds)  # An upgrade may bring it.
 
-    def _entries(self, resource: Resource) -> Iterator[tuple[Key, Any]]:
+    def _entries(self, resource: Resource) -> Iterator[Entry]:
+        """A long list is watched meanwhile, since the API server soon forgets its changes."""
         header = {"apiVersion": resource.api_version, "kind": resource.kind}
-        for page in self._connection.pages(resource):
-            self._resource_version = page["metadata"]["resourceVersion"]
-            yield from filter(None, (self._entry(header | obj) for obj in page.get("items") or ()))
+        changes: list[Entry] = []
+        for number, page in enumerate(self._connection.pages(resource)):
+            if not number:
+                self._resource_version, watched = page["metadata"]["resourceVersion"], monotonic()
+            elif monotonic() > watched + 3 * self._seconds:
+                changes += self._changes(resource, _BRIEF_WATCH_SECONDS)
+                watched = monotonic()
+            items = page.get("items") or ()
+            yield from filter(None, (self._models.entry(header | obj) for obj in items))
+        yield from changes
 
     def _watch(self, resource: Resource, began: float) -> None:
-        """Only its orderly end shows that a quiet watch was alive, and that nothing is queued."""
-        for change, obj in self._connection.watch(resource, self._resource_version, self._seconds):
-            if change != "BOOKMARK" and (entry := self._entry(obj)):
-                self._view.put(self._kind, entry[0], None if change == "DELETED" else entry[1])
-            self._resource_version = obj["metadata"]["resourceVersion"]
-        self._view.confirm(self._kind, min(monotonic(), began + self._seconds))
+        """A watch ends on time even if it is behind. So a busy one must pass a mark instead."""
+        heard = began
+        for key, obj in self._changes(resource, self._seconds):
+            self._view.put(self._kind, key, obj)
+            heard = monotonic()
+            if self._mark and int(self._resource_version) >= self._mark.resource_version:
+                self._view.confirm(self._kind, self._mark.moment)
+                self._mark = None
+        ended = min(monotonic(), began + self._seconds)
+        if ended - heard >= _QUIET_SHARE * self._seconds:
+            self._view.confirm(self._kind, ended)
+            self._mark = None
+        elif not self._mark:
+            self._mark = _Mark(monotonic(), self._connection.resource_version(resource))
         sleep(max(0, began + _FIRST_PAUSE_SECONDS - monotonic()))
 
-    def _entry(self, obj: Json) -> tuple[Key, Any] | None:
-        """It is the very object that the view has, if nothing that is read has changed."""
-        if self._kind != DEFINITION.name:
-            kind = CLUSTER_KINDS[obj["apiVersion"], self._kind]
-            key, model = self._reader.model_of(as_parsed(obj), kind)
-        elif obj["status"]["acceptedNames"].get("kind") == obj["spec"]["names"]["kind"]:
-            key = (model := KnownDefinition.of(obj)).key
-        else:
-            return None  # Another CRD may have that kind.
-        self._latest = shared(model, self._view.get(self._kind, key) or self._latest)
-        return key, self._latest
+    def _changes(self, resource: Resource, seconds: int) -> Iterator[Entry]:
+        for change, obj in self._connection.watch(resource, self._resource_version, seconds):
+            self._resource_version = obj["metadata"]["resourceVersion"]
+            if change != "BOOKMARK":
+                yield from filter(None, [self._models.entry(obj, is_deleted=change == "DELETED")])

@@ -1,13 +1,13 @@
 """The nodes and the Pods on them, kept from one fit to the next."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any, Protocol, TypeVar
 
 from kubeverdict.admission.ownership import FINISHED
 from kubeverdict.budget import Budget, prices
 from kubeverdict.cluster import Cluster, Key
-from kubeverdict.models.core_v1 import Pod
+from kubeverdict.models.core_v1 import Node, Pod
 from kubeverdict.scheduling.snapshot import Change, NodeInfo, Occupants, PodInfo
 
 _MOST_TALLIES = 16
@@ -16,7 +16,8 @@ _MOST_TALLIES = 16
 class Tally(Protocol):
     """What is worked out of the Pods whichever workload asks, such as the room that they take."""
 
-    def count(self, pod: PodInfo, change: Change) -> None: ...
+    def count(self, pod: PodInfo, change: Change) -> None:
+        """It spends before it changes anything, since a call may end there and the room go on."""
 
 
 _Tally = TypeVar("_Tally", bound=Tally)
@@ -37,6 +38,8 @@ class Room:
         """Those that take room."""
         self.waiting: dict[Key, Pod] = {}
         """Those that have no node yet."""
+        self._stranded: dict[Key, Pod] = {}
+        """Those whose node is not there."""
         self.gone: dict[Key, Pod] = {}
         self.added = 0
         self.is_shared = False
@@ -46,23 +49,25 @@ class Room:
         self._take_in(pods)
         self._tallies: dict[Hashable, Any] = {}
         self._told: dict[Hashable, int] = {}
+        self.offers: dict[str, dict[NodeInfo, int]] = {}
+        """What the nodes have of each resource that was asked for, until one of them changes."""
 
-    def catch_up(self, later: Cluster) -> bool:
-        """Makes an unchanged room that of another state. False where a new one serves better."""
-        is_worn = len(self._changes) > 2 * len(self.pods) or len(self._tallies) > _MOST_TALLIES
-        if is_worn or later.objects("Node") != self.cluster.objects("Node"):
-            return False
-        old, new = self.cluster.objects("Pod"), later.objects("Pod")
-        self.cluster = Cluster(later)
-        if new is not old:
-            self.budget.spend(len(new) // 5)
-            fresh = {key: pod for key, pod in new.items() if old.get(key) is not pod}
-            has_lost = len(old) + sum(key not in old for key in fresh) > len(new)
-            for key in (*fresh, *(old.keys() - new.keys() if has_lost else ())):
-                self.remove(key)
-            self.gone.clear()
-            self._take_in(fresh)
-        return True
+    @property
+    def is_worn(self) -> bool:
+        """It holds so much that is past that a new one serves better."""
+        return len(self._changes) > 2 * len(self.pods) or len(self._tallies) > _MOST_TALLIES
+
+    def catch_up(self, other: Cluster) -> None:
+        """Makes a room that no fit has changed that of another state of its cluster."""
+        pods = dict(other.changes_from(self.cluster, "Pod"))
+        for key in pods:
+            self.remove(key)
+            self._stranded.pop(key, None)
+        if nodes := dict(other.changes_from(self.cluster, "Node")):
+            self._change_nodes(nodes)
+        self._take_in({key: pod for key, pod in pods.items() if pod is not None})
+        self.cluster = Cluster(other)
+        self.gone.clear()
 
     def add(self, pod: PodInfo) -> None:
         self.pods[pod.key] = pod
@@ -86,6 +91,23 @@ class Room:
             self._told[name] = index + 1
         return tally
 
+    def _change_nodes(self, changes: Mapping[Key, Node | None]) -> None:
+        lost = set()
+        for (_, name), node in changes.items():
+            if node is None:
+                lost.add(self._by_name.pop(name))
+            elif known := self._by_name.get(name):  # Its Pods and the tallies go on naming it.
+                known.node, known.labels = node, node.metadata.labels
+            else:
+                self._by_name[name] = NodeInfo(node)
+        self.nodes = sorted(self._by_name.values(), key=attrgetter("name"))
+        self.offers.clear()
+        unplaced, self._stranded = self._stranded, {}
+        for each in [each for each in self.pods.values() if each.node in lost] if lost else ():
+            self.remove(each.key)
+            unplaced[each.key] = each.pod
+        self._take_in(unplaced)
+
     def _take_in(self, pods: Mapping[Key, Pod]) -> None:
         placed = {}
         for key, pod in self.budget.over(pods.items(), prices.ITEM):
@@ -95,6 +117,8 @@ class Room:
                 placed[key] = PodInfo(key, pod, node, spec, pod.metadata.labels)
             elif not spec.node_name:
                 self.waiting[key] = pod
+            else:
+                self._stranded[key] = pod
         self.pods |= placed
         self._pods_so_far += placed.values()
         self._changes += [1] * len(placed)

@@ -14,11 +14,10 @@ class Usage:
     """A tally of the room."""
 
     def __init__(self, release: Release, room: Room) -> None:
-        self.requests, self._nodes = Requests(release, room.budget), room.nodes
+        self.requests, self._room = Requests(release, room.budget), room
         self._budget = room.budget
         self._taken: defaultdict[str, Counter[NodeInfo]] = defaultdict(Counter)
         self._fullness: dict[NodeInfo, float] = {}
-        self._offered: dict[str, dict[NodeInfo, int]] = {}
 
     def count(self, pod: PodInfo, change: Change) -> None:
         units, node = self.requests.of(pod.pod), pod.node
@@ -29,13 +28,13 @@ class Usage:
 
     def offered(self, name: str) -> dict[NodeInfo, int]:
         """By the nodes that list it."""
-        if name not in self._offered:
-            self._offered[name] = {
+        if name not in (offers := self._room.offers):
+            offers[name] = {
                 node: self.requests.in_units(name, node.allocatable[name])
-                for node in self._budget.over(self._nodes, 2)
+                for node in self._budget.over(self._room.nodes, 2)
                 if name in node.allocatable
             }
-        return self._offered[name]
+        return offers[name]
 
     def fullness(self, node: NodeInfo) -> float:
         """By which kube-scheduler chooses among nodes that are otherwise alike: the least wins."""
@@ -49,4 +48,4 @@ class Usage:
     def free(self, name: str) -> dict[NodeInfo, int]:
         """On every node. The caller may change it."""
         offered, taken = self.offered(name).get, self._taken[name].get
-        return {node: offered(node, 0) - taken(node, 0) for node in self._nodes}
+        return {node: offered(node, 0) - taken(node, 0) for node in self._room.nodes}
