@@ -25,6 +25,7 @@ _DEEPEST_LOCATED = 20
 _ESCAPE = re.compile(r"\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f]..)|.)", re.IGNORECASE)
 _ESCAPED_COLON = re.compile(r"\\u003[aA]")
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[][{}]', re.DOTALL)
+_LINE_END = re.compile(r"\r\n?|\n")
 _FILLER = re.compile(r"[ \t\r\n,:]*")
 _skip_value = json.JSONDecoder().raw_decode
 
@@ -135,11 +136,11 @@ def _next_token(text: str, offset: int) -> int:
 class _Locator:
     """Indexes only the objects and lists on the way to a place, each once."""
 
-    __slots__ = ("_budget", "_line_starts", "_members", "_start", "_text")
+    __slots__ = ("_budget", "_line_starts", "_members", "_searched", "_start", "_text")
 
     def __init__(self, text: str, start: Position, budget: Budget) -> None:
         self._text, self._start, self._budget = text, start, budget
-        self._line_starts: list[int] = []
+        self._line_starts, self._searched = [0], 0
         self._members: dict[int, dict[str | int, tuple[int, int]]] = {}
 
     def __call__(self, place: Place) -> Position:
@@ -151,8 +152,10 @@ class _Locator:
         return self.offset(key)
 
     def offset(self, offset: int) -> Position:
-        if not self._line_starts:
-            self._line_starts = [0, *(end.end() for end in re.finditer("\r\n?|\n", self._text))]
+        if offset > self._searched:  # No further, since a long text would hold up its call.
+            ends = _LINE_END.finditer(self._text, self._searched, offset)
+            self._line_starts += (end.end() for end in ends)
+            self._searched = offset
         line = bisect_right(self._line_starts, offset) - 1
         first_line, first_column = self._start
         return first_line + line, offset - self._line_starts[line] + (1 if line else first_column)
