@@ -5,9 +5,9 @@ A cut is guessed, and then proved: the text before it must parse, once the list 
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import yaml
+from msgspec import Struct
 
 from kubeverdict.budget import Budget
 from kubeverdict.decoding.document import Document
@@ -22,8 +22,7 @@ _BLOCK_ITEM = re.compile(r"([ ]*)-\s")
 _MAYBE_ANCHOR = re.compile(r"&[\w-]")
 
 
-@dataclass(frozen=True, slots=True)
-class OpenList:
+class OpenList(Struct, frozen=True):
     head: str
     """The document's text up to its first item."""
     closer: str

@@ -28,7 +28,7 @@ def convert_if_sound(document: Document, model: type[Model], plan: Plan, has_hea
         return None
     try:
         if plan.in_snapshot:
-            value = convert(value, _fields_read(model, plan))
+            value = convert(value, fields_read(model, plan))
         elif has_header:
             value = value.copy()
             del value["apiVersion"], value["kind"]
@@ -66,10 +66,10 @@ def _absences(model: type[Model], version: str) -> Any:
 
 
 @cache
-def _fields_read(model: type[Model], plan: Plan) -> Any:
+def fields_read(model: type[Model], plan: Plan) -> Any:
     """A TypedDict, to which msgspec cuts a map down."""
     members = {
-        name: _shaped_as(field, _fields_read(field.model, plan))
+        name: _shaped_as(field, fields_read(field.model, plan))
         if field.model and model not in models_in(field.model)
         else Any
         for name, field in fields_of(model).items()

@@ -157,15 +157,16 @@ def _convert_quantity(message: Any, conversion: _Conversion) -> Quantity:
     return Quantity(text)
 
 
-def _convert_time(message: Any, _: _Conversion) -> Time:
+def convert_time(message: Any, _: object = None) -> Time:
     """Go writes its zero time as an empty message."""
-    return Time(message.seconds + Time.UNIX_EPOCH if message.ByteSize() else 0)
+    seconds = message.seconds
+    return Time(seconds + Time.UNIX_EPOCH if seconds or message.ByteSize() else 0)
 
 
 _SCALARS: dict[object, _Convert] = {
     Quantity: _convert_quantity,
-    Time: _convert_time,
-    MicroTime: lambda message, conversion: MicroTime(_convert_time(message, conversion)),
+    Time: convert_time,
+    MicroTime: lambda message, conversion: MicroTime(convert_time(message, conversion)),
     Strings: lambda message, conversion: list(conversion.budget.over(message.items, prices.ITEM)),
     RawJson: lambda message, _: RawJson(message.value),
     IntOrString: lambda message, _: message.str_val if message.type else message.int_val,

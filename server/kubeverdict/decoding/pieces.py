@@ -9,7 +9,6 @@ import codecs
 import os
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from io import IncrementalNewlineDecoder
 from itertools import chain
@@ -17,6 +16,7 @@ from json import detect_encoding
 from typing import Any
 
 import yaml
+from msgspec import Struct
 
 from kubeverdict.budget import Budget
 from kubeverdict.decoding.cutting import OpenList, open_list_in
@@ -53,8 +53,7 @@ def read_in_pieces(chunks: Iterable[str], growth: int, depth: int) -> Iterator[_
     return _Reader(growth, depth).read(chunks)
 
 
-@dataclass(frozen=True, slots=True)
-class _Origin:
+class _Origin(Struct, frozen=True):
     """Where a text stands in its file, although items were taken out of it."""
 
     start: Position = (1, 1)

@@ -7,7 +7,12 @@ from kubeverdict.findings.paths import Place
 from kubeverdict.models.base import Model
 from kubeverdict.models.schema import Field, fields_of
 from kubeverdict.releases.fields import availability_of
-from kubeverdict.releases.snapshot_fields import ALL, DETAILED_FIELDS, SNAPSHOT_FIELDS
+from kubeverdict.releases.snapshot_fields import (
+    ALL,
+    DETAILED_FIELDS,
+    OF_ONE_REPLICA,
+    SNAPSHOT_FIELDS,
+)
 
 ANY_VERSION = ""
 """A snapshot may come from any version, so the fields of all are read."""
@@ -20,6 +25,8 @@ class Plan(NamedTuple):
     """They are read although it is a snapshot."""
     detail: str = ""
     """A key of DETAILED_FIELDS, for the few objects of a snapshot that are asked about."""
+    of_all_replicas: bool = False
+    """It leaves out the fields of OF_ONE_REPLICA."""
 
 
 SNAPSHOT = Plan(ANY_VERSION, in_snapshot=True)
@@ -43,7 +50,10 @@ def fields_in(model: type[Model], version: str) -> dict[str, Field]:
 
 def is_read(field: Field, plan: Plan) -> bool:
     table = DETAILED_FIELDS[plan.detail] if plan.detail else SNAPSHOT_FIELDS
-    wanted = table.get(field.mirror.rpartition(".")[2]) if plan.in_snapshot else None
+    mirror = field.mirror.rpartition(".")[2]
+    wanted = table.get(mirror) if plan.in_snapshot else None
+    if plan.of_all_replicas and field.json_name in OF_ONE_REPLICA.get(mirror, ()):
+        return False
     if plan.has_annotations and field.json_name == "annotations":
         return True
     return wanted is None or ALL in wanted or field.json_name in wanted

@@ -13,6 +13,7 @@ from kubeverdict.decoding.binary import Binary
 from kubeverdict.decoding.document import Document
 from kubeverdict.decoding.footprint import Footprint
 from kubeverdict.decoding.plan import SNAPSHOT, in_detail
+from kubeverdict.decoding.replicas import Replicas
 from kubeverdict.engine.custom_kinds import definition_in
 from kubeverdict.engine.errors import TooMuch
 from kubeverdict.engine.exports import Export, ExportError, Flaw
@@ -41,6 +42,7 @@ from kubeverdict.validators.pods.defaults import default_spec
 
 STORED_AS = {kind.name: kind for kind in reversed(CLUSTER_KINDS.values())}
 """The best version of each kind, whose model the others are converted to."""
+_POD = STORED_AS["Pod"]
 _FOR_REFERENCES = "ConfigMap Secret Service ServiceAccount PersistentVolumeClaim Role ClusterRole"
 _MAY_BE_LOST = {
     *_FOR_REFERENCES.split(),
@@ -75,10 +77,11 @@ class ClusterReader:
         self.cluster, self._subjects = Cluster(below), subjects
         self._namespace, self._limits, self._budget = namespace, limits, budget
         self._export, self._footprint = Export(_NEEDED, budget), Footprint(budget)
+        self._replicas: Replicas | None = None
         self._context = Context(RELEASES[VERSIONS[-1]], budget)
 
     def read(self, documents: Iterable[Parsed]) -> Cluster:
-        lost = self._export.cut_kinds
+        lost, self._replicas = self._export.cut_kinds, Replicas()
         for parsed in self._objects_in(documents, "cluster", self._limits.snapshot_objects):
             if kind := CLUSTER_KINDS.get(parsed.header()):
                 try:
@@ -104,6 +107,7 @@ class ClusterReader:
         listed.update((kind, EVERYWHERE) for kind in self._export.empty_kinds if kind in STORED_AS)
         listed -= {each for each in listed if each[0] in lost}
         self.cluster.lost |= lost
+        self._replicas = None
         return self.cluster
 
     def read_nodes(self, documents: Iterable[Parsed]) -> Cluster:
@@ -131,12 +135,34 @@ class ClusterReader:
 
     def model_of(self, parsed: Parsed, kind: Kind) -> tuple[Key, Any]:
         """As the cluster would hold it: in its best version, and with defaults if it has any."""
-        key, model = self._read(parsed, kind)
-        if self._subjects and kind.pod_spec is not None and self._subjects.include(model):
-            return self._read(parsed, kind, is_subject=True)
-        return key, model
+        subjects = self._subjects if kind.pod_spec is not None else None
+        if subjects and subjects.everything:
+            model = self._read(parsed, kind, is_subject=True)
+        else:
+            model = self._read_pod(parsed) if kind is _POD else self._read(parsed, kind)
+            if subjects and subjects.include(model):
+                model = self._read(parsed, kind, is_subject=True)
+        if not (name := model.metadata.name):
+            if kind.name in _FOUND_BY_NAME:
+                raise ExportError(
+                    Flaw(parsed, f"a {kind.name} has no metadata.name; give each a name")
+                )
+            name = f"(nameless {len(self.cluster.objects(kind.name))})"
+        namespace = model.metadata.namespace or self._namespace if kind.is_namespaced else ""
+        return (namespace, name), model
 
-    def _read(self, parsed: Parsed, kind: Kind, *, is_subject: bool = False) -> tuple[Key, Any]:
+    def _read_pod(self, parsed: Parsed) -> Any:
+        replicas, content = self._replicas, parsed.content
+        if not replicas or (likeness := replicas.likeness(content)) is None:
+            return self._read(parsed, _POD)
+        self._budget.spend(len(likeness) // prices.BYTES_READ)
+        if (first := replicas.first.get(likeness)) and (model := replicas.copy(first, content)):
+            self._budget.spend(prices.OBJECT + len(model.spec.volumes) * prices.RECORD)
+            return model
+        model = replicas.first[likeness] = self._read(parsed, _POD)
+        return model
+
+    def _read(self, parsed: Parsed, kind: Kind, *, is_subject: bool = False) -> Any:
         budget, content = self._budget, parsed.content
         budget.spend(prices.OBJECT)
         if isinstance(content, Binary) and not content.is_typed:  # That is measured already.
@@ -161,14 +187,7 @@ class ClusterReader:
             model.metadata.labels = {**model.metadata.labels, **self._digest(parsed, kind)}
         if maps or annotations:
             _drop_values(model, maps or (), annotations or ())
-        if not (name := model.metadata.name):
-            if kind.name in _FOUND_BY_NAME:
-                raise ExportError(
-                    Flaw(parsed, f"a {kind.name} has no metadata.name; give each a name")
-                )
-            name = f"(nameless {len(self.cluster.objects(kind.name))})"
-        namespace = model.metadata.namespace or self._namespace if kind.is_namespaced else ""
-        return (namespace, name), model
+        return model
 
     def _digest(self, parsed: Parsed, kind: Kind) -> dict[str, str]:
         """As a label. There is none for a template that is faulty, or has been cut down."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from kubeverdict.applying import refusals, rules
 from kubeverdict.budget import Budget, prices
+from kubeverdict.decoding.binary import Binary
 from kubeverdict.decoding.document import Document
 from kubeverdict.decoding.pieces import read_in_pieces
 from kubeverdict.decoding.rules import EMPTY, Unreadable
@@ -79,21 +80,29 @@ class Opener:
     ) -> Iterator[Parsed]:
         """Raises RequestError."""
         for index, source in enumerate(sources):
-            origin, is_empty = f"{field}[{index}]", True
-            self._budget.spend((size := source.ByteSize()) // prices.BYTES_SKIMMED)
-            if source.HasField("manifest"):
-                stream = documents_in(source.manifest, origin, self._read, for_kubectl=for_kubectl)
-                for parsed, _ in stream:
-                    is_empty = False
-                    yield parsed
-                if is_empty:
-                    yield Parsed(Unreadable(EMPTY.at(), 1, 1), origin=origin)
-            else:
-                parsed = parse(source, origin, self._growth, self._depth, self._budget)
-                parsed.origin = origin
-                if isinstance(parsed.content, Document):
-                    self._note_growth(parsed.size, size)
-                yield parsed
+            origin, form = f"{field}[{index}]", source.WhichOneof("form")
+            if form == "manifest":
+                yield from self._in_text(source.manifest, origin, for_kubectl=for_kubectl)
+                continue
+            # A binary form tells its size once it is opened, and measuring would copy it.
+            size = source.ByteSize() if form in ("json", "fragment") else 0
+            self._budget.spend(size // prices.BYTES_SKIMMED)
+            parsed = parse(source, origin, self._growth, self._depth, self._budget)
+            parsed.origin = origin
+            if isinstance(content := parsed.content, Binary):
+                self._budget.spend(len(content.data) // prices.BYTES_SKIMMED)
+            elif isinstance(content, Document):
+                self._note_growth(content.size, size)
+            yield parsed
+
+    def _in_text(self, text: str, origin: str, *, for_kubectl: bool) -> Iterator[Parsed]:
+        self._budget.spend(len(text) // prices.BYTES_SKIMMED)
+        is_empty = True
+        for parsed, _ in documents_in(text, origin, self._read, for_kubectl=for_kubectl):
+            is_empty = False
+            yield parsed
+        if is_empty:
+            yield Parsed(Unreadable(EMPTY.at(), 1, 1), origin=origin)
 
     def _read(self, part: str, line: int) -> Iterator[Document | Unreadable]:
         self._budget.spend(prices.RECORD)

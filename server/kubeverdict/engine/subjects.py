@@ -16,8 +16,6 @@ class Subjects(Struct, frozen=True, kw_only=True):
 
     def include(self, model: Any) -> bool:
         """`model` has only what is read of every object."""
-        if self.everything:
-            return True
         if (node := getattr(model.spec, "node_name", None)) is None:
             return self.stuck and getattr(model.spec, "replicas", None) != 0
         is_pending = not node or model.status.phase == "Pending"

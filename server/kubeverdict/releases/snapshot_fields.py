@@ -127,6 +127,14 @@ def _joined(*parts: dict[str, str]) -> dict[str, set[str]]:
 _PARTS = (FOR_FILTERS, FOR_PREEMPTION, FOR_ROLLOUTS, FOR_DRAINS, FOR_REFERENCES, FOR_ADMISSION)
 SNAPSHOT_FIELDS = _joined(*_PARTS)
 
+OF_ONE_REPLICA = {
+    "ObjectMeta": ("creationTimestamp", "name", "uid"),
+    "PodSpec": ("nodeName",),
+    "Volume": ("name",),  # That of the token has a random end.
+    "PodStatus": ("startTime",),
+}
+"""Of what is read of a Pod, all else is usually alike in those of one controller."""
+
 # `why` and a drain read more, but only of what they ask about: Pending Pods, the Pods of a drained
 # node, and workloads. Even that has no image, variable, command or probe.
 ALL = "*"
