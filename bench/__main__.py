@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from bench import charts, command, doors, fit, scaling, service, table, watching
+from bench import charts, command, doors, fit, scaling, service, snapshot, table, watching
 
 parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
 parser.add_argument(
@@ -16,6 +16,7 @@ parser.add_argument(
         "command",
         "crds",
         "fit",
+        "snapshot",
         "watch",
         "charts",
         "doors",
@@ -25,6 +26,9 @@ parser.add_argument("--manifests", type=Path, help="a folder of rendered charts,
 parser.add_argument("--only", default="", help="the service workloads whose name holds this text")
 parser.add_argument("--rounds", type=int, default=5)
 parser.add_argument("--watched-nodes", type=int, default=5000, help="each has 30 Pods")
+parser.add_argument(
+    "--snapshot-nodes", type=int, nargs="+", default=[1000, 5000], help="5,000 need 9 GiB of memory"
+)
 arguments = parser.parse_args()
 if not (rendered := charts.load(arguments.manifests)):
     parser.error(f"--manifests: found no .yaml file in {arguments.manifests}")
@@ -37,6 +41,7 @@ parts = {
     "doors": doors.run(rendered),
     "crds": command.beside_crds(arguments.rounds),
     "fit": fit.run(arguments.rounds),
+    "snapshot": snapshot.run(arguments.rounds, arguments.snapshot_nodes),
     "watch": watching.run(arguments.rounds, arguments.watched_nodes),
 }
 targets = [target for name in parts if arguments.part in (None, name) for target in parts[name]]

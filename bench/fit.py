@@ -1,8 +1,6 @@
 """Fit beside a real kube-scheduler, and `kubeverdict fit` on ten times the cluster."""
 
 import json
-import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -13,7 +11,7 @@ from typing import NamedTuple
 
 from bench import clusters, table
 from bench.objects import Json
-from bench.processes import cpu_seconds, free_address, serving
+from bench.processes import KUBEVERDICT, cpu_seconds, free_address, run_measured, serving
 from bench.workloads import encode
 from kubeverdict.client import Client
 from kubeverdict.v1 import service_pb2 as api
@@ -25,14 +23,6 @@ _FEWER_NODES = 500
 """Ten times as many is the most that Kubernetes supports."""
 _CALLS_IN_A_TURN = 3
 _TOGETHER, _RELEASE = "200 workloads of 5 replicas, together", clusters.release(200, 5)
-_COMMAND = [str(Path(sys.executable).with_name("kubeverdict")), "fit"]
-# A child's peak memory is at least its parent's at the fork, so a small process stands between.
-_MEASURE = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(used.ru_utime + used.ru_stime, used.ru_maxrss)
-"""
 
 Answer = list[str] | int
 """The feasible nodes of one Pod, or how many replicas were placed or would preempt."""
@@ -160,15 +150,11 @@ def _through_the_command() -> Iterator[table.Target]:
 
 
 def _command(pod: Json, cluster: list[Json]) -> tuple[float, float]:
-    """Its CPU seconds, and its peak MiB."""
     with tempfile.TemporaryDirectory() as folder:
         asked, snapshot = Path(folder, "pod.json"), Path(folder, "cluster.json")
         asked.write_text(json.dumps(pod))
         snapshot.write_text(json.dumps({"kind": "List", "items": cluster}, indent=4))
-        command = [*_COMMAND, str(asked), "--cluster", str(snapshot)]
-        usage = subprocess.check_output([sys.executable, "-c", _MEASURE, *command])
-    seconds, kibibytes = map(float, usage.split())
-    return seconds, kibibytes / 1024
+        return run_measured([KUBEVERDICT, "fit", str(asked), "--cluster", str(snapshot)])
 
 
 def _typed(obj: Json) -> api.KubeObject:

@@ -16,6 +16,13 @@ import grpc
 from tests.apiserver import free_port
 
 KUBEVERDICT = str(Path(sys.executable).with_name("kubeverdict"))
+# A child's peak memory is at least its parent's at the fork, so a small process stands between.
+_MEASURE = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss)
+"""
 
 
 class Seconds(NamedTuple):
@@ -32,6 +39,13 @@ def run_timed(command: Sequence[str], folder: Path, exit_codes: Collection[int] 
         output = (done.stdout + done.stderr)[-2000:].decode(errors="replace")
         raise RuntimeError(f"{' '.join(command)} exited with {done.returncode}:\n{output}")
     return Seconds(_seconds_of(resource.RUSAGE_CHILDREN) - before, time.monotonic() - began)
+
+
+def run_measured(command: Sequence[str]) -> tuple[float, float]:
+    """Its CPU seconds, and its peak MiB."""
+    usage = subprocess.check_output([sys.executable, "-c", _MEASURE, *command])
+    seconds, kibibytes = map(float, usage.split())
+    return seconds, kibibytes / 1024
 
 
 def own_seconds() -> float:
