@@ -9,6 +9,8 @@ Entry = tuple[str, str]
 """The name of a quota, and of a resource in it."""
 Usage = Counter[Entry]
 """In thousandths."""
+NOTHING = Usage()
+"""Shared, so never changed."""
 
 
 class Ledger:

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from inspect import get_annotations
+from itertools import compress
+from operator import is_not
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin
 
@@ -93,12 +95,16 @@ def models_in(root: type[Model]) -> frozenset[type[Model]]:
 
 
 def set_values(model: Model) -> list[tuple[Field, Any]]:
-    fields = fields_of(type(model)).values()
-    return [
-        (field, value)
-        for field, value in zip(fields, astuple(model), strict=True)
-        if value is not field.default and field.is_set(value)
-    ]
+    fields, defaults = _layout(type(model))
+    values = astuple(model)
+    changed = compress(zip(fields, values, strict=True), map(is_not, values, defaults))
+    return [(field, value) for field, value in changed if field.is_set(value)]
+
+
+@cache
+def _layout(model: type[Model]) -> tuple[list[Field], list[Any]]:
+    fields = list(fields_of(model).values())
+    return fields, [field.default for field in fields]
 
 
 def set_fields(model: Model) -> list[str]:

@@ -2,9 +2,9 @@
 
 import math
 import re
+from collections.abc import Callable
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, ROUND_UP, Context, Decimal
 from fractions import Fraction
-from functools import lru_cache
 
 from kubeverdict.values.integers import wrap
 
@@ -14,11 +14,8 @@ _QUANTITY = re.compile(
 )
 _POWERS_OF_TEN = {"n": -9, "u": -6, "m": -3, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
 _POWERS_OF_TWO = {"Ki": 10, "Mi": 20, "Gi": 30, "Ti": 40, "Pi": 50, "Ei": 60}
-_THOUSANDTHS = {"m": 1, "": 10**3, "k": 10**6, "M": 10**9, "G": 10**12} | {
-    suffix: 1000 << bits for suffix, bits in _POWERS_OF_TWO.items()
-}
 _LARGEST_BINARY = Decimal(2**63 - 1)
-_LONGEST_ROUND = len("999999Mi")
+_LONGEST_KEPT, _MOST_KEPT = 16, 4096
 _BOUND = Decimal("1e24")
 _NANO = Decimal("1e-9")
 _MILLI = Decimal("1e-3")
@@ -76,27 +73,25 @@ def amount_of(text: str) -> Decimal:
 def exceeds(first: str, second: str) -> bool:
     """For quantities that have been decoded."""
     if is_round(first) and is_round(second):
-        return _thousandths(first) > _thousandths(second)
+        return in_thousandths(first) > in_thousandths(second)
     return amount_of(first) > amount_of(second)
 
 
-def in_thousandths(quantity: str | Decimal) -> int:
-    """Rounded up, and held to a bound that is far beyond any real amount."""
-    if isinstance(quantity, str):
-        if len(quantity) <= _LONGEST_ROUND and (usual := _if_round(quantity)) is not None:
-            return usual
-        quantity = amount_of(quantity)
-    return math.ceil(_EXACT.scaleb(max(min(quantity, _BOUND), -_BOUND), 3))
+class _Thousandths(dict[str | Decimal, int]):
+    """The same few amounts are met all the time, so the short ones are kept."""
+
+    def __missing__(self, quantity: str | Decimal) -> int:
+        amount = amount_of(quantity) if isinstance(quantity, str) else quantity
+        thousandths = math.ceil(_EXACT.scaleb(max(min(amount, _BOUND), -_BOUND), 3))
+        if isinstance(quantity, str) and len(quantity) <= _LONGEST_KEPT:
+            if len(self) >= _MOST_KEPT:
+                self.clear()
+            self[quantity] = thousandths
+        return thousandths
 
 
-@lru_cache(maxsize=4096)
-def _if_round(text: str) -> int | None:
-    return _thousandths(text) if is_round(text) else None
-
-
-def _thousandths(text: str) -> int:
-    digits = text.rstrip("KMGimk")
-    return int(digits) * _THOUSANDTHS[text[len(digits) :]]
+in_thousandths: Callable[[str | Decimal], int] = _Thousandths().__getitem__
+"""Rounded up, and held to a bound that is far beyond any real amount."""
 
 
 def add(first: Decimal, second: Decimal) -> Decimal:

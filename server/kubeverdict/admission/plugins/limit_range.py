@@ -1,14 +1,16 @@
 """LimitRanger: a namespace's default requests and limits, and its bounds on them."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from operator import gt, lt
 
-from kubeverdict.admission.demand import Thousandths, demand_of, thousandths_of
+from msgspec import Struct
+
+from kubeverdict.admission.demand import Amounts, demand_of
 from kubeverdict.admission.request import Request
 from kubeverdict.admission.wording import with_note, with_origin
-from kubeverdict.budget import prices
+from kubeverdict.budget import Budget, prices
 from kubeverdict.findings import Violation
-from kubeverdict.findings.paths import Path, key, place_of
+from kubeverdict.findings.paths import key, place_of
 from kubeverdict.findings.reasons import FORBIDDEN, INVALID, REQUIRED
 from kubeverdict.findings.rule import AdmissionRule
 from kubeverdict.findings.wording import quote
@@ -52,24 +54,25 @@ RATIO = AdmissionRule(
     "A limit is within a LimitRange's maxLimitRequestRatio of its request.",
 )
 
-_Amounts = dict[str, Thousandths]
-"""The requests and the limits."""
-
 
 def add_defaults(request: Request) -> tuple[()]:
     """Between two ranges, kube-apiserver goes by chance. Within one, the last item counts."""
-    containers = each_container(request.obj.spec) if request.old is None else ()
-    for name, limit_range in request.every("LimitRange", request.namespace):
-        origin = f"the LimitRange {quote(name)}"
-        items = [item for item in reversed(limit_range.spec.limits) if item.type == "Container"]
-        for item in items:
-            for side, defaults in (("limits", item.default), ("requests", item.default_request)):
-                for path, container in request.context.budget.over(containers, 1 + len(defaults)):
+    if request.old is not None:
+        return ()
+    for range_name, limit_range in request.every("LimitRange", request.namespace):
+        containers, origin = each_container(request.obj.spec), f"the LimitRange {quote(range_name)}"
+        for item in reversed(limit_range.spec.limits):
+            if item.type != "Container":
+                continue
+            price = 1 + len(item.default) + len(item.default_request)
+            for path, container in request.context.budget.over(containers, price):
+                for side, defaults in ("limits", item.default), ("requests", item.default_request):
                     stated = getattr(container.resources, side)
-                    if missing := [each for each in defaults if each not in stated]:
+                    for name in defaults:
+                        if name not in stated:
+                            request.added["spec", *path, "resources", side, name] = origin
+                    if defaults:
                         setattr(container.resources, side, {**defaults, **stated})
-                        holder = ("spec", *place_of(path), "resources", side)
-                        request.added |= {(*holder, each): origin for each in missing}
     return ()
 
 
@@ -89,71 +92,91 @@ def blame_defaults(fault: Violation, request: Request) -> Violation:
 
 
 def check_pod(request: Request) -> Iterator[Violation]:
-    spec, release = request.obj.spec, request.context.release
+    spec, budget, release = request.obj.spec, request.context.budget, request.context.release
     if request.old is not None:
         return
-    for name, item in _items(request, "Container"):
-        for path, container in each_container(spec):
-            here = ("spec", *path, "resources")
-            amounts = _amounts(container.resources, "requests", "limits")
-            for refusal in _check(item, amounts, here, request, range=name, holder="container"):
-                yield with_origin(refusal, request.added)
-    for name, item in _items(request, "Pod"):
-        request.context.budget.spend(prices.ITEM * len(each_container(spec)))
-        amounts = {side: demand_of(spec, side, release) for side in ("requests", "limits")}
-        for refusal in _check(
-            item, amounts, ("spec", "resources"), request, range=name, holder="Pod"
-        ):
-            if not spec.resources:
-                refusal.path = ("spec", "containers")
-            yield refusal
+    for name, item in _items(request):
+        if item.type == "Container":
+            for path, container in each_container(spec):
+                own = container.resources
+                bounded = _Bounded(name, "container", own.requests, own.limits)
+                for refusal in bounded.check(item, budget):
+                    yield with_origin(refusal.under("spec", *path, "resources"), request.added)
+        elif item.type == "Pod":
+            budget.spend(prices.ITEM * len(each_container(spec)))
+            requests, limits = (demand_of(spec, side, release) for side in ("requests", "limits"))
+            for refusal in _Bounded(name, "Pod", requests, limits).check(item, budget):
+                refusal.path = ("resources", *refusal.path) if spec.resources else ("containers",)
+                yield refusal.under("spec")
 
 
 def check_claim(request: Request) -> Iterator[Violation]:
     """A claim's limits are passed over, so its request stands for both."""
     if request.old is not None and request.old.metadata.deletion_timestamp is not None:
         return
-    amounts, here = _amounts(request.obj.spec.resources, "requests"), ("spec", "resources")
-    for name, item in _items(request, "PersistentVolumeClaim"):
-        yield from _check(item, amounts, here, request, range=name, holder="claim")
+    for name, item in _items(request):
+        if item.type == "PersistentVolumeClaim":
+            claim = _Bounded(name, "claim", request.obj.spec.resources.requests, None)
+            for refusal in claim.check(item, request.context.budget):
+                yield refusal.under("spec", "resources")
 
 
-def _items(request: Request, type: str) -> Iterator[tuple[str, LimitRangeItem]]:
-    for name, limit_range in request.every("LimitRange", request.namespace):
-        for item in request.context.budget.over(limit_range.spec.limits, 1):
-            if item.type == type:
-                yield name, item
+def _items(request: Request) -> list[tuple[str, LimitRangeItem]]:
+    return [
+        (name, item)
+        for name, limit_range in request.every("LimitRange", request.namespace)
+        for item in request.context.budget.over(limit_range.spec.limits, 1)
+    ]
 
 
-def _amounts(resources: Any, *sides: str) -> _Amounts:
-    return {side: thousandths_of(getattr(resources, side)) for side in sides}
+class _Bounded(Struct):
+    """A container, a Pod or a claim, before one LimitRange."""
 
+    range_name: str
+    holder: str
+    requests: Amounts
+    limits: Amounts | None
 
-def _check(
-    item: LimitRangeItem, amounts: _Amounts, here: Path, request: Request, **facts: str
-) -> Iterator[Violation]:
-    def at(rule: AdmissionRule, side: str, name: str, **more: str) -> Violation:
-        return rule.at(*here, side, key(name), name=name, side=side[:-1], **facts, **more)
+    def check(self, item: LimitRangeItem, budget: Budget) -> Iterator[Violation]:
+        ratios = item.max_limit_request_ratio
+        budget.spend(prices.ITEM * (1 + len(item.min) + len(item.max) + len(ratios)))
+        sides = ("requests",) if self.limits is None else ("requests", "limits")
+        if item.min:
+            yield from self._check_bounds(BELOW_MIN, item.min, lt, sides)
+        if item.max:
+            yield from self._check_bounds(ABOVE_MAX, item.max, gt, sides[::-1])
+        if ratios and self.limits is not None:
+            yield from self._check_ratios(ratios, self.limits)
 
-    ratios = item.max_limit_request_ratio if "limits" in amounts else {}
-    request.context.budget.spend(prices.ITEM * (1 + len(item.min) + len(item.max) + len(ratios)))
-    sides = list(amounts)
-    for rule, bounds, sign in ((BELOW_MIN, item.min, -1), (ABOVE_MAX, item.max, 1)):
-        for name, bound in sorted(bounds.items()) if bounds else ():
-            needed, *others = sides[::-sign]
-            if name not in amounts[needed]:
-                yield at(UNSTATED, needed, name, above="")
-                continue
-            for side in (needed, *others):
-                amount = amounts[side].get(name)
-                if amount is not None and sign * (amount - in_thousandths(bound)) > 0:
-                    yield at(rule, side, name, amount=spelt_thousandths(name, amount), bound=bound)
+    def _check_bounds(
+        self,
+        rule: AdmissionRule,
+        bounds: Amounts,
+        is_beyond: Callable[[int, int], bool],
+        sides: Sequence[str],
+    ) -> Iterator[Violation]:
+        """The first of the `sides` has to be stated."""
+        for name, bound in sorted(bounds.items()):
+            for side in sides:
+                if (stated := getattr(self, side).get(name)) is None:
+                    if side == sides[0]:
+                        yield self._at(UNSTATED, side, name, above="")
+                        break
+                elif is_beyond(amount := in_thousandths(stated), in_thousandths(bound)):
+                    spelt = spelt_thousandths(name, amount)
+                    yield self._at(rule, side, name, amount=spelt, bound=bound)
                     break
-    for name, bound in sorted(ratios.items()):
-        asked, limit = amounts["requests"].get(name), amounts["limits"].get(name)
-        if not (asked and limit):
-            yield at(UNSTATED, "limits" if asked else "requests", name, above=" above 0")
-        elif float(limit) / float(asked) * 1000 > in_thousandths(bound):  # As Go rounds it.
-            shown = {"request": asked, "limit": limit}
-            spelt = {side: spelt_thousandths(name, amount) for side, amount in shown.items()}
-            yield at(RATIO, "limits", name, bound=bound, **spelt)
+
+    def _check_ratios(self, ratios: Amounts, limits: Amounts) -> Iterator[Violation]:
+        for name, bound in sorted(ratios.items()):
+            asked, limit = (in_thousandths(each.get(name, "0")) for each in (self.requests, limits))
+            if not (asked and limit):
+                yield self._at(UNSTATED, "limits" if asked else "requests", name, above=" above 0")
+            elif float(limit) / float(asked) * 1000 > in_thousandths(bound):  # As Go rounds it.
+                shown = {"request": asked, "limit": limit}
+                spelt = {side: spelt_thousandths(name, amount) for side, amount in shown.items()}
+                yield self._at(RATIO, "limits", name, bound=bound, **spelt)
+
+    def _at(self, rule: AdmissionRule, side: str, name: str, **facts: object) -> Violation:
+        whose = {"range": self.range_name, "holder": self.holder}
+        return rule.at(side, key(name), name=name, side=side[:-1], **whose, **facts)

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import compress
-from operator import attrgetter, is_not
+from operator import attrgetter, is_not, le
 from typing import Any
 
 from kubeverdict.findings import Rule, Violation
@@ -13,7 +13,7 @@ from kubeverdict.findings.wording import did_you_mean, either
 from kubeverdict.models.base import Model
 from kubeverdict.models.schema import fields_of
 from kubeverdict.validators.common import names
-from kubeverdict.validators.common.tables import FIELD_REQUIRED, Check
+from kubeverdict.validators.common.tables import FIELD_REQUIRED, Check, Condition
 
 FIELD_FORBIDDEN = Rule(
     "field.forbidden",
@@ -89,8 +89,7 @@ MAX_INT32 = 2**31 - 1
 
 
 def _formatted(rule: names.FormatRule) -> Check:
-    matches = rule.format.matches
-    return lambda value, _: () if matches(value) else rule.check(value)
+    return Condition(rule.format.matches, lambda value: rule.check(value)[0])
 
 
 dns_label = _formatted(DNS_LABEL_FORMAT)
@@ -109,21 +108,19 @@ def relative_path(path: str, _: object) -> tuple[Violation, ...]:
 
 def matching(matches: Callable[[str], object], format: str) -> Check:
     """`format` follows "must be" in the message."""
-    return lambda value, _: () if matches(value) else (VALUE_FORMAT.at(format=format, value=value),)
+    return Condition(matches, lambda value: VALUE_FORMAT.at(format=format, value=value))
 
 
 def one_of(*choices: str, empty_is_missing: bool = False) -> Check:
     listed = either(filter(None, choices))
 
-    def check(value: str, _: object) -> tuple[Violation, ...]:
-        if value in choices:
-            return ()
+    def fault(value: str) -> Violation:
         if empty_is_missing and not value:
-            return (FIELD_REQUIRED.at(advice=f"write {listed}"),)
+            return FIELD_REQUIRED.at(advice=f"write {listed}")
         hint = did_you_mean(value, choices) if len(choices) > 2 else ""
-        return (VALUE_KNOWN.at(choices=listed, value=value, hint=hint),)
+        return VALUE_KNOWN.at(choices=listed, value=value, hint=hint)
 
-    return check
+    return Condition(frozenset(choices).__contains__, fault)
 
 
 def required_choice(*choices: str) -> Check:
@@ -134,13 +131,8 @@ def required_choice(*choices: str) -> Check:
 def between(least: int, most: int | None = None, hint: str = "") -> Check:
     range = f"at least {least:,}" if most is None else f"from {least:,} to {most:,}"
     facts = {"range": range, "hint": hint and f"; {hint}"}
-
-    def check(value: int, _: object) -> tuple[Violation, ...]:
-        if least <= value and (most is None or value <= most):
-            return ()
-        return (NUMBER_RANGE.at(value=value, **facts),)
-
-    return check
+    holds = partial(le, least) if most is None else lambda value: least <= value <= most
+    return Condition(holds, lambda value: NUMBER_RANGE.at(value=value, **facts))
 
 
 not_negative = between(0)

@@ -10,7 +10,6 @@ from kubeverdict.findings.reasons import REQUIRED
 from kubeverdict.models.base import NO_ENTRIES, Model
 from kubeverdict.models.compiling import Source, nested
 from kubeverdict.models.schema import Field, fields_of
-from kubeverdict.validators.common.context import Context
 
 FIELD_REQUIRED = Rule(
     "field.required",
@@ -26,6 +25,16 @@ _C = TypeVar("_C", bound=Check)
 INLINED = ""
 """In place of a field's name, for a check of what the model inlines. It gets the model itself."""
 _GUARDS: dict[Check, list[str]] = {}
+
+
+class Condition:
+    """A check of one plain value. A table calls `holds` itself, which is mostly built in."""
+
+    def __init__(self, holds: Callable[[Any], object], fault: Callable[[Any], Violation]) -> None:
+        self.holds, self.fault = holds, fault
+
+    def __call__(self, value: Any, _: object) -> tuple[Violation, ...]:
+        return () if self.holds(value) else (self.fault(value),)
 
 
 class Row(NamedTuple):
@@ -85,19 +94,22 @@ class Table:
             for name in names.split(" ")
         }
 
-    def adapted(self, model: type[Model], rows: Mapping[str, Check | Row] = NO_ENTRIES) -> "Table":
-        """For another model that has the same fields. `rows` add to its own, or replace them."""
-        return Table(model, {**self._rows, **rows}, *self._spanning)
+    def adapted(
+        self, model: type[Model], rows: Mapping[str, Check | Row] = NO_ENTRIES, *spanning: Check
+    ) -> "Table":
+        """For a model that has the same fields. `rows` add to its own, or replace them."""
+        return Table(model, {**self._rows, **rows}, *self._spanning, *spanning)
 
-    def __call__(self, model: Any, context: Context) -> Iterator[Violation]:
+    def __call__(self, model: Any, context: Any) -> Iterator[Violation]:
+        """The context has a `budget`, and whatever the checks need."""
         return self.run(model, context)
 
     @cached_property
-    def run(self) -> Callable[[Any, Context], Iterator[Violation]]:
+    def run(self) -> Callable[[Any, Any], Iterator[Violation]]:
         """The table as straight-line code, written when it is first needed."""
         source, name = Source(), f"check_{self._model.__name__}"
         source.define(f"{name}(model, context)", [*self._statements(source), "return; yield"])
-        run: Callable[[Any, Context], Iterator[Violation]] = source.compile(name)
+        run: Callable[[Any, Any], Iterator[Violation]] = source.compile(name)
         return run
 
     def _statements(self, source: Source) -> Iterator[str]:
@@ -137,14 +149,20 @@ def _check_field(field: Field, row: Row, check: Check, source: Source) -> list[s
     value, step = f"model.{field.name}", _step(field, row, source)
     if field.is_nullable and row.always:
         value = f"({value} or {source.name_of(field.value_type)}())"
-    call = _callable(check, source)
     if not field.is_list:
-        return [f"for found in {call}({value}, context): yield found.under({step})"]
+        return [_check_value(value, step, check, source)]
     index = "index" if row.indexed else f"{source.name_of(pointer_only)}(index)"
     return nested(
         f"for index, item in enumerate(context.budget.over({value}, {prices.ITEM})):",
-        [f"for found in {call}(item, context): yield found.under({step}, {index})"],
+        [_check_value("item", f"{step}, {index}", check, source)],
     )
+
+
+def _check_value(value: str, path: str, check: Check, source: Source) -> str:
+    if isinstance(check, Condition):
+        holds, fault = source.name_of(check.holds), source.name_of(check.fault)
+        return f"if not {holds}({value}): yield {fault}({value}).under({path})"
+    return f"for found in {_callable(check, source)}({value}, context): yield found.under({path})"
 
 
 def _step(field: Field, row: Row, source: Source) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from kubeverdict.findings import Rule, Violation
-from kubeverdict.findings.paths import Path, pointer_only
+from kubeverdict.findings.paths import pointer_only
 from kubeverdict.findings.reasons import DUPLICATE, FORBIDDEN, INVALID, NOT_FOUND, REQUIRED
 from kubeverdict.models.core_v1 import Container, PodResourceClaim, PodSpec, ResourceClaim
 from kubeverdict.validators.common.context import Context
@@ -107,7 +107,7 @@ def containers_of(spec: PodSpec) -> list[tuple[str, Sequence[Container]]]:
     return lists
 
 
-def each_container(spec: PodSpec) -> list[tuple[Path, Container]]:
+def each_container(spec: PodSpec) -> list[tuple[tuple[str, int], Container]]:
     return [
         ((field, index), container)
         for field, containers in containers_of(spec)

@@ -169,11 +169,11 @@ def _check_amounts(
                     renamed("limits", "requests", name), name=name, request=request
                 )
         elif request != (limit := limits[name]):
-            facts = {"name": name, "request": request, "limit": limit}
-            if not can_overcommit(name) and amount_of(request) != amount_of(limit):
-                yield REQUEST_NOT_LIMIT.at("requests", pointer_only(name), **facts)
-            elif exceeds(request, limit):
-                yield REQUEST_OVER_LIMIT.at("requests", pointer_only(name), **facts)
+            is_exact = name not in BASIC and not can_overcommit(name)
+            if amount_of(request) != amount_of(limit) if is_exact else exceeds(request, limit):
+                rule = REQUEST_NOT_LIMIT if is_exact else REQUEST_OVER_LIMIT
+                facts = {"name": name, "request": request, "limit": limit}
+                yield rule.at("requests", pointer_only(name), **facts)
     names = {*limits, *requests}
     if names.isdisjoint(("cpu", "memory")) and any(map(is_pages, names)):
         yield HUGE_PAGES_ALONE.at()

@@ -79,8 +79,8 @@ def check_fields_of_os(spec: PodSpec, context: PodContext) -> Iterator[Violation
         return
     paths: list[Path] = [(field,) for field in set_fields(spec)]
     paths += [("securityContext", field) for field in set_fields(spec.security_context)]
-    for path, container in each_container(spec):
-        paths += [(*path, "securityContext", f) for f in set_fields(container.security_context)]
+    for place, container in each_container(spec):
+        paths += [(*place, "securityContext", f) for f in set_fields(container.security_context)]
     if spec.security_context.supplemental_groups == []:
         paths.append(("securityContext", "supplementalGroups"))
     for path in paths:

@@ -1,11 +1,9 @@
 """PodSecurity: a Pod meets the level of the Pod Security Standards that its namespace asks for."""
 
 from collections.abc import Iterator
-from functools import cache
 
 from kubeverdict.admission.plugins.pod_security import baseline, restricted
 from kubeverdict.admission.plugins.pod_security.policy import (
-    Check,
     Policy,
     Subject,
     label_faults,
@@ -13,16 +11,11 @@ from kubeverdict.admission.plugins.pod_security.policy import (
 )
 from kubeverdict.admission.request import Request
 from kubeverdict.admission.wording import as_warning
-from kubeverdict.budget import prices
 from kubeverdict.findings import Violation
 from kubeverdict.models.core_v1 import Pod
 from kubeverdict.validators.pods.claims import each_container
 
-_CHECKS: dict[str, tuple[Check, ...]] = {
-    "privileged": (),
-    "baseline": baseline.CHECKS,
-    "restricted": (*baseline.CHECKS, *restricted.CHECKS),
-}
+_SPEC_AT = {"baseline": baseline.SPEC, "restricted": restricted.SPEC}
 
 
 def check_pod(request: Request) -> Iterator[Violation]:
@@ -44,18 +37,15 @@ def check_labels(request: Request) -> list[Violation]:
 
 
 def _faults(request: Request, policy: Policy) -> list[Violation]:
-    if not (checks := _checks_of(policy.level, policy.minor)):
+    if policy.level == "privileged":
         return []
-    request.context.budget.spend(prices.ITEM * len(checks))
-    pod = Subject(request.obj)
-    return [fault for check in checks for fault in check.run(pod, policy)]
-
-
-@cache
-def _checks_of(level: str, minor: int) -> list[Check]:
-    checks = [each for each in _CHECKS[level] if each.since <= minor]
-    replaced = {each.replaces for each in checks}
-    return [each for each in checks if each.run not in replaced]
+    pod, faults = request.obj, []
+    subject = Subject(policy, pod.spec, request.context.budget)
+    if annotations := pod.metadata.annotations:
+        found = baseline.check_annotations(annotations, subject)
+        faults += [fault.under("metadata", "annotations") for fault in found]
+    found = _SPEC_AT[policy.level](pod.spec, subject)
+    return faults + [fault.under("spec") for fault in found]
 
 
 def _images(pod: Pod) -> list[str]:

@@ -1,16 +1,14 @@
 """The level `baseline`: no known way to the host."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from kubeverdict.admission.plugins.pod_security.policy import (
-    Check,
-    Policy,
-    Subject,
-    rule,
-)
-from kubeverdict.findings import Violation
+from kubeverdict.admission.plugins.pod_security.policy import Subject, rule
+from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import key
+from kubeverdict.models import core_v1
+from kubeverdict.validators.common.tables import Check, Rows, Table
 from kubeverdict.validators.pods.annotations import APP_ARMOR_PREFIX, POD_SECCOMP, SECCOMP_PREFIX
+from kubeverdict.validators.pods.claims import each_container
 
 APP_ARMOR = rule(
     "app_armor_profile",
@@ -94,133 +92,119 @@ _SYSCTLS = {"kernel.shm_rmid_forced": 0} | {
     for name in names.split()
 }
 SECCOMP_FIELDS_SINCE = 19
+_HOST_PROBES_SINCE = 34
 _USER_NAMESPACES_SINCE = 35
 
 
-def is_root_harmless(pod: Subject, policy: Policy) -> bool:
+def is_root_harmless(pod: Subject) -> bool:
     """In a user namespace, root is nobody on the host."""
-    return pod.spec.host_users is False and policy.minor >= _USER_NAMESPACES_SINCE
+    return pod.spec.host_users is False and pod.policy.minor >= _USER_NAMESPACES_SINCE
 
 
-def _app_armor(pod: Subject, policy: Policy) -> Iterator[Violation]:
-    for path, context in pod.contexts:
-        if (type := context.app_armor_profile.type) == "Unconfined":
-            yield APP_ARMOR.at(*path, "appArmorProfile", "type", policy=policy, profile=type)
-    for name, value in sorted(pod.metadata.annotations.items()):
+def check_annotations(annotations: Mapping[str, str], pod: Subject) -> Iterator[Violation]:
+    for name, value in sorted(annotations.items()):
         if name.startswith(APP_ARMOR_PREFIX) and not _confines(value, ""):
-            yield APP_ARMOR.at("metadata", "annotations", key(name), policy=policy, profile=value)
-
-
-def check_seccomp(pod: Subject, policy: Policy) -> Iterator[Violation]:
-    if policy.minor >= SECCOMP_FIELDS_SINCE:
-        for path, context in pod.contexts:
-            if (type := context.seccomp_profile.type) == "Unconfined":
-                yield SECCOMP.at(*path, "seccompProfile", "type", policy=policy, profile=type)
-        return
-    for name in (POD_SECCOMP, *(SECCOMP_PREFIX + each.name for _, each in pod.containers)):
-        value = pod.metadata.annotations.get(name)
-        if value is not None and not _confines(value, "docker/default"):
-            yield SECCOMP.at("metadata", "annotations", key(name), policy=policy, profile=value)
+            yield pod.breaks(APP_ARMOR, key(name), profile=value)
+    if pod.policy.minor < SECCOMP_FIELDS_SINCE:
+        containers = each_container(pod.spec)
+        for name in (POD_SECCOMP, *(SECCOMP_PREFIX + each.name for _, each in containers)):
+            if name in annotations and not _confines(annotations[name], "docker/default"):
+                yield pod.breaks(SECCOMP, key(name), profile=annotations[name])
 
 
 def _confines(annotation: str, also: str) -> bool:
     return annotation in ("runtime/default", also) or annotation.startswith("localhost/")
 
 
-def check_capabilities(pod: Subject, policy: Policy) -> Iterator[Violation]:
-    for path, context in pod.container_contexts:
-        for index, name in enumerate(context.capabilities.add):
-            if name not in _CAPABILITIES:
-                meant = name.upper().removeprefix("CAP_")
-                hint = f", or write {meant}" if meant in _CAPABILITIES else ""
-                here = (*path, "capabilities", "add", index)
-                yield CAPABILITIES.at(*here, policy=policy, name=name, hint=hint)
+def _app_armor(profile: core_v1.AppArmorProfile, pod: Subject) -> Iterator[Violation]:
+    if profile.type == "Unconfined":
+        yield pod.breaks(APP_ARMOR, "type", profile=profile.type)
 
 
-def _host_namespaces(pod: Subject, policy: Policy) -> Iterator[Violation]:
-    spec = pod.spec
-    shared = {"hostNetwork": spec.host_network, "hostPID": spec.host_pid, "hostIPC": spec.host_ipc}
-    return (HOST_NAMESPACES.at("spec", field, policy=policy) for field in shared if shared[field])
+def _seccomp(profile: core_v1.SeccompProfile, pod: Subject) -> Iterator[Violation]:
+    if profile.type == "Unconfined" and pod.policy.minor >= SECCOMP_FIELDS_SINCE:
+        yield pod.breaks(SECCOMP, "type", profile=profile.type)
 
 
-def check_host_paths(pod: Subject, policy: Policy) -> Iterator[Violation]:
-    for index, volume in enumerate(pod.spec.volumes):
-        if volume.host_path:
-            yield HOST_PATH.at("spec", "volumes", index, "hostPath", policy=policy)
+def check_capabilities(capabilities: core_v1.Capabilities, pod: Subject) -> Iterator[Violation]:
+    for index, name in enumerate(capabilities.add):
+        if name not in _CAPABILITIES:
+            meant = name.upper().removeprefix("CAP_")
+            hint = f", or write {meant}" if meant in _CAPABILITIES else ""
+            yield pod.breaks(CAPABILITIES, "add", index, name=name, hint=hint)
 
 
-def _host_ports(pod: Subject, policy: Policy) -> Iterator[Violation]:
+def _host_port(port: int, pod: Subject) -> Iterator[Violation]:
     why = " (with hostNetwork, every port is one)" if pod.spec.host_network else ""
-    for path, container in pod.containers:
-        for index, port in enumerate(container.ports):
-            if port.host_port:
-                here = (*path, "ports", index, "hostPort")
-                yield HOST_PORTS.at(*here, policy=policy, port=port.host_port, why=why)
+    yield pod.breaks(HOST_PORTS, port=port, why=why)
 
 
-def _host_probes(pod: Subject, policy: Policy) -> Iterator[Violation]:
-    for path, container in pod.containers:
-        for field, handler in (
-            (("livenessProbe",), container.liveness_probe),
-            (("readinessProbe",), container.readiness_probe),
-            (("startupProbe",), container.startup_probe),
-            (("lifecycle", "postStart"), container.lifecycle.post_start),
-            (("lifecycle", "preStop"), container.lifecycle.pre_stop),
-        ):
-            if handler.http_get.host or handler.tcp_socket.host:
-                action = "httpGet" if handler.http_get.host else "tcpSocket"
-                yield HOST_PROBES.at(*path, *field, action, "host", policy=policy)
+def _handler(
+    handler: core_v1.Probe | core_v1.LifecycleHandler, pod: Subject
+) -> Iterator[Violation]:
+    if (
+        handler.http_get.host or handler.tcp_socket.host
+    ) and pod.policy.minor >= _HOST_PROBES_SINCE:
+        yield pod.breaks(HOST_PROBES, "httpGet" if handler.http_get.host else "tcpSocket", "host")
 
 
-def _privileged(pod: Subject, policy: Policy) -> Iterator[Violation]:
-    for path, context in pod.container_contexts:
-        if context.privileged:
-            yield PRIVILEGED.at(*path, "privileged", policy=policy)
+def _proc_mount(mount: str, pod: Subject) -> Iterator[Violation]:
+    if mount != "Default" and (pod.policy.level == "restricted" or not is_root_harmless(pod)):
+        yield pod.breaks(PROC_MOUNT)
 
 
-def _proc_mount(pod: Subject, policy: Policy) -> Iterator[Violation]:
-    if policy.level == "restricted" or not is_root_harmless(pod, policy):
-        for path, context in pod.container_contexts:
-            if context.proc_mount not in (None, "Default"):
-                yield PROC_MOUNT.at(*path, "procMount", policy=policy)
+def _se_linux(options: core_v1.SELinuxOptions, pod: Subject) -> Iterator[Violation]:
+    is_allowed = _SE_LINUX_TYPES.get(options.type, pod.policy.minor + 1) <= pod.policy.minor
+    type = "" if is_allowed else options.type
+    for field, value in (("type", type), ("user", options.user), ("role", options.role)):
+        if value:
+            yield pod.breaks(SE_LINUX, field, field=field, value=value)
 
 
-def _se_linux(pod: Subject, policy: Policy) -> Iterator[Violation]:
-    for path, context in pod.contexts:
-        if options := context.se_linux_options:
-            is_allowed = _SE_LINUX_TYPES.get(options.type, policy.minor + 1) <= policy.minor
-            type = "" if is_allowed else options.type
-            for field, value in (("type", type), ("user", options.user), ("role", options.role)):
-                if value:
-                    here = (*path, "seLinuxOptions", field)
-                    yield SE_LINUX.at(*here, policy=policy, field=field, value=value)
+def _sysctl(sysctl: core_v1.Sysctl, pod: Subject) -> Iterator[Violation]:
+    if (since := _SYSCTLS.get(sysctl.name)) is None or since > pod.policy.minor:
+        yield pod.breaks(
+            SYSCTLS, "name", name=sysctl.name, before=f" before v1.{since}" if since else ""
+        )
 
 
-def _sysctls(pod: Subject, policy: Policy) -> Iterator[Violation]:
-    for index, sysctl in enumerate(pod.spec.security_context.sysctls):
-        if (since := _SYSCTLS.get(sysctl.name)) is None or since > policy.minor:
-            here = ("spec", "securityContext", "sysctls", index, "name")
-            before = f" before v1.{since}" if since else ""
-            yield SYSCTLS.at(*here, policy=policy, name=sysctl.name, before=before)
+def _refused_by(rule: Rule) -> Check:
+    return lambda value, pod: (pod.breaks(rule),) if value else ()
 
 
-def _host_process(pod: Subject, policy: Policy) -> Iterator[Violation]:
-    for path, context in pod.contexts:
-        if context.windows_options.host_process:
-            yield HOST_PROCESS.at(*path, "windowsOptions", "hostProcess", policy=policy)
-
-
-CHECKS: tuple[Check, ...] = (
-    Check(_app_armor),
-    Check(check_capabilities),
-    Check(_host_namespaces),
-    Check(check_host_paths),
-    Check(_host_ports),
-    Check(_host_probes, since=34),
-    Check(_privileged),
-    Check(_proc_mount),
-    Check(_se_linux),
-    Check(check_seccomp),
-    Check(_sysctls),
-    Check(_host_process),
+_OF_BOTH: Rows = {
+    "appArmorProfile": _app_armor,
+    "seccompProfile": _seccomp,
+    "seLinuxOptions": _se_linux,
+    "windowsOptions": Table(
+        core_v1.WindowsSecurityContextOptions, {"hostProcess": _refused_by(HOST_PROCESS)}
+    ),
+}
+POD_CONTEXT = Table(core_v1.PodSecurityContext, {**_OF_BOTH, "sysctls": _sysctl})
+CONTAINER_CONTEXT = Table(
+    core_v1.SecurityContext,
+    {
+        **_OF_BOTH,
+        "capabilities": check_capabilities,
+        "privileged": _refused_by(PRIVILEGED),
+        "procMount": _proc_mount,
+    },
+)
+CONTAINER = Table(
+    core_v1.Container,
+    {
+        "ports": Table(core_v1.ContainerPort, {"hostPort": _host_port}),
+        "livenessProbe readinessProbe startupProbe": _handler,
+        "lifecycle": Table(core_v1.Lifecycle, {"postStart preStop": _handler}),
+        "securityContext": CONTAINER_CONTEXT,
+    },
+)
+SPEC = Table(
+    core_v1.PodSpec,
+    {
+        "containers initContainers ephemeralContainers": CONTAINER,
+        "hostNetwork hostPID hostIPC": _refused_by(HOST_NAMESPACES),
+        "securityContext": POD_CONTEXT,
+        "volumes": Table(core_v1.Volume, {"hostPath": _refused_by(HOST_PATH)}),
+    },
 )

@@ -1,18 +1,18 @@
 """A namespace's Pod Security labels, and what the checks share."""
 
 import re
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from kubeverdict.admission.request import Request
+from kubeverdict.budget import Budget
 from kubeverdict.findings import Rule, Violation
-from kubeverdict.findings.paths import Path, key
+from kubeverdict.findings.paths import Step, key
 from kubeverdict.findings.reasons import FORBIDDEN, INVALID
 from kubeverdict.findings.rule import AdmissionRule
 from kubeverdict.findings.wording import either, quote
-from kubeverdict.models.core_v1 import Namespace, Pod
+from kubeverdict.models.core_v1 import Namespace, PodSpec
 from kubeverdict.releases.versions import minor_of
-from kubeverdict.validators.pods.claims import each_container
 from kubeverdict.values.names import POD_SECURITY_LEVELS
 
 LABEL = Rule(
@@ -23,10 +23,11 @@ LABEL = Rule(
 )
 
 _PREFIX = "pod-security.kubernetes.io/"
+_ENFORCE, _WARN = _PREFIX + "enforce", _PREFIX + "warn"
 _VERSION = re.compile(r"latest|v1\.(0|[1-9][0-9]{0,17})")
 
 
-class Policy(NamedTuple):
+class Policy(Struct, frozen=True):
     level: str
     minor: int
     """Of the version of the Standards."""
@@ -37,29 +38,15 @@ class Policy(NamedTuple):
         return f"Pod Security {self.level}, which the namespace {quote(self.namespace)} {self.how},"
 
 
-class Subject:
-    """A Pod, with the lists that most checks walk."""
+class Subject(Struct):
+    """What a check knows besides its field."""
 
-    __slots__ = ("container_contexts", "containers", "contexts", "metadata", "spec")
+    policy: Policy
+    spec: PodSpec
+    budget: Budget
 
-    def __init__(self, pod: Pod) -> None:
-        self.metadata, self.spec = pod.metadata, pod.spec
-        self.containers = [(("spec", *path), each) for path, each in each_container(pod.spec)]
-        self.container_contexts: list[tuple[Path, Any]] = [
-            ((*path, "securityContext"), each.security_context) for path, each in self.containers
-        ]
-        own = ("spec", "securityContext"), pod.spec.security_context
-        self.contexts: list[tuple[Path, Any]] = [own, *self.container_contexts]
-        """Each securityContext, whether it is stated or not."""
-
-
-_Run = Callable[[Subject, Policy], Iterable[Violation]]
-
-
-class Check(NamedTuple):
-    run: _Run
-    since: int = 0
-    replaces: _Run | None = None
+    def breaks(self, rule: Rule, *path: Step, **facts: object) -> Violation:
+        return rule.at(*path, policy=self.policy, **facts)
 
 
 def rule(name: str, template: str, summary: str) -> Rule:
@@ -76,17 +63,21 @@ def policies_of(request: Request) -> tuple[Policy, Policy]:
         assumed = Policy(request.pod_security or "privileged", newest, name, "is taken to enforce")
         return assumed, assumed
     labels = namespace.metadata.labels
+    level = labels.get(_ENFORCE, "privileged")
+    level = level if level in POD_SECURITY_LEVELS else "restricted"
+    minor = _minor(labels.get(f"{_ENFORCE}-version"), newest, newest)
+    enforced = Policy(level, minor, name, "enforces")
+    level = labels.get(_WARN, level)
+    level = level if level in POD_SECURITY_LEVELS else "privileged"
+    minor = _minor(labels.get(f"{_WARN}-version"), newest if _WARN in labels else minor, newest)
+    return enforced, Policy(level, minor, name, "warns of")
 
-    def read(mode: str, level: str, if_bad: str, minor: int, how: str) -> Policy:
-        level = labels.get(_PREFIX + mode, level)
-        if (version := labels.get(f"{_PREFIX}{mode}-version")) is not None:
-            match = _VERSION.fullmatch(version)
-            minor = min(int(match[1]), newest) if match and match[1] else newest
-        return Policy(level if level in POD_SECURITY_LEVELS else if_bad, minor, name, how)
 
-    enforced = read("enforce", "privileged", "restricted", newest, "enforces")
-    minor = newest if f"{_PREFIX}warn" in labels else enforced.minor
-    return enforced, read("warn", enforced.level, "privileged", minor, "warns of")
+def _minor(version: str | None, if_unstated: int, newest: int) -> int:
+    if version is None:
+        return if_unstated
+    match = _VERSION.fullmatch(version)
+    return min(int(match[1]), newest) if match and match[1] else newest
 
 
 def label_faults(namespace: Namespace) -> list[Violation]:

@@ -1,19 +1,19 @@
 """ResourceQuota: what an object adds fits into each quota of its namespace."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from msgspec.structs import replace
 
 from kubeverdict.admission.demand import has_own_resources
-from kubeverdict.admission.ledger import Usage
+from kubeverdict.admission.ledger import NOTHING, Usage
 from kubeverdict.admission.ownership import own_pods
-from kubeverdict.admission.plugins.quota.accounts import Accounts, bounds_of, is_new
+from kubeverdict.admission.plugins.quota.accounts import Accounts, is_new
 from kubeverdict.admission.plugins.quota.charges import concerns, field_charged, side_and_resource
 from kubeverdict.admission.plugins.quota.scopes import is_terminating
 from kubeverdict.admission.request import Request
 from kubeverdict.admission.wording import with_origin
 from kubeverdict.findings import Violation
-from kubeverdict.findings.paths import Path, key
+from kubeverdict.findings.paths import key
 from kubeverdict.findings.reasons import FORBIDDEN, REQUIRED
 from kubeverdict.findings.rule import AdmissionRule
 from kubeverdict.models.core_v1 import PersistentVolumeClaim, Pod, Service
@@ -51,10 +51,16 @@ def check(request: Request) -> Iterator[Violation]:
     if not _is_charged(request):
         return
     accounts = Accounts(request, request.holder)
-    yield from _check_countable(request, accounts)
+    names = accounts.about(request.obj)
+    for name in names:
+        quota, bounds = accounts.quotas[name], accounts.bounds[name]
+        if (uncounted := bounds.keys() - quota.status.used.keys()) and not is_new(quota):
+            yield from _check_counted(request, name, uncounted)
+        if isinstance(request.obj, Pod):
+            yield from _check_stated(request, name, bounds.keys() & _MUST_BE_STATED.keys())
     # The room for a workload's Pods and claims is judged for all its replicas at once.
     if not (request.by_controller and isinstance(request.obj, Pod | PersistentVolumeClaim)):
-        yield from _check_room(request, accounts)
+        yield from _check_room(request, accounts, names)
 
 
 def take(request: Request) -> None:
@@ -78,9 +84,9 @@ def _is_charged(request: Request) -> bool:
     return old is None or isinstance(old, PersistentVolumeClaim | Service)
 
 
-def _check_room(request: Request, accounts: Accounts) -> Iterator[Violation]:
-    usage, held = accounts.usage_of(request), _held(request, accounts)
-    for entry, amount in sorted(usage.items()):
+def _check_room(request: Request, accounts: Accounts, names: list[str]) -> Iterator[Violation]:
+    held = _held(request, accounts)
+    for entry, amount in sorted(accounts.charges(request, names)):
         if amount > (room := accounts.room(entry, held)) and amount > held[entry]:
             facts = accounts.facts(entry, room - held[entry], amount - held[entry])
             path = field_charged(request.obj, entry[1]) or ("metadata", "name")
@@ -93,31 +99,23 @@ def _held(request: Request, accounts: Accounts) -> Usage:
     if before := request.old or request.stored:
         return accounts.usage_of(replace(request, obj=before))
     has_pods = own_pods(request.obj, request.namespace, request.before, accounts.budget)
-    return accounts.usage_of(request) if has_pods else Usage()
+    return accounts.usage_of(request) if has_pods else NOTHING
 
 
-def _check_countable(request: Request, accounts: Accounts) -> Iterator[Violation]:
+def _check_counted(request: Request, quota: str, uncounted: Set[str]) -> Iterator[Violation]:
     assert request.api
-    for name, quota in accounts.about(request.obj):
-        for resource in sorted(bounds_of(quota)):
-            if not (resource in quota.status.used or is_new(quota)) and concerns(
-                resource, request.api
-            ):
-                yield UNCOUNTED.at("metadata", "namespace", quota=name, resource=resource)
-            if resource in _MUST_BE_STATED and isinstance(request.obj, Pod):
-                side, compute = _MUST_BE_STATED[resource]
-                for path in _containers_without(request, side, compute):
-                    here = ("spec", *path, "resources", side, key(compute))
-                    yield UNSTATED.at(*here, quota=name, resource=resource)
+    for resource in sorted(uncounted):
+        if concerns(resource, request.api):
+            yield UNCOUNTED.at("metadata", "namespace", quota=quota, resource=resource)
 
 
-def _containers_without(request: Request, side: str, name: str) -> list[Path]:
-    spec = request.obj.spec
-    if has_own_resources(spec, request.context.release):
-        return []
-    containers = request.context.budget.over(each_container(spec), 1)
-    return [
-        path
-        for path, each in containers
-        if name not in getattr(each.resources, side) and path[0] != "ephemeralContainers"
-    ]
+def _check_stated(request: Request, quota: str, resources: Set[str]) -> Iterator[Violation]:
+    spec, context = request.obj.spec, request.context
+    if not resources or has_own_resources(spec, context.release):
+        return
+    for path, container in context.budget.over(each_container(spec), len(resources)):
+        for resource in sorted(resources):
+            side, name = _MUST_BE_STATED[resource]
+            if name not in getattr(container.resources, side) and path[0] != "ephemeralContainers":
+                here = ("spec", *path, "resources", side, key(name))
+                yield UNSTATED.at(*here, quota=quota, resource=resource)

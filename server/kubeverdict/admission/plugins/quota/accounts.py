@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
-from kubeverdict.admission.ledger import Entry, Usage
+from kubeverdict.admission.ledger import NOTHING, Entry, Usage
 from kubeverdict.admission.plugins.quota.charges import charge_of
 from kubeverdict.admission.plugins.quota.scopes import is_in_scope
 from kubeverdict.admission.request import Request
@@ -19,48 +19,50 @@ def is_new(quota: ResourceQuota) -> bool:
     return not (quota.status.hard or was_stored(quota.metadata))
 
 
-def bounds_of(quota: ResourceQuota) -> Mapping[str, str]:
-    return quota.spec.hard if is_new(quota) else quota.status.hard
-
-
 class Accounts:
     """As they stand for one `holder` of a share."""
 
     def __init__(self, request: Request, holder: Hashable) -> None:
         self._request, self._holder = request, holder
-        self.quotas: dict[str, ResourceQuota] = dict(
-            request.every("ResourceQuota", request.namespace)
-        )
-        self._taken = (
-            request.ledger.taken(request.namespace, but=holder) if request.ledger else Usage()
-        )
-        self.budget = request.context.budget
+        self.quotas: dict[str, ResourceQuota] = {}
+        self.bounds: dict[str, Mapping[str, str]] = {}
+        """The `hard` of each."""
+        self.budget, ledger = request.context.budget, request.ledger
+        for name, quota in request.every("ResourceQuota", request.namespace):
+            self.quotas[name] = quota
+            self.bounds[name] = quota.spec.hard if is_new(quota) else quota.status.hard
+        self._taken = ledger.taken(request.namespace, but=holder) if ledger else NOTHING
         self.budget.spend(len(self._taken))
 
-    def about(self, obj: Any) -> Iterator[tuple[str, ResourceQuota]]:
-        context = self._request.context
+    def about(self, obj: Any) -> list[str]:
+        """The names of the quotas in whose scopes it is."""
+        names = []
         for name, quota in self.quotas.items():
-            context.budget.spend(prices.ITEM + len(bounds_of(quota)))
-            if not (quota.spec.scopes or quota.spec.scope_selector) or is_in_scope(
-                obj, quota, context
-            ):
-                yield name, quota
+            self.budget.spend(prices.ITEM + len(self.bounds[name]))
+            is_scoped = quota.spec.scopes or quota.spec.scope_selector
+            if not is_scoped or is_in_scope(obj, quota, self._request.context):
+                names.append(name)
+        return names
 
     def usage_of(self, of: Request) -> Usage:
+        return Usage(dict(self.charges(of, self.about(of.obj))))
+
+    def charges(self, of: Request, names: list[str]) -> list[tuple[Entry, int]]:
+        """What it takes of those quotas."""
         assert of.api
-        usage, charge = Usage(), None
-        for name, quota in self.about(of.obj):
-            charge = charge or charge_of(of.obj, of.api, of.context.release)
-            for resource in bounds_of(quota):
-                if (amount := charge.get(resource, 0)) > 0:
-                    usage[name, resource] = amount
-        return usage
+        charge = charge_of(of.obj, of.api, of.context.release) if names else {}
+        return [
+            ((name, resource), charge[resource])
+            for name in names
+            for resource in self.bounds[name]
+            if charge.get(resource, 0) > 0
+        ]
 
     def room(self, entry: Entry, held: Usage) -> int:
         """For the holder in all, which `held` that much before."""
-        quota = self.quotas[entry[0]]
-        free = in_thousandths(bounds_of(quota)[entry[1]]) - self._taken.get(entry, 0)
-        used = quota.status.used.get(entry[1])
+        name, resource = entry
+        free = in_thousandths(self.bounds[name][resource]) - self._taken.get(entry, 0)
+        used = self.quotas[name].status.used.get(resource)
         return free if used is None else free - in_thousandths(used) + held.get(entry, 0)
 
     def times_counted(self, usage: Usage) -> Iterator[int]:
@@ -78,7 +80,7 @@ class Accounts:
 
     def facts(self, entry: Entry, left: int, need: int) -> dict[str, str]:
         name, resource = entry
-        hard = bounds_of(self.quotas[name])[resource]
+        hard = self.bounds[name][resource]
         whole = f"of {hard}"
         if (taken := self._taken[entry]) > 0:
             whole += f"; the release's other objects take {spelt_thousandths(resource, taken)}"

@@ -1,10 +1,9 @@
 """What an object costs, under the names that a quota uses."""
 
 from collections import Counter
-from collections.abc import Iterator
 from typing import Any
 
-from kubeverdict.admission.demand import demand_of, thousandths_of
+from kubeverdict.admission.demand import demand_of
 from kubeverdict.findings.paths import Path, key
 from kubeverdict.models.core_v1 import PersistentVolumeClaim, Pod, Service
 from kubeverdict.models.resource_v1 import ResourceClaim
@@ -85,24 +84,25 @@ def field_charged(obj: Any, name: str) -> Path:
 
 
 def _counts(api: Api) -> list[str]:
-    count = f"count/{api.plural}.{api.group}".removesuffix(".")
-    return [count, api.plural] if not api.group and api.plural in _COUNTED_BARE else [count]
+    if group := api.group:
+        return [f"count/{api.plural}.{group}"]
+    count = f"count/{api.plural}"
+    return [count, api.plural] if api.plural in _COUNTED_BARE else [count]
 
 
-def _of_pod(pod: Pod, release: Release) -> Iterator[tuple[str, int]]:
-    overhead = thousandths_of(pod.spec.overhead)
-    requests = demand_of(pod.spec, "requests", release)
-    for name, amount in overhead.items():
-        requests[name] = requests.get(name, 0) + amount
-    for name, amount in requests.items():
+def _of_pod(pod: Pod, release: Release) -> dict[str, int]:
+    spec, charge = pod.spec, {}
+    requests, overhead = demand_of(spec, "requests", release), spec.overhead
+    for name in {*requests, *overhead}:
+        amount = in_thousandths(requests.get(name, "0")) + in_thousandths(overhead.get(name, "0"))
         if name in _COMPUTE or name.startswith(HUGE_PAGES):
-            yield name, amount
-        elif not is_extended_resource(name):
-            continue
-        yield f"requests.{name}", amount
-    for name, amount in demand_of(pod.spec, "limits", release).items():
-        if name in _COMPUTE and amount:
-            yield f"limits.{name}", amount + overhead.get(name, 0)
+            charge[name] = charge[f"requests.{name}"] = amount
+        elif is_extended_resource(name):
+            charge[f"requests.{name}"] = amount
+    for name, limit in demand_of(spec, "limits", release).items():
+        if name in _COMPUTE and (amount := in_thousandths(limit)):
+            charge[f"limits.{name}"] = amount + in_thousandths(overhead.get(name, "0"))
+    return charge
 
 
 def _of_claim(claim: PersistentVolumeClaim) -> dict[str, int]:
