@@ -66,7 +66,7 @@ class Request(Struct, kw_only=True):
     def every(self, kind: str, namespace: str = "") -> Iterable[tuple[str, Any]]:
         """With their names."""
         found: Mapping[str, Any] = self.cluster.within(kind, namespace)
-        return self.context.budget.over(found.items(), prices.ITEM)
+        return self.context.budget.over(found.items(), prices.ITEM) if found else ()
 
     def advice(self, kind: str, name: str, namespace: str = "") -> str:
         """For an object that is missing."""

@@ -19,6 +19,9 @@ class Source:
         self._namespace[name] = value
         return name
 
+    def new_name(self) -> str:
+        return self.name_of(None)
+
     def is_set(self, field: Field, value: str) -> str:
         """The test that the expression `value`, which reads the field, is set."""
         if field.is_pointer:
@@ -49,18 +52,34 @@ def compile_walk(root: type[Model], statements: Statements) -> Callable[[Any], b
     names = {model: f"visit_{index}" for index, model in enumerate(own)}
     visited = {model for model in own if any(own[inner] for inner in models_in(model))}
 
-    def descents(model: type[Model]) -> Iterator[str]:
-        for field in fields_of(model).values():
-            if field.model in visited:
-                value, visit = f"model.{field.name}", names[field.model]
-                if field.is_repeated:
-                    items = f"{value}.values()" if field.is_map else value
-                    yield from nested(f"for item in {items}:", [f"if {visit}(item): return True"])
-                else:
-                    is_there = source.is_set(field, value) if field.is_pointer else "True"
-                    yield f"if {is_there} and {visit}({value}): return True"
+    # One that is only passed through needs no function, which would cost more than its tests.
+    called = {model for model in visited if own[model] or _is_recursive(model)} | {root}
 
-    for model in visited | {root}:
-        source.define(f"{names[model]}(model)", [*own[model], *descents(model), "return False"])
+    def descents(model: type[Model], holder: str) -> Iterator[str]:
+        for field in fields_of(model).values():
+            if field.model not in visited:
+                continue
+            value = f"{holder}.{field.name}"
+            if field.is_repeated:
+                item = source.new_name()
+                items = f"{value}.values()" if field.is_map else value
+                yield from nested(f"for {item} in {items}:", visit(field.model, item))
+            elif field.is_pointer:
+                yield from nested(f"if {source.is_set(field, value)}:", visit(field.model, value))
+            else:
+                yield from visit(field.model, value)
+
+    def visit(model: type[Model], value: str) -> Iterable[str]:
+        if model in called:
+            return [f"if {names[model]}({value}): return True"]
+        return descents(model, value)
+
+    for model in called:
+        body = [*own[model], *descents(model, "model"), "return False"]
+        source.define(f"{names[model]}(model)", body)
     walk: Callable[[Any], bool] = source.compile(names[root])
     return walk
+
+
+def _is_recursive(model: type[Model]) -> bool:
+    return any(model in models_in(each.model) for each in fields_of(model).values() if each.model)

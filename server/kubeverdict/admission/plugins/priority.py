@@ -76,5 +76,5 @@ def check_one_default(request: Request) -> Iterator[Violation]:
 def _default_name(request: Request) -> str:
     """Of several, the lowest counts."""
     classes = request.every("PriorityClass")
-    defaults = ((each.value, name) for name, each in classes if each.global_default)
-    return min(defaults, default=(0, ""))[1]
+    defaults = [(each.value, name) for name, each in classes if each.global_default]
+    return min(defaults)[1] if defaults else ""

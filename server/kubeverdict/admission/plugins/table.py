@@ -59,8 +59,10 @@ PLUGINS = (
 
 def run(stage: Literal["change", "validate", "check"], request: Request) -> list[Violation]:
     model: type = type(request.obj)
-    steps = _steps(model, stage) if request.api else ()
-    return [finding for step in steps for finding in step(request)]
+    findings: list[Violation] = []
+    for step in _steps(model, stage) if request.api else ():
+        findings += step(request)
+    return findings
 
 
 @cache

@@ -3,17 +3,16 @@
 from kubeverdict.admission.request import Request
 from kubeverdict.models.core_v1 import Toleration
 
-_KEYS = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
-_SECONDS = 300
+_DEFAULTS = tuple(
+    Toleration(key=key, operator="Exists", effect="NoExecute", toleration_seconds=300)
+    for key in ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
+)
 
 
 def add_defaults(request: Request) -> tuple[()]:
-    spec = request.obj.spec
-    stated = {each.key for each in spec.tolerations if each.effect in ("", "NoExecute")}
-    added = [
-        Toleration(key=key, operator="Exists", effect="NoExecute", toleration_seconds=_SECONDS)
-        for key in _KEYS
-        if stated.isdisjoint(("", key))
-    ]
+    spec, added = request.obj.spec, _DEFAULTS
+    for own in spec.tolerations:
+        if own.effect in ("", "NoExecute"):
+            added = tuple(each for each in added if own.key not in ("", each.key))
     spec.tolerations = [*spec.tolerations, *added]
     return ()

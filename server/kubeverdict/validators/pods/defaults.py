@@ -132,7 +132,8 @@ def default_as_pod(spec: PodSpec, context: Context, *, is_new: bool = True) -> N
             port.host_port = port.host_port or port.container_port
     for action in _http_actions(spec) if HTTP2_PROBES in open_gates else ():
         action.value.protocol = action.value.protocol or "HTTP1"
-    if POD_LEVEL_RESOURCES in open_gates and (is_new or POD_LEVEL_DEFAULTS not in open_gates):
+    has_own = spec.resources and POD_LEVEL_RESOURCES in open_gates
+    if has_own and (is_new or POD_LEVEL_DEFAULTS not in open_gates):
         _default_pod_level(spec, context.release)
 
 

@@ -9,7 +9,7 @@ from kubeverdict.findings.reasons import DUPLICATE, INVALID
 from kubeverdict.models.base import IntOrString
 from kubeverdict.models.core_v1 import Container, ContainerPort, PodSpec
 from kubeverdict.validators.common.checks import between, one_of
-from kubeverdict.validators.common.tables import Table, only_with, required
+from kubeverdict.validators.common.tables import Condition, Table, only_with, required
 from kubeverdict.validators.pods.context import PodContext
 
 NAME_FORMAT = Rule(
@@ -42,15 +42,16 @@ port_number = between(1, 65535)
 protocol = one_of("TCP", "UDP", "SCTP")
 
 
-def _port_name(name: str, _: object) -> tuple[Violation, ...]:
-    if _is_port_name(name):
-        return ()
+def _bad_name(name: str) -> Violation:
     advice = (
         "use up to 15 lower-case letters, digits and single inner '-', with at least one letter"
     )
     if name.isdecimal():
         advice = "for a port's number, remove the quotes"
-    return (NAME_FORMAT.at(value=name, advice=advice),)
+    return NAME_FORMAT.at(value=name, advice=advice)
+
+
+_port_name = Condition(_is_port_name, _bad_name)
 
 
 def port_number_or_name(port: IntOrString, context: object) -> Iterable[Violation]:

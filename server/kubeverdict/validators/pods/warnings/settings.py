@@ -19,7 +19,6 @@ from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.deprecations import IGNORED
 from kubeverdict.validators.common.repeats import REPEATED, warn_repeats
 from kubeverdict.validators.common.tables import Table, only_with
-from kubeverdict.validators.pods.claims import containers_of, each_container
 from kubeverdict.validators.pods.resource_totals import Quantities
 from kubeverdict.values.names import is_dns_label
 from kubeverdict.values.quantities import is_plain, is_whole
@@ -62,9 +61,6 @@ def warn_settings(spec: PodSpec, context: Context, *, is_new: bool) -> Iterator[
             "terminationGracePeriodSeconds", why="below 0, where 1 is used", advice="write 1"
         )
     yield from _SPEC(spec, context)
-    for path, container in each_container(spec):
-        for warning in _CONTAINER(container, context):
-            yield warning.under(*path)
 
 
 def _warn_quantities(quantities: Quantities, _: Context) -> Iterator[Violation]:
@@ -119,9 +115,12 @@ def _warn_addresses(spec: PodSpec, context: Context) -> Iterator[Violation]:
 def _warn_ports(spec: PodSpec, context: Context) -> Iterator[Violation]:
     ports: list[tuple[ContainerPort, Path]] = [
         (port, (field, position, "ports", index))
-        for field, containers in sorted(
-            containers_of(spec), key=lambda each: each[0] != "initContainers"
+        for field, containers in (
+            ("initContainers", spec.init_containers),
+            ("containers", spec.containers),
+            ("ephemeralContainers", spec.ephemeral_containers),
         )
+        if containers
         for position, container in enumerate(containers)
         for index, port in enumerate(container.ports)
     ]
@@ -154,11 +153,15 @@ def _warn_ports(spec: PodSpec, context: Context) -> Iterator[Violation]:
 _AMOUNTS = {"limits requests": _warn_quantities}
 _RESOURCES = Table(ResourceRequirements, _AMOUNTS)
 VOLUME_RESOURCES = Table(VolumeResourceRequirements, _AMOUNTS)
+_CONTAINER = Table(Container, {"resources": _RESOURCES}, _warn_env)
 _SPEC = Table(
     PodSpec,
-    {"overhead": _warn_quantities, "resources": _RESOURCES},
+    {
+        "containers initContainers ephemeralContainers": _CONTAINER,
+        "overhead": _warn_quantities,
+        "resources": _RESOURCES,
+    },
     _warn_pull_secrets,
     _warn_addresses,
     _warn_ports,
 )
-_CONTAINER = Table(Container, {"resources": _RESOURCES}, _warn_env)
