@@ -80,3 +80,14 @@ def test_a_policy_reaches_a_server():
     assert list(judge(pod(), cluster=forwarded).not_considered) == [
         'The ValidatingAdmissionPolicy "tags", which may refuse the object.'
     ]
+
+
+def test_they_are_named_in_their_order_however_they_spell_the_resource():
+    spellings = ["*/*", "pods", "services", "*", "pods/*"]
+    webhooks = [
+        {"name": f"{n}.example.com", "rules": [ON_PODS | {"resources": [name, "secrets"]}]}
+        for n, name in enumerate(spellings)
+    ]
+    cluster = [manifest(GROUP, "MutatingWebhookConfiguration", "mesh", webhooks=webhooks)]
+    named = fit(pod(), [node("a"), *cluster]).verdict.not_considered
+    assert [text.split('"')[1][0] for text in named] == ["0", "1", "3", "4"]

@@ -1,11 +1,12 @@
 """What is known of a cluster: its objects, and where there are no others. Private."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, TypeVar
 
 Key = tuple[str, str]
 """A namespace, which is empty for a cluster-scoped kind, and a name."""
 _Index = dict[str, dict[str, Any]]
+_Derived = TypeVar("_Derived")
 
 EVERYWHERE = None
 
@@ -13,13 +14,24 @@ EVERYWHERE = None
 class Cluster:
     """Objects by kind, namespace and name, each in the one version that rules and filters read."""
 
-    __slots__ = ("_by_kind", "_by_namespace", "_owned", "kept_room", "listed", "lost", "unread")
+    __slots__ = (
+        "_by_kind",
+        "_by_namespace",
+        "_derived",
+        "_owned",
+        "kept_room",
+        "listed",
+        "lost",
+        "unread",
+    )
 
     def __init__(self, below: "Cluster | None" = None) -> None:
         """A layer over `below`, which is complete by now, and which it never changes."""
         self._by_kind: dict[str, dict[Key, Any]] = dict(below._by_kind) if below else {}
         self._by_namespace: dict[str, _Index] = dict(below._by_namespace) if below else {}
         """For the kinds that have been asked for so."""
+        self._derived: dict[str, tuple[object, Any]] = dict(below._derived) if below else {}
+        """By kind, after the function that made it."""
         self._owned: set[str | tuple[str, str]] = set()
         """Kinds, and namespaces of a kind's index. The others are shared with the layer below."""
         self.kept_room: Any = below.kept_room if below else None
@@ -48,8 +60,10 @@ class Cluster:
         """All of that kind. It keeps `objects`, and may change it. Its layers share one index."""
         self._owned.add(kind)
         self._by_kind[kind], self._by_namespace[kind] = objects, _indexed(objects)
+        self._derived.pop(kind, None)
 
     def _own(self, kind: str) -> dict[Key, Any]:
+        self._derived.pop(kind, None)
         if kind not in self._owned:
             self._owned.add(kind)
             self._by_kind[kind] = self._by_kind.get(kind, {}).copy()
@@ -70,6 +84,13 @@ class Cluster:
     def within(self, kind: str, namespace: str) -> Mapping[str, Any]:
         """By name."""
         return self._index(kind).get(namespace, {})
+
+    def derived(self, kind: str, make: Callable[[Mapping[Key, Any]], _Derived]) -> _Derived:
+        """What `make` gives for the objects of that kind. It is kept until one of them changes."""
+        kept: tuple[object, _Derived] | None = self._derived.get(kind)
+        if not kept or kept[0] is not make:
+            self._derived[kind] = kept = make, make(self.objects(kind))
+        return kept[1]
 
     def changes_from(self, other: "Cluster", kind: str) -> Iterator[tuple[Key, Any]]:
         """Each object that is not the very one of `other`, and None for each that only that has."""

@@ -6,11 +6,15 @@ from typing import Any
 from kubeverdict.admission.relevance import NOT_RUN
 from kubeverdict.admission.request import Request
 from kubeverdict.budget import prices
+from kubeverdict.cluster import Key
 from kubeverdict.findings.wording import quote
 from kubeverdict.matching.labels import requirements_of
 from kubeverdict.models.core_v1 import Namespace
 from kubeverdict.models.meta_v1 import LabelSelector
 from kubeverdict.releases.apis import Api
+
+_Index = dict[str, dict[int, tuple[str, Any]]]
+"""For each resource, its webhooks by their order, each after the name of its configuration."""
 
 _POWERS = {"Mutating": "change or refuse", "Validating": "refuse"}
 _KINDS = frozenset(NOT_RUN)
@@ -33,11 +37,14 @@ def name_matching(request: Request) -> tuple[()]:
 def _matching(request: Request, api: Api) -> Iterator[tuple[str, str]]:
     if api.group == "admissionregistration.k8s.io":  # So that none can guard itself.
         return
+    spellings = _spellings(api)
     for type, power in _POWERS.items():
-        for name, configuration in request.every(f"{type}WebhookConfiguration"):
-            for webhook in request.context.budget.over(configuration.webhooks, 1):
-                if _any_rule(webhook.rules, webhook, request) and _selects(webhook, request):
-                    yield f"webhook {quote(webhook.name)} of {quote(name)}", power
+        index = request.cluster.derived(f"{type}WebhookConfiguration", _by_resource)
+        found = {n: index[name][n] for name in spellings if name in index for n in index[name]}
+        for number in request.context.budget.over(sorted(found), prices.ITEM) if found else ():
+            name, webhook = found[number]
+            if _any_rule(webhook.rules, webhook, request) and _selects(webhook, request):
+                yield f"webhook {quote(webhook.name)} of {quote(name)}", power
         for _, binding in request.every(f"{type}AdmissionPolicyBinding"):
             name, narrowing = binding.spec.policy_name, binding.spec.match_resources
             policy = request.find(f"{type}AdmissionPolicy", name)
@@ -49,6 +56,21 @@ def _matching(request: Request, api: Api) -> Iterator[tuple[str, str]]:
                 and _takes(narrowing, request)
             ):
                 yield f"{type}AdmissionPolicy {quote(name)}", power
+
+
+def _by_resource(configurations: Mapping[Key, Any]) -> _Index:
+    """Operators bring hundreds of webhooks, and few of them are for any one kind."""
+    index: _Index = {}
+    named = ((name, hook) for (_, name), each in configurations.items() for hook in each.webhooks)
+    for number, (name, webhook) in enumerate(named):
+        for resource in {resource for rule in webhook.rules for resource in rule.resources}:
+            index.setdefault(resource, {})[number] = name, webhook
+    return index
+
+
+def _spellings(api: Api) -> tuple[str, ...]:
+    """How a rule's `resources` may name it."""
+    return api.plural, f"{api.plural}/*", "*", "*/*"
 
 
 def _takes(match: Any, request: Request) -> bool:
@@ -74,7 +96,7 @@ def _any_rule(rules: Iterable[Any], holder: Any, request: Request) -> bool:
             _has(rule.operations, operation)
             and _has(rule.api_groups, api.group)
             and (holder.match_policy != "Exact" or _has(rule.api_versions, version))
-            and _has(rule.resources, api.plural, "*/*", f"{api.plural}/*")
+            and _has(rule.resources, *_spellings(api))
             and rule.scope in (None, "*", scope)
             and (not names or request.obj.metadata.name in names)
         ):
