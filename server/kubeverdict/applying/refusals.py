@@ -7,7 +7,8 @@ from kubeverdict.decoding.document import Document
 from kubeverdict.decoding.rules import Unreadable
 from kubeverdict.findings import Violation
 
-_CROWDED_SEPARATOR = re.compile(r"^---[^\S\n]*+([^#\s].*)", re.MULTILINE)
+# A pattern that starts with a literal, and not with ^, is searched for many times faster.
+_CROWDED_SEPARATOR = re.compile(r"---(?<![^\n]---)[^\S\n]*+([^#\s].*)")
 
 
 def check_part(part: str, line: int, *, follows_document: bool) -> Unreadable | None:
@@ -15,7 +16,7 @@ def check_part(part: str, line: int, *, follows_document: bool) -> Unreadable | 
     # So a directive is cut off from its document. After another document, it is ignored.
     if part.startswith("%") and not follows_document:
         return Unreadable(rules.DIRECTIVE.at(directive=part.partition("\n")[0]), line, 1)
-    if "---" in part and (crowded := _CROWDED_SEPARATOR.search(part)):
+    if crowded := _CROWDED_SEPARATOR.search(part):
         line += part.count("\n", 0, crowded.start())
         column = crowded.start(1) - crowded.start() + 1
         return Unreadable(rules.SEPARATOR.at(), line, column)

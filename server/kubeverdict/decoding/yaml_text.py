@@ -24,7 +24,8 @@ _USUAL_CAUSES = {
     r"^ *+(//|/\*)": "a comment starts with # in YAML, and JSON has none",
     r"(?:^ *+-?|:)([\u00a0\u2000-\u200b\u3000])": "this is no plain space; type it anew",
 }
-_SEPARATOR = re.compile(r"^(?:%.*\n(?:[ \t\r]*+(?:#.*)?\n)*+){0,8}+---(?=\s|\Z)", re.MULTILINE)
+_SEPARATOR = re.compile(r"((?:%.*\n(?:[ \t\r]*+(?:#.*)?\n)*+){0,8}+---)(?=\s|\Z)")
+_LATER_SEPARATOR = re.compile(rf"\n{_SEPARATOR.pattern}")  # Several times faster than ^.
 
 
 def read_yaml(text: str, growth: int, depth: int, line: int, budget: Budget) -> Document | None:
@@ -49,10 +50,12 @@ def read_yaml(text: str, growth: int, depth: int, line: int, budget: Budget) -> 
 def split_yaml(text: str) -> Iterator[tuple[str, int]]:
     """Each document's text and first line. As in kubectl, a fault then spoils only one."""
     start, line = 0, 1
-    for separator in _SEPARATOR.finditer(text) if "---" in text else ():
-        yield text[start : separator.start()], line
-        line += text.count("\n", start, separator.start())
-        start = separator.start()
+    if first := _SEPARATOR.match(text):
+        yield "", line
+    for later in _LATER_SEPARATOR.finditer(text, first.end() if first else 0):
+        yield text[start : later.start(1)], line
+        line += text.count("\n", start, later.start(1))
+        start = later.start(1)
     yield text[start:], line
 
 

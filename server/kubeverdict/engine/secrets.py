@@ -12,10 +12,11 @@ from kubeverdict.findings import Violation
 from kubeverdict.findings.paths import SpeltStep, place_of
 from kubeverdict.findings.wording import nearest
 
-_KIND = r"(?i)\bkind\W{1,20}(\w+)"
-_API_VERSION = r"\bapiVersion\W{1,20}([\w./-]+)"
-_DATA = r"""(?i)(?<![\w./-])data["'\\]*\s*:"""
-_STRING_DATA = r"(?i)string[_-]?data"
+# Each starts with the characters to look for, which makes the search several times faster.
+_KIND = r"[Kk](?<!\w.)(?i:ind)\W{1,20}(\w+)"
+_API_VERSION = r"apiVersion(?<!\wapiVersion)\W{1,20}([\w./-]+)"
+_DATA = r"""[Dd](?<![\w./-].)(?i:ata)["'\\]*\s*:"""
+_STRING_DATA = r"[Ss](?i:tring[_-]?data)"
 _LIKENESS = 0.7
 
 
