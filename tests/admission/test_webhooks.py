@@ -89,5 +89,5 @@ def test_they_are_named_in_their_order_however_they_spell_the_resource():
         for n, name in enumerate(spellings)
     ]
     cluster = [manifest(GROUP, "MutatingWebhookConfiguration", "mesh", webhooks=webhooks)]
-    named = fit(pod(), [node("a"), *cluster]).verdict.not_considered
+    named = judge(pod(), cluster=cluster).not_considered
     assert [text.split('"')[1][0] for text in named] == ["0", "1", "3", "4"]
