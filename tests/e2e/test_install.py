@@ -41,10 +41,17 @@ def commit_all(folder):
     run(*GIT, "commit", "--no-gpg-sign", "--no-verify", "--message", "Start", cwd=folder)
 
 
+def without_a_compiler(folder):
+    """The variables for pip: git is the only program in reach, and no dependency may be built."""
+    (programs := folder / "programs").mkdir()
+    (programs / "git").symlink_to(shutil.which("git"))
+    return {"PATH": str(programs), "PIP_ONLY_BINARY": ":all:", "CC": "no-compiler"}
+
+
 def install(folder, *requirements):
     """Into a new environment, whose bin folder is returned."""
     run(sys.executable, "-m", "venv", "venv", cwd=folder)
-    run(folder / "venv/bin/pip", "install", *requirements, cwd=folder)
+    run(folder / "venv/bin/pip", "install", *requirements, cwd=folder, **without_a_compiler(folder))
     return folder / "venv/bin"
 
 
@@ -94,7 +101,11 @@ def assert_works(command, folder):
             code=1,
         )
 
+    def why(*words):
+        return run(command, "why", "--cluster", EXAMPLES / "stuck.yaml", *words, cwd=folder, code=1)
+
     assert "example.com/gpu" in fit()
+    assert "Deployment shop/api: 1 of 2 Pods Pending" in why()
     run(command, "protos", "written", cwd=folder)
     assert protos_in(folder / "written") == protos_in(ROOT / "proto")
     assert "request.count.positive" in run(command, "rules", cwd=folder)
@@ -112,6 +123,7 @@ def assert_works(command, folder):
             address = re.search(r"grpc=(\S+)", listening)[1]
             assert check(EXAMPLES, "--server", address, code=1) == check(EXAMPLES, code=1)
             assert fit("--server", address) == fit()
+            assert why("--server", address) == why()
         finally:
             server.terminate()
     assert server.returncode == 0
