@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from bench import charts, command, doors, fit, scaling, service, snapshot, table, watching
+from bench.mistakes import comparison
 
 parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
 parser.add_argument(
@@ -20,6 +21,7 @@ parser.add_argument(
         "watch",
         "charts",
         "doors",
+        "mistakes",
     ),
 )
 parser.add_argument("--manifests", type=Path, help="a folder of rendered charts, a YAML file each")
@@ -43,6 +45,7 @@ parts = {
     "fit": fit.run(arguments.rounds),
     "snapshot": snapshot.run(arguments.rounds, arguments.snapshot_nodes),
     "watch": watching.run(arguments.rounds, arguments.watched_nodes),
+    "mistakes": comparison.run(),
 }
 targets = [target for name in parts if arguments.part in (None, name) for target in parts[name]]
 rows = [(*target[:3], "yes" if target.holds else "NO") for target in targets]
