@@ -28,7 +28,7 @@ from tests.cli.manifests import (
         (
             ".",
             1,
-            "42 valid (13 in part; 1 whose Pods would be refused), 7 invalid, 0 skipped, "
+            "44 valid (13 in part; 2 whose Pods would be refused), 8 invalid, 0 skipped, "
             "10 warnings",
         ),
     ],

@@ -33,7 +33,7 @@ def test_the_first_calls_word_for_word(start_watching, tmp_path):
     for command in transcript.commands(page):
         if command.text == "go mod tidy":
             (tmp_path / "main.go").write_text(program)
-        if command.heading == "Asking for room":
+        if command.heading == "4. Ask whether it fits":
             (tmp_path / "main.go").write_text(program.removesuffix("}\n") + ending + "}\n")
         command.check(server, tmp_path, BUILD_SECONDS)
 

@@ -94,7 +94,7 @@ def _build_parser(program: str) -> Parser:
         command.set_defaults(module=module or f"kubeverdict.cli.{name}")
         return command
 
-    cluster = "(--cluster PATH | --live) [options]"
+    cluster = "(--live | --cluster PATH | --server ADDRESS)"
     _check(add("check", "PATH... [options]", "say whether Kubernetes would accept the manifests"))
     _fit(add("fit", f"[PATH...] {cluster}", "say whether Pods would be scheduled, and why not"))
     _why(add("why", f"[KIND/NAME] {cluster}", "say why Pods are Pending or missing"))
