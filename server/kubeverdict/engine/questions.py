@@ -127,9 +127,9 @@ class Question:
             response.outcome = api.FIT_OUTCOME_UNDECIDED
         else:
             response.outcome = api.FIT_OUTCOME_FITS
-        for name, score, devices in budget.over(fit.feasible, 2):
-            entry = response.feasible.add(name=name, score=score)
-            for device in devices:
+        for node in budget.over(fit.feasible, 2):
+            entry = response.feasible.add(name=node.name, score=node.score)
+            for device in node.devices:
                 # For the memory of the reply, which can repeat one long name for every node.
                 budget.spend(2 + sum(map(len, device)) // prices.BYTES_READ)
                 entry.devices.add(**device._asdict())

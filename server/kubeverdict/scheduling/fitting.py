@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from kubeverdict.admission.rollouts import pace_of
 from kubeverdict.findings import Violation
@@ -27,7 +28,7 @@ from kubeverdict.scheduling.snapshot import NodeInfo
 from kubeverdict.scheduling.survey import Survey
 
 
-class Feasible(NamedTuple):
+class Feasible(Struct, gc=False):
     name: str
     score: int
     devices: Sequence[GivenDevice]
@@ -67,7 +68,7 @@ def fit(problem: Problem) -> Fit:
         scores = _scores(problem, selected, feasible)
         result.feasible = [
             Feasible(node.name, scores[node], list(claims.devices(node)) if claims.tests else ())
-            for node in problem.each(sorted(feasible, key=lambda node: -scores[node]))
+            for node in problem.each(sorted(feasible, key=scores.__getitem__, reverse=True))
         ]
         result.exclusions = survey.exclusions()
         placer = Placer(problem, scores)

@@ -4,13 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from heapq import heapify, heappop, heappush
 from itertools import repeat
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from kubeverdict.scheduling.filters import Filter, Problem
 from kubeverdict.scheduling.snapshot import NodeInfo
 
 
-class _Candidate(NamedTuple):
+class _Candidate(Struct, order=True, gc=False):
     """The least is tried first. No two have the same position."""
 
     negated_score: int
@@ -52,9 +55,9 @@ def choose_nodes(
                 yield best.node
                 has_placed = True
                 line = waiting[best.waited_for] if best.waited_for else queue
-                heappush(line, best._replace(replicas=best.replicas + 1))
+                heappush(line, replace(best, replicas=best.replicas + 1))
             elif domain := refusing.full_domain(best.node):
-                heappush(waiting[domain], best._replace(waited_for=domain))
+                heappush(waiting[domain], replace(best, waited_for=domain))
             if best.waited_for not in (None, domain) and waiting[best.waited_for]:
                 heappush(queue, heappop(waiting[best.waited_for]))
         waiting = defaultdict(list, {domain: line for domain, line in waiting.items() if line})
@@ -63,8 +66,11 @@ def choose_nodes(
 
 def _turns(nodes: Iterable[NodeInfo], keys: Sequence[str]) -> Iterator[tuple[NodeInfo, int]]:
     """Each node's place within its largest domain. Domains that take turns are seldom refused."""
-    seen: Counter[tuple[str, str | None]] = Counter()
+    seen: list[tuple[str, dict[str | None, int]]] = [(key, {}) for key in keys]
     for node in nodes:
-        domains = [(key, node.labels.get(key)) for key in keys]
-        seen.update(domains)
-        yield node, max(seen[domain] for domain in domains)
+        turn = 0
+        for key, counts in seen:
+            domain = node.labels.get(key)
+            counts[domain] = count = counts.get(domain, 0) + 1
+            turn = max(turn, count)
+        yield node, turn

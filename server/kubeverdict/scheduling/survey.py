@@ -37,7 +37,8 @@ class Survey:
 
     def past(self, stage: Stage) -> list[NodeInfo]:
         """The nodes that pass the filters up to and with that stage."""
-        return [node for node in self._nodes if self._fails_at.get(node, stage + 1) > stage]
+        fails_at = self._fails_at
+        return [node for node in self._nodes if node not in fails_at or fails_at[node] > stage]
 
     def failing_at(self, stage: Stage) -> set[NodeInfo]:
         """The nodes that pass the earlier stages, and not this one."""
@@ -56,7 +57,7 @@ class Survey:
         return [exclusion for _, exclusion in sorted(found, key=lambda each: each[0], reverse=True)]
 
     def _ask(self, asked: Filter[Any], stage: Stage, nodes: Sequence[NodeInfo]) -> None:
-        for node in self._problem.each(nodes if asked.tests else (), asked.tests):
+        for node in asked.suspects(self._problem.each(nodes, asked.tests)) if asked.tests else ():
             for cause in asked.causes(node):
                 self.refusals[asked, cause][node] = None
                 self._fails_at[node] = min(stage, self._fails_at.get(node, stage))

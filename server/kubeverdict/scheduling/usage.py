@@ -18,6 +18,9 @@ class Usage:
         self._budget = room.budget
         self._taken: defaultdict[str, Counter[NodeInfo]] = defaultdict(Counter)
         self._fullness: dict[NodeInfo, float] = {}
+        self._free: dict[str, dict[NodeInfo, int]] = {}
+        self._free_of: dict[str, dict[NodeInfo, int]] = {}
+        """The offers from which each of those was worked out."""
 
     def count(self, pod: PodInfo, change: Change) -> None:
         units, node = self.requests.of(pod.pod), pod.node
@@ -25,6 +28,8 @@ class Usage:
         self._fullness.pop(node, None)
         for name, amount in (*units.items(), (PODS, 1)):
             self._taken[name][node] += change * amount
+            if node in (free := self._free.get(name, {})):
+                free[node] -= change * amount
 
     def offered(self, name: str) -> dict[NodeInfo, int]:
         """By the nodes that list it."""
@@ -47,5 +52,10 @@ class Usage:
 
     def free(self, name: str) -> dict[NodeInfo, int]:
         """On every node. The caller may change it."""
-        offered, taken = self.offered(name).get, self._taken[name].get
-        return {node: offered(node, 0) - taken(node, 0) for node in self._room.nodes}
+        offered, taken = self.offered(name), self._taken[name]
+        if self._free_of.get(name) is not offered:  # A node has changed.
+            self._free_of[name] = offered
+            self._free[name] = {
+                node: offered.get(node, 0) - taken.get(node, 0) for node in self._room.nodes
+            }
+        return self._free[name].copy()

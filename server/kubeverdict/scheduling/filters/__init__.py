@@ -176,6 +176,10 @@ class Filter(ABC, Generic[Cause]):
     @abstractmethod
     def explain(self, cause: Cause, refused: Refused, /) -> Violation: ...
 
+    def suspects(self, nodes: Iterable[NodeInfo]) -> Iterable[NodeInfo]:
+        """Those that it may refuse, where one pass can rule most of them out."""
+        return nodes
+
     def admits(self, node: NodeInfo) -> bool:
         for _ in self.causes(node):
             return False

@@ -1,6 +1,7 @@
 """NodeResourcesFit: a node has room for one more Pod, and for each resource that it requests."""
 
 from collections.abc import Iterable, Sequence
+from itertools import compress
 from typing import Any
 
 from kubeverdict.budget import cached_property
@@ -72,6 +73,12 @@ class NodeResources(Filter[tuple[str, bool]]):
         taken = self.needs if self._workload.is_own(pod) else self._usage.requests.of(pod.pod)
         for name, free in self._free.items():
             free[pod.node] -= change * (1 if name == PODS else taken.get(name, 0))
+
+    def suspects(self, nodes: Iterable[NodeInfo]) -> Iterable[NodeInfo]:
+        short: set[NodeInfo] = set()
+        for name, free in self._problem.each(self._free.items(), len(self._problem.nodes) // 16):
+            short.update(compress(free, map(self.needs[name].__gt__, free.values())))
+        return filter(short.__contains__, nodes)
 
     def causes(self, node: NodeInfo) -> list[tuple[str, bool]]:
         short = []

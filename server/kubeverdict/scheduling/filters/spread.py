@@ -96,21 +96,25 @@ class TopologySpread(Filter[tuple[int, bool]]):
         self._namespace = workload.pod.metadata.namespace
         stated = enumerate(workload.pod.spec.topology_spread_constraints)
         hard = {index: each for index, each in stated if each.when_unsatisfiable == "DoNotSchedule"}
-        keys = [each.topology_key for each in hard.values()]
+        keys = {each.topology_key for each in hard.values()}
         selector, terms = problem.prepared(NodeSelector), problem.prepared(RequiredTerms)
-        taints, tests = problem.prepared(Taints), len(keys) + selector.tests + terms.tests
-        candidates = [
-            (node, selector.admits(node) and terms.admits(node), not any(taints.repelling(node)))
-            for node in problem.each(problem.nodes if hard else (), tests)
-            if all(key in node.labels for key in keys)
-        ]
+        taints = problem.prepared(Taints)
+        nodes = problem.each(problem.nodes if hard else (), len(keys))
+        candidates = [node for node in nodes if node.labels.keys() >= keys]
+        repelled = {node for node in taints.suspects(candidates) if any(taints.repelling(node))}
+        unselected = {
+            node
+            for own in (selector, terms)
+            for node in problem.each(candidates if own.tests else (), own.tests)
+            if not own.admits(node)
+        }
         self._constraints = {}
         for index, each in hard.items():
             eligible = {
-                node: is_tolerated
-                for node, is_selected, is_tolerated in problem.each(candidates)
-                if is_selected or each.node_affinity_policy == "Ignore"
-                if is_tolerated or each.node_taints_policy != "Honor"
+                node: node not in repelled
+                for node in problem.each(candidates)
+                if node not in unselected or each.node_affinity_policy == "Ignore"
+                if node not in repelled or each.node_taints_policy != "Honor"
             }
             self._constraints[index] = _Constraint(each, eligible, problem)
         self.tests = sum(1 + len(each.selector.requirements) for each in self._constraints.values())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from operator import attrgetter
 
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import FORBIDDEN
@@ -35,6 +36,9 @@ class Taints(Filter[_Taint]):
             repels = each.effect in ("NoSchedule", "NoExecute")
             if repels and not self._tolerations.tolerate(*taint):
                 yield taint
+
+    def suspects(self, nodes: Iterable[NodeInfo]) -> Iterable[NodeInfo]:
+        return filter(attrgetter("node.spec.taints"), nodes)
 
     def causes(self, node: NodeInfo) -> Iterable[_Taint]:
         if not node.node.spec.taints:

@@ -1,6 +1,7 @@
 """NodeUnschedulable: a cordoned node takes only pods that tolerate that."""
 
 from collections.abc import Iterable
+from operator import attrgetter
 
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import FORBIDDEN
@@ -25,6 +26,9 @@ class Unschedulable(Filter[str]):
         self._path = (*problem.workload.path, "tolerations")
         tolerations = Tolerations(problem.workload.pod.spec.tolerations, problem.release)
         self._is_tolerated = tolerations.tolerate(CORDON, "", "NoSchedule")
+
+    def suspects(self, nodes: Iterable[NodeInfo]) -> Iterable[NodeInfo]:
+        return filter(attrgetter("node.spec.unschedulable"), nodes)
 
     def causes(self, node: NodeInfo) -> Iterable[str]:
         return (CORDON,) if node.node.spec.unschedulable and not self._is_tolerated else ()
