@@ -81,7 +81,7 @@ def read(values, form="JSON", subjects=None):
 
 
 @pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("subjects", [None, Subjects(stuck=True)])
+@pytest.mark.parametrize("subjects", [None, Subjects(stuck=True), Subjects(everything=True)])
 def test_each_pod_is_as_it_would_be_alone(form, subjects):
     values, alone = (
         some_pods(random.Random(1)),
@@ -92,9 +92,10 @@ def test_each_pod_is_as_it_would_be_alone(form, subjects):
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_replicas_share_what_they_have_alike(form):
+@pytest.mark.parametrize("subjects", [None, Subjects(everything=True)])
+def test_replicas_share_what_they_have_alike(form, subjects):
     values = [changed(pod(f"p{n}"), {path: OWN[path][n] for path in OWN}) for n in range(2)]
-    first, second = read(values, form).values()
+    first, second = read(values, form, subjects).values()
     assert first.spec.containers is second.spec.containers
     assert (first.spec.volumes[0].name, second.spec.volumes[0].name) == ("token-a", "token-b")
 

@@ -1,8 +1,9 @@
 import pytest
 
 from kubeverdict.live import LiveError
-from kubeverdict.live.footprint import bytes_of, shared
+from kubeverdict.live.footprint import bytes_of
 from kubeverdict.live.view import View
+from kubeverdict.models.base import shared
 from kubeverdict.models.core_v1 import Container, Pod, PodSpec
 
 A, B = ("default", "a"), ("default", "b")

@@ -17,7 +17,7 @@ from kubeverdict.decoding.plan import SNAPSHOT
 from kubeverdict.decoding.scalars import convert_scalar
 from kubeverdict.decoding.trimmed_mirrors import trimmed_mirror
 from kubeverdict.k8s.core.v1 import pod_pb2
-from kubeverdict.models.base import Time
+from kubeverdict.models.base import Time, shared
 from kubeverdict.models.core_v1 import Pod
 
 _parse_pod: Callable[[bytes], Any] = pod_pb2.Pod.FromString
@@ -61,6 +61,14 @@ class Replicas:
     def __init__(self) -> None:
         self.first: dict[bytes, Pod] = {}
         """By its `likeness`. The caller decodes that one."""
+        self._eldest: dict[str, Pod] = {}
+        """By its owner's uid."""
+
+    def thinned(self, pod: Pod) -> Pod:
+        """For one that was read in detail. It has more of its own, and can only share the rest."""
+        owner = next((each.uid for each in pod.metadata.owner_references), "")
+        sharing: Pod = shared(pod, self._eldest.setdefault(owner, pod))
+        return sharing
 
     def likeness(self, sent: object) -> bytes | None:
         """Equal for Pods that differ only in what each replica has of its own. None at a doubt."""

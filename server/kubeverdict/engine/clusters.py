@@ -138,6 +138,8 @@ class ClusterReader:
         subjects = self._subjects if kind.pod_spec is not None else None
         if subjects and subjects.everything:
             model = self._read(parsed, kind, is_subject=True)
+            if self._replicas and kind is _POD:
+                model = self._replicas.thinned(model)
         else:
             model = self._read_pod(parsed) if kind is _POD else self._read(parsed, kind)
             if subjects and subjects.include(model):

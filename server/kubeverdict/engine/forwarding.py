@@ -3,14 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
+from itertools import groupby, islice
 from typing import Any
 
 import orjson
 
 from kubeverdict.admission.relevance import READ_BY_ADMISSION
 from kubeverdict.budget import Budget
-from kubeverdict.cluster import EVERYWHERE, Cluster
+from kubeverdict.cluster import EVERYWHERE, Cluster, Key
 from kubeverdict.custom.known import KnownDefinition
 from kubeverdict.custom.templates import skeleton
 from kubeverdict.decoding.binary import in_envelope, list_in_envelope
@@ -39,6 +40,8 @@ from kubeverdict.models.base import Model
 from kubeverdict.releases.apis import APIS, depends_on_version, group_of
 from kubeverdict.releases.snapshot_fields import LOST
 from kubeverdict.v1 import service_pb2 as api
+
+_ITEMS_IN_A_LIST = 500
 
 
 class Forwarder:
@@ -187,12 +190,21 @@ def cluster_to_send(cluster: Cluster) -> Iterator[api.KubeObject]:
         yield _header(LOST, name)
     for name, kind in STORED_AS.items():
         if (name, EVERYWHERE) in cluster.listed:
-            yield api.KubeObject(kubernetes_protobuf=list_in_envelope(kind.api_version, name, []))
-        to_list = {namespace for listed, namespace in cluster.listed if listed == name}
-        for (namespace, _), model in cluster.objects(name).items():
-            # One object in a list is enough to list its kind there.
-            yield _in_list(model) if namespace in to_list else _typed(model)
-            to_list.discard(namespace)
+            yield _in_list(kind, [])
+        # A list takes far less memory than typed objects do, but it lists its kind.
+        entries = cluster.objects(name).items()
+        for is_listed, run in groupby(entries, partial(_is_listed, cluster, name)):
+            models = (model for _, model in run)
+            if is_listed:
+                while page := list(islice(models, _ITEMS_IN_A_LIST)):
+                    yield _in_list(kind, page)
+            else:
+                yield from map(_typed, models)
+
+
+def _is_listed(cluster: Cluster, kind: str, entry: tuple[Key, Any]) -> bool:
+    (namespace, _), _ = entry
+    return cluster.lists(kind, namespace)
 
 
 def nodes_to_send(cluster: Cluster, ranked: api.KubeObject) -> Iterator[api.KubeObject]:
@@ -219,10 +231,10 @@ def _typed(model: Model) -> api.KubeObject:
     return api.KubeObject(kubernetes_protobuf=in_envelope(kind.api_version, kind.name, data))
 
 
-def _in_list(model: Model) -> api.KubeObject:
-    kind = _kind_of(model.__mirror__)
-    data = kind.mirror(**message_fields(model, kind.mirror.DESCRIPTOR)).SerializeToString()
-    return api.KubeObject(kubernetes_protobuf=list_in_envelope(kind.api_version, kind.name, [data]))
+def _in_list(kind: Kind, models: Iterable[Model]) -> api.KubeObject:
+    messages = (kind.mirror(**message_fields(each, kind.mirror.DESCRIPTOR)) for each in models)
+    items = (message.SerializeToString() for message in messages)
+    return api.KubeObject(kubernetes_protobuf=list_in_envelope(kind.api_version, kind.name, items))
 
 
 @cache

@@ -8,9 +8,9 @@ from kubeverdict.engine import ClusterReader, Limits, RequestError, Subjects
 from kubeverdict.engine.kinds import CLUSTER_KINDS, DEFINITION
 from kubeverdict.live.connection import Json
 from kubeverdict.live.errors import LiveError
-from kubeverdict.live.footprint import shared
 from kubeverdict.live.listing import as_parsed
 from kubeverdict.live.view import View
+from kubeverdict.models.base import shared
 
 Entry = tuple[Key, Any]
 """None in place of an object removes it."""

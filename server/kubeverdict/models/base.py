@@ -84,6 +84,22 @@ def _is_writable(value: object) -> bool:
     return isinstance(value, Model) and bool(value)
 
 
+def shared(new: Any, similar: Any) -> Any:
+    """`new`, with each part that `similar` has too taken from there. Replicas have much alike."""
+    if type(new) is not type(similar):
+        return new
+    if new == similar:
+        return similar
+    if isinstance(new, Model):
+        parts = zip(new.__struct_fields__, astuple(new), astuple(similar), strict=True)
+        for name, own, other in parts:
+            if own is not other:
+                setattr(new, name, shared(own, other))
+    elif isinstance(new, list) and len(new) == len(similar):
+        return list(map(shared, new, similar))
+    return new
+
+
 def was_sent(items: object) -> bool:
     """Of a list or a map, even if it is empty. A few rules count `[]` or `{}` as set."""
     return type(items) in (list, dict)
