@@ -100,7 +100,7 @@ class Room:
                 known.node, known.labels = node, node.metadata.labels
             else:
                 self._by_name[name] = NodeInfo(node)
-        self.nodes = sorted(self._by_name.values(), key=attrgetter("name"))
+        self.nodes[:] = sorted(self._by_name.values(), key=attrgetter("name"))
         self.offers.clear()
         unplaced, self._stranded = self._stranded, {}
         for each in [each for each in self.pods.values() if each.node in lost] if lost else ():

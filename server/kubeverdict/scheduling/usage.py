@@ -14,8 +14,8 @@ class Usage:
     """A tally of the room."""
 
     def __init__(self, release: Release, room: Room) -> None:
-        self.requests, self._room = Requests(release, room.budget), room
-        self._budget = room.budget
+        self.requests, self._nodes = Requests(release, room.budget), room.nodes
+        self._budget, self._offered = room.budget, room.offers
         self._taken: defaultdict[str, Counter[NodeInfo]] = defaultdict(Counter)
         self._fullness: dict[NodeInfo, float] = {}
         self._free: dict[str, dict[NodeInfo, int]] = {}
@@ -33,13 +33,13 @@ class Usage:
 
     def offered(self, name: str) -> dict[NodeInfo, int]:
         """By the nodes that list it."""
-        if name not in (offers := self._room.offers):
-            offers[name] = {
+        if name not in self._offered:
+            self._offered[name] = {
                 node: self.requests.in_units(name, node.allocatable[name])
-                for node in self._budget.over(self._room.nodes, 2)
+                for node in self._budget.over(self._nodes, 2)
                 if name in node.allocatable
             }
-        return offers[name]
+        return self._offered[name]
 
     def fullness(self, node: NodeInfo) -> float:
         """By which kube-scheduler chooses among nodes that are otherwise alike: the least wins."""
@@ -56,6 +56,6 @@ class Usage:
         if self._free_of.get(name) is not offered:  # A node has changed.
             self._free_of[name] = offered
             self._free[name] = {
-                node: offered.get(node, 0) - taken.get(node, 0) for node in self._room.nodes
+                node: offered.get(node, 0) - taken.get(node, 0) for node in self._nodes
             }
         return self._free[name].copy()
