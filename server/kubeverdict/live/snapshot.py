@@ -16,13 +16,14 @@ from kubeverdict.models.base import Model
 from kubeverdict.models.schema import Field, fields_of
 from kubeverdict.releases.snapshot_fields import ANNOTATIONS, DETAILED_ANNOTATIONS, TRIMMED
 
-_FREE_TEXT = {
-    ("CSIVolumeSource", "volumeAttributes"),
-    ("FlexVolumeSource", "options"),
-    ("GitRepoVolumeSource", "repository"),
-    ("WindowsSecurityContextOptions", "gmsaCredentialSpec"),
+_FREE_TEXT: dict[tuple[str, str], object] = {
+    ("CSIVolumeSource", "volumeAttributes"): {},
+    ("FlexVolumeSource", "options"): {},
+    ("GitRepoVolumeSource", "repository"): "omitted",
+    ("PodCertificateProjection", "userAnnotations"): {},
+    ("WindowsSecurityContextOptions", "gmsaCredentialSpec"): "omitted",
 }
-"""They come along with what is read, and people put credentials there."""
+"""People put credentials there. Each has a stand-in, with which its template stays valid."""
 
 
 def snapshot_text(lists: Iterable[Json]) -> Iterator[str]:
@@ -46,7 +47,9 @@ def trimmed(obj: Json, api_version: str, kind: str) -> Json:
         # Any Pod or workload may be the one that `why` or a drain asks about.
         plan = SNAPSHOT if row.pod_spec is None else in_detail(SNAPSHOT, kind)
         kept = _read_part(obj, row.model, plan)
-        if kind in ROLLED_KINDS:  # Its labels then have the digest of the whole template.
+        if kind == "Pod":
+            _drop_messages(kept.get("status", {}))
+        elif kind in ROLLED_KINDS:  # Its labels then have the digest of the whole template.
             _, model = model_of(obj)
             kept["metadata"]["labels"] = dict(model.metadata.labels)
     else:
@@ -58,6 +61,16 @@ def trimmed(obj: Json, api_version: str, kind: str) -> Json:
     return {"apiVersion": api_version, "kind": kind} | kept
 
 
+def _drop_messages(status: Json) -> None:
+    """Only a Pending Pod's are read. That of a failed container may quote its command."""
+    if status.get("phase", "Pending") != "Pending":
+        for condition in status.get("conditions", ()):
+            condition.pop("message", None)
+        for name in ("initContainerStatuses", "containerStatuses"):
+            for container in status.get(name, ()):
+                container.pop("state", None)
+
+
 def _read_part(value: Json, model: type[Model], plan: Plan) -> Json:
     fields = _fields_read(model, plan)
     return {
@@ -67,7 +80,7 @@ def _read_part(value: Json, model: type[Model], plan: Plan) -> Json:
 
 def _of_field(value: Any, field: Field, plan: Plan) -> Any:
     if not (field.model and value):
-        return value
+        return _FREE_TEXT.get((field.mirror.rpartition(".")[2], field.json_name), value)
     if field.is_list:
         return [_read_part(item, field.model, plan) for item in value]
     if field.is_map:
@@ -77,11 +90,7 @@ def _of_field(value: Any, field: Field, plan: Plan) -> Any:
 
 @cache
 def _fields_read(model: type[Model], plan: Plan) -> dict[str, Field]:
-    return {
-        name: field
-        for name, field in fields_of(model).items()
-        if is_read(field, plan) and (model.__name__, name) not in _FREE_TEXT
-    }
+    return {name: field for name, field in fields_of(model).items() if is_read(field, plan)}
 
 
 def _json(value: Json) -> str:
