@@ -26,7 +26,8 @@ _SECONDS_TO_LIST = 1800
 def run(rounds: int, nodes: int) -> Iterator[table.Target]:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        cluster = stack.enter_context(apiserver.start())
+        # Its cache would take 8 GiB, and bears on neither of the two that are measured.
+        cluster = stack.enter_context(apiserver.start(flags=["--watch-cache=false"]))
         objects = clusters.realistic(nodes)
         while batch := list(islice(objects, _PLANTED_AT_ONCE)):
             cluster.plant(*batch)
@@ -38,10 +39,10 @@ def run(rounds: int, nodes: int) -> Iterator[table.Target]:
         pid = stack.enter_context(
             serving(address, "kubeverdict.server", *flags, env={"HOME": str(folder)})
         )
+        real = stack.enter_context(scheduler.start(cluster))
         client = stack.enter_context(Client(address, timeout=_SECONDS_TO_LIST))
         client.validate(json.dumps(clusters.spread_pod("first")))  # It waits for the lists.
         starting = cpu_seconds(pid)
-        real = stack.enter_context(scheduler.start(cluster))
         _turn(client, pid, real)  # It warms both.
         quiet = [_turn(client, pid, real) for _ in range(rounds)]
         with _changing(cluster, nodes):

@@ -47,6 +47,10 @@ class Engine:
     ) -> None:
         """Every request's own cluster is a layer over `cluster`."""
         self._held = cluster or Cluster()
+        if self._held.objects("Pod") and not self._held.kept_room:
+            from kubeverdict.scheduling.kept_room import KeptRoom
+
+            self._held.kept_room = KeptRoom()
         for known in self._held.objects(DEFINITION.name).values():
             known.is_held = True
         self._limits, self._observers = limits or Limits(), observers or Observers()

@@ -19,6 +19,7 @@ _INTERRUPT_GRACE_SECONDS = 1
 _LINGER_SECONDS = 1
 _POLL_SECONDS = 0.02
 _WAKE_SECONDS = 0.25
+_MORE_THAN_A_FIT_ALLOCATES = 50_000
 
 
 def serve(settings: Settings) -> None:
@@ -34,6 +35,9 @@ def serve(settings: Settings) -> None:
     preload()
     server = Server(settings)
     _tune_interpreter()
+    if settings.watch or settings.cluster:
+        # If a Fit's short-lived objects grow old, the collector keeps walking the whole cluster.
+        gc.set_threshold(_MORE_THAN_A_FIT_ALLOCATES)
     if settings.cpu_affinity == "one-core" and sys.platform == "linux":
         cores.keep_to_one_core()
     logs.info(
