@@ -19,6 +19,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -63,6 +64,7 @@ _ETCD_FOLDERS = {
 _FRUGAL = ("--enable-priority-and-fairness=false", "--watch-cache=false")
 _TOOLS = Path(__file__).parent.parent / ".tools"
 _SECONDS_TO_START = 120
+_ETCD_ATTEMPTS = 5
 
 
 def collection(obj: Json) -> str:
@@ -225,9 +227,13 @@ class ApiServer:
 
     def _ask_etcd(self, verb: str, body: Json) -> None:
         with closing(http.client.HTTPConnection(urlsplit(self.etcd).netloc, timeout=60)) as etcd:
-            etcd.request("POST", f"/v3/kv/{verb}", json.dumps(body))
-            if (reply := etcd.getresponse()).status != 200:
-                raise RuntimeError(f"etcd refused to {verb}: {reply.read()!r}")
+            for _ in range(_ETCD_ATTEMPTS):
+                etcd.request("POST", f"/v3/kv/{verb}", json.dumps(body))
+                text = (reply := etcd.getresponse()).read()
+                if reply.status != HTTPStatus.SERVICE_UNAVAILABLE:  # It timed out, being busy.
+                    break
+        if reply.status != HTTPStatus.OK:
+            raise RuntimeError(f"etcd refused to {verb}: {text!r}")
 
     def allow_admin_access(self, namespace: str) -> None:
         """Creates or relabels the namespace, so that `adminAccess` is judged on the object."""
