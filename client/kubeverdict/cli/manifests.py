@@ -1,9 +1,9 @@
 """From a file to the objects in it, or to the finding that it is no manifest."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import Any
 
@@ -12,6 +12,7 @@ import yaml
 from kubeverdict.cli.exits import UsageError
 from kubeverdict.cli.files import File, Problem
 from kubeverdict.cli.outline import outline_if_too_large
+from kubeverdict.cli.parsing_ahead import ParsingAhead
 from kubeverdict.engine import (
     Document,
     Limits,
@@ -26,6 +27,8 @@ from kubeverdict.engine import (
 )
 
 LIMITS = Limits()
+
+_Parse = Callable[[str, int], Iterable[Document | Unreadable]]
 
 _HEADER = {"apiversion", "kind"}
 _BODY = {"metadata", "spec"}
@@ -115,20 +118,22 @@ class Reader:
     depth: int = LIMITS.depth
 
     def read(self, files: Iterable[File | Problem]) -> Iterator[Manifest | OtherFile | Problem]:
-        for file in files:
+        ahead = ParsingAhead(self.depth)
+        # A snapshot's file can be read only until the next is opened.
+        for file in files if self.is_export else ahead.over(files):
             if isinstance(file, Problem):
                 yield file
             else:
-                yield from self._read(file)
+                yield from self._read(file, partial(self._parse, ahead))
 
-    def _read(self, file: File) -> Iterator[Manifest | OtherFile]:
+    def _read(self, file: File, parse: _Parse) -> Iterator[Manifest | OtherFile]:
         is_manifest = bool(self.fragment) or (file.named and self.trust_names)
         is_foreign = not is_manifest and _is_of_another_tool(file)
         if is_foreign and not self.is_export:
             yield OtherFile(file.name)
             return
         for_kubectl = not (self.fragment or self.is_export)
-        documents = self._documents(file, for_kubectl=for_kubectl)
+        documents = self._documents(file, parse, for_kubectl=for_kubectl)
         # If one document is a manifest, all are checked, since kubectl would refuse any other.
         opening = []
         for parsed, part in documents:
@@ -147,16 +152,18 @@ class Reader:
             for each in objects_in(parsed) if for_kubectl else [parsed]:
                 yield Manifest(source, each, template)
 
-    def _documents(self, file: File, *, for_kubectl: bool) -> Iterator[tuple[Parsed, str]]:
+    def _documents(
+        self, file: File, parse: _Parse, *, for_kubectl: bool
+    ) -> Iterator[tuple[Parsed, str]]:
         if file.rest is None:
-            return documents_in(file.text, file.name, self._parse, for_kubectl=for_kubectl)
+            return documents_in(file.text, file.name, parse, for_kubectl=for_kubectl)
         chunks, limits = chain([file.text], file.rest), Limits(depth=self.depth)
         return ((parsed, "") for parsed in documents_in_pieces(chunks, file.name, limits))
 
-    def _parse(self, part: str, line: int) -> Iterable[Document | Unreadable]:
+    def _parse(self, ahead: ParsingAhead, part: str, line: int) -> Iterable[Document | Unreadable]:
         largest = LIMITS.object_bytes
-        if outline := outline_if_too_large(part, line, largest):
-            return [outline]
+        if document := ahead.take(part, line) or outline_if_too_large(part, line, largest):
+            return [document]
         return read_part(part, line, largest, self.depth)
 
 

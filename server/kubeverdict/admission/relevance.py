@@ -23,6 +23,8 @@ READ_BY_ADMISSION = (
 )
 """Each before those that it bears on."""
 KINDS_READ = frozenset(READ_BY_ADMISSION)
+KINDS_MET = KINDS_READ | {"Node", "PersistentVolumeClaim"}
+"""All of a release that can bear on a verdict. The last two tell a quota what is made."""
 
 
 def may_be_refused(holder: Pod | PodSpec | Templated, context: Context) -> bool:

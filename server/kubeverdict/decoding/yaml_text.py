@@ -47,6 +47,11 @@ def read_yaml(text: str, growth: int, depth: int, line: int, budget: Budget) -> 
     return Document(value, len(orjson.dumps(value)), builder.repeats, locate)
 
 
+def yaml_locator(text: str, growth: int, depth: int, line: int) -> Callable[[Place], Position]:
+    """For a document that another process has read."""
+    return _Locator(text, growth, depth, line, Budget())
+
+
 def split_yaml(text: str) -> Iterator[tuple[str, int]]:
     """Each document's text and first line. As in kubectl, a fault then spoils only one."""
     start, line = 0, 1

@@ -8,7 +8,8 @@ from kubeverdict.cluster import Cluster
 from kubeverdict.decoding.document import Document, Position
 from kubeverdict.decoding.pieces import text_in
 from kubeverdict.decoding.rules import Unreadable
-from kubeverdict.decoding.text import read_part, split_stream
+from kubeverdict.decoding.text import opens_as_json, read_part, split_stream
+from kubeverdict.decoding.yaml_text import yaml_locator
 from kubeverdict.engine.catalogue import Version, all_rules, all_versions
 from kubeverdict.engine.clusters import ClusterReader, joins_cluster
 from kubeverdict.engine.custom_kinds import definition_for, definitions_among, kinds_in_group
@@ -83,6 +84,7 @@ __all__ = [
     "nearest_version",
     "nodes_to_send",
     "objects_in",
+    "opens_as_json",
     "parse_request",
     "placement_schema",
     "preload",
@@ -91,4 +93,5 @@ __all__ = [
     "split_stream",
     "text_in",
     "versions_of_rule",
+    "yaml_locator",
 ]

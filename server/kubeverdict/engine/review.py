@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, TypeAlias
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from kubeverdict.admission.ledger import Ledger
+from kubeverdict.admission.ledger import Ledger, Page
+from kubeverdict.admission.relevance import KINDS_MET
 from kubeverdict.budget import Budget
 from kubeverdict.cluster import Cluster
 from kubeverdict.custom.templates import PodTemplate
@@ -23,6 +24,7 @@ from kubeverdict.engine.kinds import CLAIM_FIELDS, FIT_KIND_NAMES
 from kubeverdict.engine.old_objects import OldObjects
 from kubeverdict.engine.pipeline import Pipeline
 from kubeverdict.engine.reading import Reading
+from kubeverdict.engine.shares import Spread, in_one_share, inseparable, weight_of
 from kubeverdict.engine.sizes import check_size
 from kubeverdict.engine.sources import Parsed
 from kubeverdict.findings.wording import escape
@@ -73,36 +75,44 @@ class Reviewer:
         review: Review,
         pipeline_on: Callable[[Cluster], Pipeline],
         new_budget: Callable[[], Budget] | None = None,
+        spread: Spread = in_one_share,
     ) -> None:
         """With `new_budget`, each object counts as a request of its own."""
         self._review, self._pipeline_on, self._new_budget = review, pipeline_on, new_budget
         self._pipeline = pipeline = pipeline_on(review.cluster)
         namespace, budget = pipeline.settings.namespace, pipeline.budget
         self._accepted = ClusterReader(namespace, pipeline.limits, budget, below=review.cluster)
+        self._spread, self._ledger = spread, Ledger(review.cluster)
         self._fittings: list[_Fitting] = []
         self._used_claims: set[tuple[str, str, str]] = set()
         """The kind, namespace and name of each that the Pods name."""
 
     def results(self) -> Iterator[Result]:
-        objects = self._review.objects
-        ledger = Ledger(self._review.cluster)
+        review, objects, ledger = self._review, self._review.objects, self._ledger
         self._pipeline = replace(self._pipeline, cluster=self._accepted.cluster, ledger=ledger)
+        results = self._judge_apart([i for i, each in enumerate(objects) if is_definition(each)])
+        for index, result in results.items():
+            self._define(objects[index], result)
         joining = {index: each for index, each in enumerate(objects) if joins_cluster(each)}
         in_turn = sorted(joining, key=lambda index: turn_of(objects[index]))
-        results = {i: self._define(each) for i, each in enumerate(objects) if is_definition(each)}
-        results |= {index: self._result(objects[index], self._join) for index in in_turn}
-        if fit := self._review.fit:  # A Node that has joined may tell the version.
+        for index in in_turn:
+            if review.fit or review.drain or objects[index].kind in KINDS_MET:
+                results[index] = self._result(objects[index], self._join)
+        if review.fit:  # A Node that has joined may tell the version.
             self._pipeline = replace(self._pipeline_on(self._accepted.cluster), ledger=ledger)
-        step = self._fit if fit else self._judge
-        if self._review.drain:
+        if review.drain:
             self._drain()
-        for index in range(len(objects)) if fit else self._by_definition():
-            if index not in results:
-                results[index] = self._result(objects[index], step)
+        others = [index for index in range(len(objects)) if index not in results]
+        if review.fit:
+            results |= {index: self._result(objects[index], self._fit) for index in others}
+        else:
+            # As in a fit, what could join has the first call on a quota.
+            others.sort(key=lambda index: index not in joining)
+            results |= self._judge_apart(self._by_definition(others))
         if ledger.has_refunds():
-            self._retry_short_of_quota(results, step)
+            self._retry_short_of_quota(results, self._fit if review.fit else self._judge)
         for index, each in joining.items():
-            if fit and _is_accepted(results[index]) and self._is_unused_claim(each):
+            if review.fit and _is_accepted(results[index]) and self._is_unused_claim(each):
                 results[index] = self._result(each, self._fit)
         if self._fittings:
             self._finish_fits()
@@ -110,13 +120,30 @@ class Reviewer:
         self.cross_check(in_order)
         return iter(in_order)
 
-    def _by_definition(self) -> list[int]:
+    def _by_definition(self, indices: list[int]) -> list[int]:
         """The resources of a CRD follow its first, since the cache may not hold every CRD."""
         groups: dict[object, list[int]] = {}
-        for index, each in enumerate(self._review.objects):
-            known = definition_for(each, self._accepted.cluster)
+        for index in indices:
+            known = definition_for(self._review.objects[index], self._accepted.cluster)
             groups.setdefault(known.key if known else index, []).append(index)
         return [index for group in groups.values() for index in group]
+
+    def _judge_apart(self, indices: list[int]) -> dict[int, Result]:
+        """For objects that meet each other only in the ledger. They take from it in this order."""
+        objects, pages = [self._review.objects[index] for index in indices], self._ledger.pages
+        groups = inseparable(objects, self._pipeline.cluster, self._pipeline.settings.namespace)
+
+        def judge(keys: Sequence[str | int]) -> tuple[dict[int, Result], dict[str, Page]]:
+            positions = sorted(position for key in keys for position in groups[key])
+            judged = {each: self._result(objects[each], self._judge) for each in positions}
+            return judged, {key: pages[key] for key in keys if isinstance(key, str)}
+
+        weights = [sum(weight_of(objects[each]) for each in group) for group in groups.values()]
+        results: dict[int, Result] = {}
+        for judged, written in self._spread(judge, list(groups), weights):
+            results |= judged
+            pages |= written
+        return {index: results[position] for position, index in enumerate(indices)}
 
     def cross_check(self, results: Sequence[Result]) -> None:
         """Adds the warnings on references. Raises OverBudget."""
@@ -199,16 +226,14 @@ class Reviewer:
         if is_valid or (self._review.fit and _is_accepted(result)):
             self._accepted.join(new)
 
-    def _define(self, crd: Parsed) -> Result:
+    def _define(self, crd: Parsed, result: Result) -> None:
         """Its resources meet it, or learn that it is refused."""
-        result = self._result(crd, self._judge)
         outcome = result.verdict.outcome
         # An update may keep what a new CRD must not have, and has been judged as such.
         is_stored = outcome == api.OUTCOME_VALID and result.operation == "update"
         if known := definition_in(crd, is_stored=is_stored):
             known.text = b"" if outcome == api.OUTCOME_INVALID else known.text
             self._accepted.define(known)
-        return result
 
     def _fit(self, pipeline: Pipeline, result: Result, new: Parsed, old: Parsed | None) -> None:
         resource, settings = new.content, pipeline.settings

@@ -18,6 +18,7 @@ from kubeverdict.engine.opening import Opener, objects_in
 from kubeverdict.engine.pipeline import Observers, Pipeline
 from kubeverdict.engine.review import Result, Review, Reviewer
 from kubeverdict.engine.settings import Settings, minor_version, namespace_in
+from kubeverdict.engine.shares import Spread, in_one_share
 from kubeverdict.engine.sources import Parsed
 from kubeverdict.engine.subjects import Subjects
 from kubeverdict.engine.updates import check_subresource
@@ -144,11 +145,11 @@ class Engine:
             result.MergeFrom(answer)
         return response
 
-    def review_parsed(self, review: Review) -> Iterator[Result]:
+    def review_parsed(self, review: Review, spread: Spread = in_one_share) -> Iterator[Result]:
         """For the command, which has parsed its files. They may be many, so no limit is for all."""
         pipeline_on = partial(self._pipeline, review.options, Budget())
         limit = self._limits.request_steps if review.fit else inf
-        return Reviewer(review, pipeline_on, partial(Budget, limit=limit)).results()
+        return Reviewer(review, pipeline_on, partial(Budget, limit=limit), spread).results()
 
     def cross_check(self, review: Review, results: Sequence[Result]) -> None:
         """For the command, where a server gave the results and saw only parts of the release."""

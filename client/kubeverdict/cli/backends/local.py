@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from kubeverdict.cli.exits import UsageError
 from kubeverdict.cli.manifests import Manifest
+from kubeverdict.cli.workers import over_cores
 from kubeverdict.engine import Cluster, Engine, Limits, RequestError, Review
 from kubeverdict.v1 import service_pb2 as api
 
@@ -15,7 +16,7 @@ class LocalBackend:
         self.options, self.limits, self._engine = options, limits, Engine(limits)
 
     def review(self, review: Review) -> Iterator[api.ReviewResponse.Result]:
-        return self._engine.review_parsed(review)
+        return self._engine.review_parsed(review, over_cores)
 
     def cross_check(self, review: Review, results: list[api.ReviewResponse.Result]) -> None:
         self._engine.cross_check(review, results)
