@@ -94,6 +94,8 @@ def _end_of(call: Call, future: "grpc.Future[bytes]") -> str:
         reply = getattr(api, f"{call.method}Response").FromString(future.result())
     except grpc.RpcError as error:
         return error.code().name
+    if not getattr(reply, "results", True):
+        return "answered"
     last = reply.results[-1] if hasattr(reply, "results") else reply
     if not last.HasField("verdict"):
         return "an item fails"

@@ -9,7 +9,7 @@ from google.protobuf.message import Message
 
 from bench import objects
 from bench.objects import Json
-from bench.soak import custom_loads
+from bench.soak import cluster_loads, custom_loads
 from bench.workloads import compact, encode
 from kubeverdict.k8s.core.v1.node_pb2 import Node, NodeSpec, Taint
 from kubeverdict.k8s.core.v1.pod_pb2 import Container, Pod, PodSpec
@@ -206,6 +206,7 @@ ONE_OBJECT = {
         for count in (900_000, 1_500_000, 8_000_000)
     },
     **{name: Load(request) for name, request in custom_loads.OF_ONE_OBJECT.items()},
+    **{name: Load(request) for name, request in cluster_loads.OF_ONE_OBJECT.items()},
 }
 MANY_OBJECTS = {
     "15 MB batches whose last item fails, 53 times": Load(
@@ -241,4 +242,5 @@ MANY_OBJECTS = {
         lambda: _fit(_texts(compact(objects.nodes(10_000)), 1), 150_000)
     ),
     **{name: Load(request) for name, request in custom_loads.OF_MANY_OBJECTS.items()},
+    **{name: Load(request) for name, request in cluster_loads.OF_MANY_OBJECTS.items()},
 }

@@ -206,6 +206,14 @@ def test_opening_is_charged_to_the_request(sent):
         review(sent, engine=Engine(Limits(request_steps=100_000)))
 
 
+def test_once_a_request_is_over_its_limit_the_objects_that_are_left_are_not_read():
+    items = [{"object": kube_object(pod())}] * 100 + [{"object": {}}]
+    response = Engine(Limits(request_steps=2000)).validate_batch(
+        api.ValidateBatchRequest(items=items)
+    )
+    assert "over the limit of 2,000" in response.results[-1].failure.message
+
+
 def test_a_merge_is_charged_for_each_item_that_patches_the_same_one():
     def with_env(names):
         return {"name": "a", "env": [{"name": f"v{name}"} for name in names]}

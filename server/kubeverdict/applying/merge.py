@@ -39,7 +39,7 @@ def three_way_merge(
     last_applied: Json, new: Json, live: Json, schema: PatchSchema, budget: Budget
 ) -> Json:
     """What `live` becomes. Changes no argument. Raises MergeError, with a path in `new`."""
-    return _patch_map(live, _diff_maps(last_applied, new, live, schema, ()), budget)
+    return _patch_map(live, _diff_maps(last_applied, new, live, schema, (), budget), budget)
 
 
 def without_nulls(value: Any) -> Any:
@@ -55,8 +55,11 @@ def indexes_by_key(items: list[Any], key_of: Callable[[Any], str]) -> dict[str, 
     return indexes
 
 
-def _diff_maps(last: Any, new: Json, live: Json, schema: PatchSchema, place: Place) -> Json:
+def _diff_maps(
+    last: Any, new: Json, live: Json, schema: PatchSchema, place: Place, budget: Budget
+) -> Json:
     """In a patch, None removes a field."""
+    budget.spend(prices.ITEM + len(new))
     last = last if isinstance(last, dict) else {}
     retain = schema.retains_keys and any(value is not None for value in new.values())
     patch: Json = dict.fromkeys((last | live if retain else last).keys() - new.keys())
@@ -66,30 +69,34 @@ def _diff_maps(last: Any, new: Json, live: Json, schema: PatchSchema, place: Pla
         if isinstance(value, dict) and isinstance(before, dict):
             if own.is_replaced:
                 patch[field] = _Replacement(value)
-            elif changes := _diff_maps(applied, value, before, own, inner):
+            elif changes := _diff_maps(applied, value, before, own, inner, budget):
                 patch[field] = changes
-        elif _is_merged(applied, value, before, own, inner):
-            if list_changes := _diff_lists(applied, value, before or [], own, inner):
+        elif _is_merged(applied, value, before, own, inner, budget):
+            if list_changes := _diff_lists(applied, value, before or [], own, inner, budget):
                 patch[field] = list_changes
         elif value != before or type(value) is not type(before):  # In Python, 1 == True.
-            _refuse_patch_of_nothing(applied, value, own, inner)
+            _refuse_patch_of_nothing(applied, value, own, inner, budget)
             patch[field] = value
     return patch
 
 
-def _is_merged(last: Any, new: Any, live: Any, schema: PatchSchema, place: Place) -> bool:
+def _is_merged(
+    last: Any, new: Any, live: Any, schema: PatchSchema, place: Place, budget: Budget
+) -> bool:
     """A list that is not stored is sent as it is, unless something has to be removed from it."""
     if not schema.is_merged or not isinstance(new, list):
         return False
     if live is None:
-        return bool(last and _diff_lists(last, new, new, schema, place))
+        return bool(last and _diff_lists(last, new, new, schema, place, budget))
     return isinstance(live, list)
 
 
-def _refuse_patch_of_nothing(last: Any, new: Any, schema: PatchSchema, place: Place) -> None:
+def _refuse_patch_of_nothing(
+    last: Any, new: Any, schema: PatchSchema, place: Place, budget: Budget
+) -> None:
     """For what is no longer stored. kube-apiserver takes the patch's directives for fields."""
     if isinstance(last, dict) and isinstance(new, dict):
-        removals = _diff_maps(last, new, new, schema, place)
+        removals = _diff_maps(last, new, new, schema, place, budget)
         if (schema.retains_keys and removals) or _has_list_patch(removals):
             raise MergeError(rules.GONE.at(*place))
 
@@ -101,11 +108,11 @@ def _has_list_patch(patch: Any) -> bool:
 
 
 def _diff_lists(
-    last: Any, new: list[Any], live: list[Any], schema: PatchSchema, place: Place
+    last: Any, new: list[Any], live: list[Any], schema: PatchSchema, place: Place, budget: Budget
 ) -> _ListPatch | None:
     last = last if isinstance(last, list) else []
     merge_key, key_of = schema.merge_key, schema.key_of
-    order = [key_of(item) for item in new]
+    order = [key_of(item) for item in budget.over(new, prices.ITEM)]
     last_items, live_items = _by_key(last, key_of), _by_key(live, key_of)
     if "" in order:
         raise MergeError(rules.MERGE_KEY.at(*place, order.index(""), key=merge_key, item="it"))
@@ -114,7 +121,7 @@ def _diff_lists(
     new_indexes = indexes_by_key(new, key_of)
     removed = {key for key, each in last_items.items() if len(each) > len(new_indexes.get(key, ()))}
     removals, items = [], []
-    for key, indexes in new_indexes.items():
+    for key, indexes in budget.over(new_indexes.items(), prices.ITEM):
         # kubectl pairs the items that share a key from the last to the first.
         twins = last_items.get(key, [])[::-1], live_items.get(key, [])[::-1]
         for index, applied, stored in zip_longest(indexes[::-1], *twins):
@@ -122,14 +129,14 @@ def _diff_lists(
                 break
             item, inner = new[index], (*place, index)
             if stored is None:
-                _refuse_patch_of_nothing(applied, item, schema, inner)
+                _refuse_patch_of_nothing(applied, item, schema, inner, budget)
                 items.append(item)
             elif len(indexes) == 1:
-                items += _diff_items(applied, item, stored, schema, inner)
+                items += _diff_items(applied, item, stored, schema, inner, budget)
             else:  # They all reach one item, where what is set wins over what is removed.
-                removals += _diff_items(applied, item, item, schema, inner)
-                items += _diff_items(None, item, stored, schema, inner)
-    stored_order = [key_of(item) for item in live]
+                removals += _diff_items(applied, item, item, schema, inner, budget)
+                items += _diff_items(None, item, stored, schema, inner, budget)
+    stored_order = [key_of(item) for item in budget.over(live, prices.ITEM)]
     # kubectl sorts the stored strings before it compares their order.
     is_in_order = order == stored_order or (not merge_key and order == sorted(stored_order))
     if is_in_order and not (items or removals or removed):
@@ -141,11 +148,13 @@ def _diff_lists(
     return _ListPatch(removals + items, removed, order, key_of)
 
 
-def _diff_items(last: Any, new: Any, live: Any, schema: PatchSchema, place: Place) -> list[Json]:
+def _diff_items(
+    last: Any, new: Any, live: Any, schema: PatchSchema, place: Place, budget: Budget
+) -> list[Json]:
     """The item of a patch, or none."""
     if not (key := schema.merge_key):
         return []
-    patch = _diff_maps(last, new, live, schema, place)
+    patch = _diff_maps(last, new, live, schema, place, budget)
     return [patch | {key: new[key]}] if patch else []
 
 

@@ -257,4 +257,6 @@ class Pipeline(Struct):
 
     def _share(self, objects: int) -> Budget:
         """The part of the request's budget for reading and judging one object, or a change."""
-        return Budget(self.budget.spend, objects * self.limits.object_steps)
+        if (budget := self.budget).spent > budget.limit:  # The objects that are left fail at once.
+            raise too_much_work(OverBudget(budget, budget.spent))
+        return Budget(budget.spend, objects * self.limits.object_steps)

@@ -69,7 +69,15 @@ def writable(model: M) -> M:
 
 def clone(model: M) -> M:
     """A deep copy that can be written to."""
-    return type(model)(*map(_cloned, astuple(model))) if model else writable(model)
+    if not model:
+        return writable(model)
+    pairs = zip(astuple(model), defaults_of(type(model)), strict=True)
+    return type(model)(*[value if value is default else _cloned(value) for value, default in pairs])
+
+
+@cache
+def defaults_of(model: type[Model]) -> tuple[Any, ...]:
+    return astuple(model())
 
 
 def _cloned(value: Any) -> Any:

@@ -12,7 +12,7 @@ from typing import Any, Union, get_args, get_origin
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from kubeverdict.models.base import IntOrString, Model
+from kubeverdict.models.base import IntOrString, Model, defaults_of
 
 
 class Field(Struct, frozen=True, eq=False):
@@ -95,16 +95,10 @@ def models_in(root: type[Model]) -> frozenset[type[Model]]:
 
 
 def set_values(model: Model) -> list[tuple[Field, Any]]:
-    fields, defaults = _layout(type(model))
-    values = astuple(model)
-    changed = compress(zip(fields, values, strict=True), map(is_not, values, defaults))
+    fields, values = fields_of(type(model)).values(), astuple(model)
+    is_changed = map(is_not, values, defaults_of(type(model)))
+    changed = compress(zip(fields, values, strict=True), is_changed)
     return [(field, value) for field, value in changed if field.is_set(value)]
-
-
-@cache
-def _layout(model: type[Model]) -> tuple[list[Field], list[Any]]:
-    fields = list(fields_of(model).values())
-    return fields, [field.default for field in fields]
 
 
 def set_fields(model: Model) -> list[str]:

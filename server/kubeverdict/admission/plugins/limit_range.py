@@ -64,15 +64,15 @@ def add_defaults(request: Request) -> tuple[()]:
         for item in reversed(limit_range.spec.limits):
             if item.type != "Container":
                 continue
-            price = 1 + len(item.default) + len(item.default_request)
+            price = prices.ITEM * (1 + len(item.default) + len(item.default_request))
             for path, container in request.context.budget.over(containers, price):
                 for side, defaults in ("limits", item.default), ("requests", item.default_request):
-                    stated = getattr(container.resources, side)
+                    stated = getattr(container.resources, side) or {}
                     for name in defaults:
                         if name not in stated:
+                            stated[name] = defaults[name]
+                            setattr(container.resources, side, stated)
                             request.added["spec", *path, "resources", side, name] = origin
-                    if defaults:
-                        setattr(container.resources, side, {**defaults, **stated})
     return ()
 
 

@@ -41,7 +41,7 @@ def _matching(request: Request, api: Api) -> Iterator[tuple[str, str]]:
     for type, power in _POWERS.items():
         index = request.cluster.derived(f"{type}WebhookConfiguration", _by_resource)
         found = {n: index[name][n] for name in spellings if name in index for n in index[name]}
-        for number in request.context.budget.over(sorted(found), prices.ITEM) if found else ():
+        for number in request.context.budget.over(sorted(found), prices.RECORD) if found else ():
             name, webhook = found[number]
             if _any_rule(webhook.rules, webhook, request) and _selects(webhook, request):
                 yield f"webhook {quote(webhook.name)} of {quote(name)}", power

@@ -62,7 +62,7 @@ def apply_on_server(
         else:
             others.append(manager)
     owned = fields_in(new, schema, budget).union(*(other.fields for other in others))
-    merged = prune(merge(live, new, schema), schema, last, owned, budget)
+    merged = prune(merge(live, new, schema, budget), schema, last, owned, budget)
     conflicts: list[Violation] = []
     if others and not (force or name in _ALWAYS_FORCING):
         waived = _as_last_applied(live, schema, budget) if name == KUBECTL else set()

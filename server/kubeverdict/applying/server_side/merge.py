@@ -5,23 +5,25 @@ from typing import Any
 
 from kubeverdict.applying.server_side.fields import Fields, fields_in, with_parents, without
 from kubeverdict.applying.server_side.schema import MergeSchema
-from kubeverdict.budget import Budget
+from kubeverdict.budget import Budget, prices
 
 
-def merge(live: Any, new: Any, schema: MergeSchema) -> Any:
+def merge(live: Any, new: Any, schema: MergeSchema, budget: Budget) -> Any:
     """Changes no argument. A null removes nothing from a map or a list that is merged."""
     if live and isinstance(live, list) and isinstance(new, list | None) and schema.is_merged:
-        return _merge_lists(live, new or [], schema)
+        return _merge_lists(live, new or [], schema, budget)
     if live and isinstance(live, dict) and isinstance(new, dict | None) and not schema.is_atomic:
-        sent = (new or {}).items()
-        return live | {name: merge(live.get(name), item, schema.at(name)) for name, item in sent}
+        sent = budget.over((new or {}).items(), 1)
+        return live | {
+            key: merge(live.get(key), item, schema.at(key), budget) for key, item in sent
+        }
     return new
 
 
-def _merge_lists(live: list[Any], new: list[Any], schema: MergeSchema) -> list[Any]:
+def _merge_lists(live: list[Any], new: list[Any], schema: MergeSchema, budget: Budget) -> list[Any]:
     """In the file's order. Somebody else's item stays ahead of the stored ones that it preceded."""
-    written = {schema.key_of(item): item for item in new}
-    pending = deque((schema.key_of(item), item) for item in live)
+    written = {schema.key_of(item): item for item in budget.over(new, prices.ITEM)}
+    pending = deque((schema.key_of(item), item) for item in budget.over(live, prices.ITEM))
     uses = Counter(key for key, _ in pending)
     twins = {key: item for key, item in pending if uses[key] == 1}
     shared, merged = deque(key for key in written if key in uses), []
@@ -36,7 +38,7 @@ def _merge_lists(live: list[Any], new: list[Any], schema: MergeSchema) -> list[A
             shared.popleft()
             if pending:
                 pending.popleft()
-        merged.append(merge(twins.get(key), item, schema.items))
+        merged.append(merge(twins.get(key), item, schema.items, budget))
     return merged + [stored for key, stored in pending if key not in written]
 
 

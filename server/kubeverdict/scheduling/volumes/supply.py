@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from kubeverdict.budget import prices
 from kubeverdict.cluster import Key
 from kubeverdict.matching.labels import Selector
 from kubeverdict.models.core_v1 import PersistentVolume
@@ -50,6 +51,7 @@ class Supply:
             if holder := volume.spec.claim_ref:
                 self._reserved[holder.namespace, holder.name].append(volume)
         self._candidates: dict[object, Candidates] = {}
+        self._topologies: dict[str, Topology] = {}
         self._capacities: dict[str, ByTopology[CSIStorageCapacity]] = {}
 
     def reserved_for(self, claim: Claim) -> PersistentVolume | None:
@@ -65,7 +67,8 @@ class Supply:
         if (key := claim.name if is_stored else claim.path) not in self._candidates:
             passed_over: Counter[str] = Counter()
             volumes = sorted(self._suiting(claim, passed_over), key=size_of)
-            by_topology = ByTopology(((each, topology_of(each)) for each in volumes), self._problem)
+            kept = self._problem.each(volumes, prices.RECORD)
+            by_topology = ByTopology(((each, self._topology(each)) for each in kept), self._problem)
             self._candidates[key] = Candidates(volumes, by_topology, passed_over)
         return self._candidates[key]
 
@@ -83,6 +86,11 @@ class Supply:
         groups = self._capacities[name].groups_on(labels)
         sizes = (each.maximum_volume_size or each.capacity for group in groups for each in group)
         return max(filter(None, sizes), key=amount_of, default="")
+
+    def _topology(self, volume: PersistentVolume) -> Topology:
+        if (name := volume.metadata.name) not in self._topologies:
+            self._topologies[name] = topology_of(volume)
+        return self._topologies[name]
 
     def _suiting(self, claim: Claim, passed_over: Counter[str]) -> Iterator[PersistentVolume]:
         model, name = claim.model, class_of(claim.model) or ""

@@ -72,7 +72,7 @@ class ByTopology(Generic[_Item]):
         self._by_label = defaultdict(dict)
         for item, topology in items:
             for term in problem.each(topology.terms):
-                entry = item, Topology([term])
+                entry = item, topology if len(topology.terms) == 1 else Topology([term])
                 if not (needs := [each for each in term if each.operator == "In"]):
                     self._anywhere.append(entry)
                 for value in problem.each(needs[0].values if needs else ()):
