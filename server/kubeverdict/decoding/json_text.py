@@ -32,13 +32,13 @@ _skip_value = json.JSONDecoder().raw_decode
 
 def read_json(text: str, depth: int, start: Position, budget: Budget) -> Document:
     """`start` is where the text begins in its file."""
-    lists, locate = text.count("["), _Locator(text, start, budget)
-    if (collections := lists + text.count("{")) > _MANY_COLLECTIONS:
+    locate = _Locator(text, start, budget)
+    if (collections := text.count("[") + text.count("{")) > _MANY_COLLECTIONS:
         # The charge below may refuse it, and its depth would be the plainer cause.
         _check_depth(text[:_OPENING_CHARACTERS], depth, locate, budget)
     # Charged first, and for the memory that they take, since orjson cannot be stopped.
     budget.spend(collections * prices.ITEM + text.count(",") // 2)
-    return _read(text, depth, lists, locate, budget)
+    return _read(text, depth, collections, locate, budget)
 
 
 def read_trusted_json(text: str, depth: int) -> Document:
@@ -46,27 +46,23 @@ def read_trusted_json(text: str, depth: int) -> Document:
     return _read(text, depth, len(text), _Locator(text, (1, 1), budget := Budget()), budget)
 
 
-def _read(text: str, depth: int, lists: int, locate: "_Locator", budget: Budget) -> Document:
-    """The text has at most so many `lists`."""
+def _read(text: str, depth: int, collections: int, locate: "_Locator", budget: Budget) -> Document:
+    """The text has at most so many lists and maps."""
     try:
         value = _parse(text)
     except orjson.JSONDecodeError as error:
         _check_depth(text[: error.pos], depth, locate, budget)
         problem = SYNTAX.at(language="JSON", problem=error.msg)
         raise Unreadable(problem, *locate.offset(error.pos)) from None
-    colons = text.count(":")
-    # Each level but the last takes a colon or a bracket. One list more, since an older orjson
-    # does not count an empty list as a level.
-    levels = 0 if colons + lists < depth else ORJSON_DEPTH - depth + 1
+    # One list more, since an older orjson does not count an empty list as a level.
+    levels = 0 if collections <= depth else ORJSON_DEPTH - depth + 1
     try:
         rewritten = orjson.dumps(_wrapped_in_lists(value, levels))
     except orjson.JSONEncodeError:
         _check_depth(text, depth, locate, budget)
         rewritten, levels = orjson.dumps(value), 0
     size = len(rewritten) - 2 * levels
-    # A repeated key loses a colon, unless an escaped colon makes up for it. Counting colons takes
-    # half the time of parsing with a hook that sees each key.
-    if rewritten.count(b":") == colons and not ("\\" in text and _ESCAPED_COLON.search(text)):
+    if not _may_repeat_keys(text, rewritten[levels : levels + size]):
         return Document(value, size, (), locate)
     members = json.loads(_without_lone_surrogates(text), object_pairs_hook=tuple)
     return Document(value, size, list(islice(_repeats(members, (), budget), MOST_REPEATS)), locate)
@@ -83,6 +79,17 @@ def split_json(text: str, budget: Budget) -> Iterator[tuple[str, Position]]:
             end = len(text)
         yield text[start:end], locate.offset(start)
         start = _next_token(text, end)
+
+
+def _may_repeat_keys(text: str, rewritten: bytes) -> bool:
+    """A repeated key loses a colon, unless an escaped colon makes up for it.
+
+    Counting colons takes half the time of parsing with a hook that sees each key.
+    """
+    if len(text) == len(rewritten) and text.encode() == rewritten:
+        return False
+    is_escaped = "\\" in text and _ESCAPED_COLON.search(text)
+    return bool(is_escaped) or rewritten.count(b":") != text.count(":")
 
 
 def _parse(text: str) -> Any:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.paths import place_of, pointer_only, spell
 from kubeverdict.findings.reasons import FORBIDDEN
 from kubeverdict.models import apps_v1
 from kubeverdict.models.apps_v1 import StatefulSet, StatefulSetSpec
-from kubeverdict.models.base import clone
 from kubeverdict.models.core_v1 import PersistentVolumeClaim
 from kubeverdict.releases import Release
 from kubeverdict.releases.gates import RECREATE_STRATEGY
@@ -130,8 +131,7 @@ def _check_spec(
 
 def _check_template(spec: StatefulSetSpec, context: PodContext) -> Iterator[Violation]:
     """As its Pods will be: with a volume for each claim, and the controller's host names."""
-    template = clone(spec.template)
-    template.spec.hostname = template.spec.subdomain = ""
+    template = replace(spec.template, spec=replace(spec.template.spec, hostname="", subdomain=""))
     places = add_claim_volumes(template.spec, spec)
     for violation in within("template", check_template(template, context)):
         yield violation.moved(("template", "spec", "volumes"), places)
