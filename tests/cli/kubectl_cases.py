@@ -34,6 +34,8 @@ ACCEPTED = {
     "JSON, then ---": f"{LINE}---\n{B}",
     "flow YAML, then ---": LINE.replace('"', "") + f"---\n{B}",
     "indented dashes": A.replace("{name: a}", PEM.replace("\n-", "\n   -")),
+    "whole numbers with a point, in JSON": as_json(claim(count=2.0)),
+    "whole numbers with an exponent, in JSON": LINE.replace('"count": 1', '"count": 1e1'),
     "a List": as_list(A, B),
     "an empty List": f"{A}---\n{as_list()}",
     "a list kind": f"apiVersion: resource.k8s.io/v1\nkind: ResourceClaimList\n{ITEMS}",

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.cli.kubectl_cases import ACCEPTED, REFUSED
+from tests.cli.manifests import as_json, claim
 
 
 @pytest.mark.parametrize(("text", "violation"), REFUSED.values(), ids=REFUSED)
@@ -14,6 +15,11 @@ def test_refused(check, text, violation):
 @pytest.mark.parametrize("text", ACCEPTED.values(), ids=ACCEPTED)
 def test_accepted(check, text):
     assert check({"a.yaml": text}).code == 0
+
+
+def test_a_fraction_is_no_whole_number(check):
+    run = check({"a.json": as_json(claim(count=2.5))})
+    assert [rule for rule, *_ in run.violations] == ["decode.type"]
 
 
 def test_a_refused_object_keeps_its_name(check):

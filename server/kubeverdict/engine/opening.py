@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from kubeverdict.applying import refusals, rules
+from kubeverdict.applying import numbers, refusals, rules
 from kubeverdict.budget import Budget, prices
 from kubeverdict.decoding.binary import Binary
 from kubeverdict.decoding.document import Document
@@ -22,6 +22,7 @@ def documents_in(
     read: Callable[[str, int], Iterable[Document | Unreadable]],
     *,
     for_kubectl: bool,
+    budget: Budget | None = None,
 ) -> Iterator[tuple[Parsed, str]]:
     """Each with its part of the text, which `read` gets with the number of its first line."""
     follows_document = False
@@ -29,8 +30,10 @@ def documents_in(
         refusal = None
         if for_kubectl:
             refusal = refusals.check_part(part, line, follows_document=follows_document)
-        follows_document = False
+        follows_document, has_floats = False, for_kubectl and numbers.may_have_floats(part)
         for document in read(part, line):
+            if has_floats and isinstance(document, Document):
+                document = numbers.with_whole_numbers(document, budget or Budget())
             follows_document, is_read = True, isinstance(document, Document)
             yield Parsed(document, origin=origin, refusal=refusal if is_read else None), part
         if refusal and not follows_document:
@@ -98,7 +101,9 @@ class Opener:
     def _in_text(self, text: str, origin: str, *, for_kubectl: bool) -> Iterator[Parsed]:
         self._budget.spend(len(text) // prices.BYTES_SKIMMED)
         is_empty = True
-        for parsed, _ in documents_in(text, origin, self._read, for_kubectl=for_kubectl):
+        for parsed, _ in documents_in(
+            text, origin, self._read, for_kubectl=for_kubectl, budget=self._budget
+        ):
             is_empty = False
             yield parsed
         if is_empty:
