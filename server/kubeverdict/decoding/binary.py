@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from google.protobuf.message import DecodeError, Message
+from msgspec import Struct
 
 from kubeverdict.budget import Budget, prices
 from kubeverdict.decoding.descriptors import is_inlined
@@ -24,8 +24,7 @@ _PREFIX = b"k8s\0"
 _ALWAYS_SMALL = 32 * 1024
 
 
-@dataclass(slots=True)
-class Binary:
+class Binary(Struct, frozen=True):
     """An object that is still in its wire format."""
 
     api_version: str

@@ -1,8 +1,9 @@
 """The objects of a cluster that scheduling reads."""
 
 from collections.abc import Collection, Hashable, Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
+
+from msgspec import Struct
 
 from kubeverdict.cluster import Cluster
 from kubeverdict.cluster import Key as Key
@@ -55,8 +56,7 @@ class NodeInfo:
         return self.node.status.allocatable or self.node.status.capacity
 
 
-@dataclass(slots=True)
-class PodInfo:
+class PodInfo(Struct, gc=False):
     """A Pod on a node, with what the filters read most."""
 
     key: Key

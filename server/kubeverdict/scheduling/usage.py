@@ -1,6 +1,6 @@
 """What each node has of a resource, and what its Pods take."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 from kubeverdict.releases import Release
 from kubeverdict.scheduling.requests import Requests
@@ -16,7 +16,7 @@ class Usage:
     def __init__(self, release: Release, room: Room) -> None:
         self.requests, self._nodes = Requests(release, room.budget), room.nodes
         self._budget, self._offered = room.budget, room.offers
-        self._taken: defaultdict[str, Counter[NodeInfo]] = defaultdict(Counter)
+        self._taken: defaultdict[str, dict[NodeInfo, int]] = defaultdict(lambda: defaultdict(int))
         self._fullness: dict[NodeInfo, float] = {}
         self._free: dict[str, dict[NodeInfo, int]] = {}
         self._free_of: dict[str, dict[NodeInfo, int]] = {}
