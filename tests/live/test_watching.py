@@ -1,10 +1,13 @@
 """What a real API server does too seldom to test: a watch that is behind, and a slow list."""
 
+from contextlib import suppress
+
 import pytest
 
 from bench import clusters
 from kubeverdict.live import Forbidden, watching
 from kubeverdict.live.connection import Resource
+from kubeverdict.live.errors import Expired, Unreachable
 from kubeverdict.live.view import View
 
 SECONDS = 10
@@ -32,7 +35,9 @@ class Script:
             yield {"metadata": {"resourceVersion": "1"}, "items": items}
 
     def watch(self, resource, since, seconds):
-        began, (length, *events) = self.now, self.watches.pop(0)
+        if (watch := self.watches.pop(0)) is None:
+            raise Unreachable
+        began, (length, *events) = self.now, watch
         for time, change, obj in events:
             self.now = began + time
             yield change, obj
@@ -77,6 +82,17 @@ def test_a_watch_that_is_ended_at_once_confirms_nothing(script):
     script.watches = [[0.1]]
     step(), step()
     assert view.confirmed_at() == 0
+
+
+@pytest.mark.parametrize(("latest", "pods"), [(5, 1), (4, 0)])
+def test_after_an_outage_it_lists_again_only_if_the_cluster_has_gone_back(script, latest, pods):
+    view, step = following("Pod", script)
+    script.latest, script.watches = latest, [[SECONDS, (0, "ADDED", pod(0, 5))], None]
+    script.watches += [[SECONDS]] * 2
+    for _ in range(5):
+        with suppress(Unreachable, Expired):
+            step()
+    assert len(view.state().cluster.objects("Pod")) == pods
 
 
 def test_a_long_list_is_watched_meanwhile(script):

@@ -77,6 +77,7 @@ class _Follower:
         """Empty until it has been read."""
         self._mark: _Mark | None = None
         """One that the watch has yet to pass."""
+        self._was_cut_off = False
 
     def step(self) -> bool:
         """One list, or one watch. Raises LiveError."""
@@ -85,9 +86,12 @@ class _Follower:
             if not self._resource:
                 self._list(began)
                 return not self._resource
+            if self._was_cut_off:
+                self._check_history(self._resource)
             self._watch(self._resource, began)
             return True
         except Unreachable:
+            self._was_cut_off = True
             raise  # A watch goes on where it was.
         except Exception:
             self._resource = None
@@ -125,6 +129,12 @@ class _Follower:
             items = page.get("items") or ()
             yield from filter(None, (self._models.entry(header | obj) for obj in items))
         yield from changes
+
+    def _check_history(self, resource: Resource) -> None:
+        """After a restore of etcd, a watch from a later resourceVersion would merely be quiet."""
+        if self._connection.resource_version(resource) < int(self._resource_version):
+            raise Expired
+        self._was_cut_off = False
 
     def _watch(self, resource: Resource, began: float) -> None:
         """A watch ends on time even if it is behind. So a busy one must pass a mark instead."""
