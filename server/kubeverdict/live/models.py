@@ -32,8 +32,8 @@ class Models:
 
     def __init__(self, kind: str, view: View) -> None:
         self._kind, self._view = kind, view
-        self._eldest: dict[str, Key] = {}
-        """By its owner's uid."""
+        self._families: dict[str, dict[Key, None]] = {}
+        """By their owner's uid, and eldest first."""
         self._latest: Any = None
 
     def entry(self, obj: Json, *, is_deleted: bool = False) -> Entry | None:
@@ -42,14 +42,15 @@ class Models:
             return self._definition(obj, is_deleted)
         key, model = model_of(obj)
         owner = next((each.uid for each in model.metadata.owner_references), "")
-        eldest = self._eldest.setdefault(owner, key)
+        (family := self._families.setdefault(owner, {}))[key] = None
         if is_deleted:
-            if eldest == key:
-                del self._eldest[owner]
+            del family[key]
+            if not family:
+                del self._families[owner]
             return key, None
         if model == (old := self._view.get(self._kind, key)):
             return key, old
-        sibling = self._view.get(self._kind, eldest) if owner else None
+        sibling = self._view.get(self._kind, next(iter(family))) if owner else None
         self._latest = shared(model, sibling or old or self._latest)
         return key, self._latest
 
