@@ -52,24 +52,24 @@ class ParsingAhead:
     def _parsed(self, files: list[File | Problem], size: int) -> list[File | Problem]:
         self._found = {}
         if size >= 2 * LEAST_SHARE and usable_cores() > 1:
-            parts = (each for f in files if isinstance(f, File) for each in split_stream(f.text))
-            worthwhile = [each for each in dict.fromkeys(parts) if _is_worthwhile(each[0])]
-            shares = over_cores(self._parse, worthwhile, [len(text) for text, _ in worthwhile])
-            answers = zip(worthwhile, (each for share in shares for each in share), strict=True)
-            self._found = {part: found for part, found in answers if found}
+            texts = (file.text for file in files if isinstance(file, File))
+            self._parse([part for text in texts for part in split_stream(text) if _pays(part[0])])
         return files
 
-    def _parse(self, parts: Sequence[_Part]) -> list[bytes]:
-        firsts = (next(read_part(*each, _LARGEST, self._depth), None) for each in parts)
-        return [_as_json(each) for each in firsts]
+    def _parse(self, parts: list[_Part]) -> None:
+        def parse(indices: Sequence[int]) -> dict[int, bytes]:
+            return {n: _as_json(read_part(*parts[n], _LARGEST, self._depth)) for n in indices}
+
+        for share in over_cores(parse, range(len(parts)), [len(text) for text, _ in parts]):
+            self._found |= {parts[index]: found for index, found in share.items()}
 
 
-def _as_json(found: Document | Unreadable | None) -> bytes:
-    if not isinstance(found, Document) or found.repeats:
-        return b""
-    return orjson.dumps(found.value)
+def _as_json(documents: Iterator[Document | Unreadable]) -> bytes:
+    """Empty for what is left to the Reader."""
+    found = next(documents, None)
+    return orjson.dumps(found.value) if isinstance(found, Document) and not found.repeats else b""
 
 
-def _is_worthwhile(part: str) -> bool:
+def _pays(part: str) -> bool:
     """JSON is parsed faster than it is passed on, and of a huge object only the name is read."""
     return len(part) <= _LARGEST and "apiVersion" in part and not opens_as_json(part)

@@ -19,7 +19,8 @@ _Item = TypeVar("_Item")
 _Answer = TypeVar("_Answer")
 
 LEAST_SHARE = 750_000
-"""In weight: about 60 ms of work. A worker takes half that, to start and to load its rules."""
+"""In weight: about 60 ms of work."""
+_SAMPLE = slice(20, None, 41)
 
 
 def over_cores(
@@ -29,10 +30,14 @@ def over_cores(
     worthwhile = min(sum(weights) // LEAST_SHARE, len(items))
     if worthwhile < 2 or (cores := usable_cores()) < 2:
         return [work(items)]
+    # A sample loads and compiles the rules, which each worker would otherwise do for itself.
+    items, weights = list(items), list(weights)
+    of_sample = work(items[_SAMPLE])
+    del items[_SAMPLE], weights[_SAMPLE]
     first, *others = _shares(items, weights, min(worthwhile, cores))
     with ExitStack() as stack:
         answers = [_start(work, share, stack) for share in others]
-        return [work(first), *(answer() for answer in answers)]
+        return [of_sample, work(first), *(answer() for answer in answers)]
 
 
 def usable_cores() -> int:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from kubeverdict.admission.ledger import Ledger, Page
 from kubeverdict.admission.relevance import KINDS_MET
-from kubeverdict.budget import Budget
+from kubeverdict.budget import Budget, OverBudget
 from kubeverdict.cluster import Cluster
 from kubeverdict.custom.templates import PodTemplate
 from kubeverdict.decoding.document import Document
@@ -19,7 +19,7 @@ from kubeverdict.engine.applied import as_applied
 from kubeverdict.engine.clusters import ClusterReader, joins_cluster, turn_of
 from kubeverdict.engine.cross_check import CrossCheck
 from kubeverdict.engine.custom_kinds import definition_for, definition_in, is_definition
-from kubeverdict.engine.errors import RequestError, record_failure, within_budget
+from kubeverdict.engine.errors import RequestError, record_failure, too_much_work
 from kubeverdict.engine.kinds import CLAIM_FIELDS, FIT_KIND_NAMES
 from kubeverdict.engine.old_objects import OldObjects
 from kubeverdict.engine.pipeline import Pipeline
@@ -189,32 +189,34 @@ class Reviewer:
         known = definition_for(new, pipeline.cluster)
         is_namespaced = known.is_namespaced if known else None
         result = Result(operation="create", note=review.old.note_on(new, is_namespaced))
-        with self._failing(result):
-            old = review.old.partner_of(new, review.subresource, is_namespaced)
-        if old:
-            result.operation = review.subresource or "update"
-        if not result.HasField("failure"):
-            with self._failing(result, old):
-                if review.apply:
-                    new, old, note = as_applied(new, old, review.apply_options, pipeline)
-                    result.note = result.note or note
-                step(pipeline, result, new, old)
+        try:
+            if old := review.old.partner_of(new, review.subresource, is_namespaced):
+                result.operation = review.subresource or "update"
+            if review.apply:
+                new, old, note = as_applied(new, old, review.apply_options, pipeline)
+                result.note = result.note or note
+            step(pipeline, result, new, old)
+        except Exception as error:
+            self._fail(result, error, old)
         return result
 
     @contextmanager
-    def _failing(self, result: Result, old: Parsed | None = None) -> Iterator[None]:
-        """What goes wrong with one object becomes its failure, and the others go on."""
+    def _failing(self, result: Result) -> Iterator[None]:
         try:
-            with within_budget():
-                yield
+            yield
         except Exception as error:
-            result.ClearField("fits")
-            if not record_failure(result.failure, error, self._pipeline.observers.on_bug):
-                raise
-            if isinstance(error, RequestError):
-                is_old = error.field == "old_object"
-                subject = f"the old object in {escape(old.origin)} " if old and is_old else ""
-                result.failure.message = subject + error.problem
+            self._fail(result, error)
+
+    def _fail(self, result: Result, error: Exception, old: Parsed | None = None) -> None:
+        """What goes wrong with one object becomes its failure, and the others go on."""
+        error = too_much_work(error) if isinstance(error, OverBudget) else error
+        result.ClearField("fits")
+        if not record_failure(result.failure, error, self._pipeline.observers.on_bug):
+            raise error
+        if isinstance(error, RequestError):
+            is_old = error.field == "old_object"
+            subject = f"the old object in {escape(old.origin)} " if old and is_old else ""
+            result.failure.message = subject + error.problem
 
     def _judge(self, pipeline: Pipeline, result: Result, new: Parsed, old: Parsed | None) -> None:
         pipeline.judge(result.verdict, new, old, self._review.subresource if old else "")

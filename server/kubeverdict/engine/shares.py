@@ -14,7 +14,7 @@ _LEAST_WEIGHT = 500
 
 
 class Spread(Protocol):
-    """Cuts `items` into shares, and gives what `work` makes of each, in their order.
+    """Cuts `items` into shares, and gives what `work` makes of each.
 
     A share may be worked on in a copy of this process. So an answer must pickle, and whatever else
     `work` changes may be lost. An item's weight is the bytes of YAML that take as long to parse.
