@@ -40,7 +40,7 @@ def test_changes(apply, change):
 
 def test_a_whole_number_with_a_point_in_json(check):
     files = {"a.json": json.dumps(pod(activeDeadlineSeconds=60.0))}
-    assert (check(files).code, check(files, "--apply").code) == (1, 0)
+    assert (check(files).code, check(files, "--apply").code) == (0, 0)
 
 
 def test_without_the_annotation_nothing_is_removed(apply):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from itertools import islice
-from typing import Any
 
 from msgspec import Struct
 
@@ -48,7 +47,7 @@ class Applier(Struct, kw_only=True):
 
     def apply(self, written: Document, old: Document | None) -> Applied:
         """Raises UnreadableRecord."""
-        new = _as_go_writes(written.value)
+        new = written.value
         if self.options.side == api.APPLY_SIDE_CLIENT:
             return self._on_client(new, written, old)
         managers = managers_of(old.value, self.budget) if old else []
@@ -102,13 +101,3 @@ class Applier(Struct, kw_only=True):
         if was_stored(old.value) or not self.patch_schema.mirror:  # A custom kind may be a Job too.
             return old
         return Document(as_created(old.value, new), old.size, old.repeats, old.locate)
-
-
-def _as_go_writes(value: Any) -> Any:
-    """kubectl sends 2.0 as 2, which fits an integer field."""
-    if isinstance(value, dict):
-        return {key: _as_go_writes(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_as_go_writes(item) for item in value]
-    is_integer = isinstance(value, float) and value.is_integer() and abs(value) < 2**63
-    return int(value) if is_integer else value
