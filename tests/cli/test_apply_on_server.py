@@ -8,6 +8,7 @@ import yaml
 from kubeverdict.applying.server_side.merge import merge
 from kubeverdict.applying.server_side.schema import MirrorSchema
 from kubeverdict.applying.stored import LAST_APPLIED
+from kubeverdict.budget import Budget
 from kubeverdict.engine import Engine, Limits, RequestError
 from kubeverdict.engine.kinds import OBJECTS
 from kubeverdict.v1 import service_pb2 as api
@@ -168,7 +169,7 @@ def test_a_custom_resource_goes_by_its_crd(check, spec, rule):
 )
 def test_the_order_of_a_merged_list(live, new, merged):
     schema = MirrorSchema(OBJECTS["v1", "Pod"].mirror.DESCRIPTOR).at("metadata").at("finalizers")
-    assert merge([*live], [*new], schema) == [*merged]
+    assert merge([*live], [*new], schema, Budget()) == [*merged]
 
 
 def review(new, old, engine, **fields):
