@@ -148,6 +148,19 @@ def test_check_judges_what_apply_would_leave_with_rights_in_one_namespace(cluste
     assert cluster.run(*words, stdin=scaled).returncode == 0
 
 
+def test_a_node_port_is_looked_for_in_every_namespace(cluster, reader, developer):
+    def service(namespace):
+        spec = {"type": "NodePort", "ports": [{"port": 80, "nodePort": 30080}]}
+        metadata = {"name": "door", "namespace": namespace}
+        return {"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": spec}
+
+    cluster.server.store(service("default"))
+    run = cluster.run("check", "-", "--live", "--kubeconfig", reader, stdin=service("ml"))
+    assert "[reference.node_port.shared]" in run.stdout
+    run = cluster.run("check", "-", "--live", "--kubeconfig", developer, stdin=service("ml"))
+    assert run.returncode == 0 and "Service in other namespaces" in run.stderr
+
+
 def test_a_secret_is_read_only_by_the_name_that_the_release_has(cluster, developer):
     token = cluster.token("owner", "cluster-admin")
     owner, changed = cluster.kubeconfig("owner", {"token": token}), secret("key", "other")

@@ -19,7 +19,15 @@ from kubeverdict.cli.skipped import SkipNotes, flag_if_skipped
 from kubeverdict.cli.snapshots import problem_of, read_snapshot
 from kubeverdict.cli.summary import Summary
 from kubeverdict.cli.terminal import Progress, print_error
-from kubeverdict.engine import Cluster, ClusterReader, OldObjects, Parsed, Review, definitions_among
+from kubeverdict.engine import (
+    Cluster,
+    ClusterReader,
+    Document,
+    OldObjects,
+    Parsed,
+    Review,
+    definitions_among,
+)
 from kubeverdict.findings.rule import AdmissionRule, WarningRule
 from kubeverdict.findings.wording import counted
 from kubeverdict.v1 import service_pb2 as api
@@ -192,9 +200,17 @@ def _read_live(
     namespace, limits = backend.options.namespace or "default", backend.limits
     namespaces = sorted({each.namespace or namespace for each in manifests})
     read = ClusterReader(namespace, limits).read
-    cluster = read_cluster(live, arguments.cluster, read, limits.depth, namespaces)
+    everywhere = ["Service"] if any(map(_may_name_a_node_port, manifests)) else []
+    cluster = read_cluster(live, arguments.cluster, read, limits.depth, namespaces, everywhere)
     stored, problems = read_stored(live, manifests, namespace)
     return cluster, OldObjects(stored, namespace), problems
+
+
+def _may_name_a_node_port(manifest: Manifest) -> bool:
+    """A Service of any namespace may have that."""
+    sent = manifest.parsed.content
+    is_service = manifest.kind == "Service"
+    return is_service and isinstance(sent, Document) and "nodePort" in str(sent.value)
 
 
 def _told(

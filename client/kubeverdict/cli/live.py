@@ -52,13 +52,14 @@ def read_cluster(
     read: Callable[[Iterable[Parsed]], Cluster],
     depth: int,
     namespaces: Collection[str] | None = None,
+    everywhere: Collection[str] = (),
 ) -> Cluster:
-    """The files are laid over the live cluster. With `namespaces`, no others are asked for."""
+    """The files are laid over the live cluster. The last two narrow its Listing."""
     if not connection:
         return read_snapshot(paths, read, depth)
     from kubeverdict.live import Listing
 
-    listing = Listing(connection, namespaces)
+    listing = Listing(connection, namespaces, everywhere)
     cluster = read_snapshot(paths, read, depth, below=listing.documents())
     listing.mark_listed(cluster)
     tell_of_forbidden(listing)

@@ -1,6 +1,7 @@
 """Reads a cluster once."""
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from functools import cache
 
 import orjson
@@ -17,9 +18,14 @@ from kubeverdict.releases.snapshot_fields import FORBIDDEN
 class Listing:
     """Each method raises LiveError."""
 
-    def __init__(self, connection: Connection, namespaces: Collection[str] | None = None) -> None:
-        """With `namespaces`, it reads nothing in the others, and so cannot tell of room."""
-        self._connection, self._namespaces = connection, namespaces
+    def __init__(
+        self,
+        connection: Connection,
+        namespaces: Collection[str] | None = None,
+        everywhere: Collection[str] = (),
+    ) -> None:
+        """With `namespaces`, it cannot tell of room. Elsewhere it reads only the `everywhere`."""
+        self._connection, self._namespaces, self._everywhere = connection, namespaces, everywhere
         self._resources = cache(connection.resources)
         self._listed: set[tuple[str, str]] = set()
         self.forbidden: list[str] = []
@@ -29,8 +35,8 @@ class Listing:
         """Typed lists, as in a snapshot: after a kind's pages, an empty one says that is all."""
         for name, versions in VERSIONS_OF.items():
             resource = served(name, self._resources)
-            if resource and resource.is_namespaced and self._namespaces is not None:
-                for namespace in filter(_is_step, self._namespaces):
+            if resource and self._is_narrowed(resource):
+                for namespace in filter(_is_step, self._namespaces or ()):
                     yield from self._pages(resource, namespace)
                 continue
             if resource:
@@ -59,6 +65,16 @@ class Listing:
         except NotFound:
             return None
         return as_parsed(found, self._connection.host)
+
+    def _is_narrowed(self, resource: Resource) -> bool:
+        if not resource.is_namespaced or self._namespaces is None:
+            return False
+        if resource.kind in self._everywhere:
+            with suppress(Forbidden):
+                next(self._connection.pages(resource, ""))
+                return False
+            self.forbidden.append(f"{resource.kind} in other namespaces")
+        return True
 
     def _pages(self, resource: Resource, namespace: str) -> Iterator[Json]:
         name, has_begun = resource.kind, False
