@@ -33,8 +33,8 @@ def copies(charts: list[Chart], objects: int) -> Iterator[Chart]:
         yield from ([_moved(each, number) for each in chart] for chart in charts)
 
 
-def as_yaml(objects: Iterable[Json]) -> str:
-    return yaml.dump_all(objects, Dumper=_Dumper, sort_keys=False, width=10_000, allow_unicode=True)
+def as_yaml(objects: Iterable[Json], width: int = 10_000) -> str:
+    return yaml.dump_all(objects, Dumper=_Dumper, sort_keys=False, width=width, allow_unicode=True)
 
 
 def _documents(text: str) -> Iterator[Json]:

@@ -73,7 +73,7 @@ def beside_crds(rounds: int) -> Iterator[table.Target]:
         one.write_text(
             charts.as_yaml([objects.manifest("example.com/v1", "Cluster0", {}, name="a")])
         )
-        text = charts.as_yaml([custom.large_crd(0)])
+        text = charts.as_yaml([custom.large_crd(0)], width=80)  # As generators fold them.
         for number in range(_CRDS):
             (folder / f"{number}.yaml").write_text(text.replace("luster0", f"luster{number}"))
         commands = {
