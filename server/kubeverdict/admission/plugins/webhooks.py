@@ -29,8 +29,9 @@ def name_matching(request: Request) -> tuple[()]:
     kind = request.api.kind
     subject = f"its {kind}s" if request.by_controller else "the object"
     for title, power in _matching(request, request.api):
-        if len(request.not_considered) < _MOST_NAMED:
-            request.not_considered[f"The {title}, which may {power} {subject}."] = None
+        if len(request.not_considered) >= _MOST_NAMED:
+            break
+        request.not_considered[f"The {title}, which may {power} {subject}."] = None
     return ()
 
 
