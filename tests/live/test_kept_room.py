@@ -1,6 +1,8 @@
 """A room that is kept from call to call gives the answers of a new one."""
 
+import gc
 import random
+import tracemalloc
 from contextlib import suppress
 
 from bench import clusters
@@ -109,3 +111,25 @@ def test_a_borrower_keeps_its_turn():
     with cluster.kept_room.lend(cluster, budget := Budget(checkpoints.append)):
         budget.spend(10_000)
     assert (len(checkpoints), budget.spent) == (1, 12_000)
+
+
+def test_it_keeps_no_table_of_nodes_for_a_resource_that_none_has():
+    view, nodes, names = View(["Node", "Pod"], 2**30), 200, 20
+    for node in map(clusters.realistic_node, range(nodes)):
+        put(view, node)
+    engine = Engine(cluster=view.state().cluster)
+
+    def bytes_held_after(domain):
+        pod, limits = clusters.spread_pod("new"), {f"{domain}/r{n}": 1 for n in range(names)}
+        pod["spec"]["containers"][0]["resources"] = {"limits": limits}
+        reply = engine.fit(api.FitRequest(object=kube_object(pod)))
+        assert reply.outcome == api.FIT_OUTCOME_DOES_NOT_FIT
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0]
+
+    bytes_held_after("a.example")
+    tracemalloc.start()
+    try:
+        assert bytes_held_after("b.example") < 16 * nodes * names
+    finally:
+        tracemalloc.stop()

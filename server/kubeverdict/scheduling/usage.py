@@ -53,9 +53,9 @@ class Usage:
     def free(self, name: str) -> dict[NodeInfo, int]:
         """On every node. The caller may change it."""
         offered, taken = self.offered(name), self._taken[name]
-        if self._free_of.get(name) is not offered:  # A node has changed.
-            self._free_of[name] = offered
-            self._free[name] = {
-                node: offered.get(node, 0) - taken.get(node, 0) for node in self._nodes
-            }
-        return self._free[name].copy()
+        if self._free_of.get(name) is offered:  # No node has changed.
+            return self._free[name].copy()
+        free = {node: offered.get(node, 0) - taken.get(node, 0) for node in self._nodes}
+        if offered:  # Callers can make up any number of other names.
+            self._free[name], self._free_of[name] = free.copy(), offered
+        return free
