@@ -1,6 +1,7 @@
 """What the recorded cases cannot show: our words, and clusters that are only partly in sight."""
 
 import pytest
+import yaml
 
 from kubeverdict.engine import RequestError
 from kubeverdict.v1 import service_pb2 as api
@@ -47,6 +48,15 @@ def test_only_what_is_listed_can_be_missing(value, other, rule):
     verdict = judge(value, cluster=[listed(other["kind"], other)])
     assert weights(verdict) == [(f"{rule}.missing", "error")]
     assert verdict.violations[0].message.endswith('did you mean "shop"?')
+
+
+def test_a_default_reaches_each_container_that_shares_a_yaml_anchor():
+    resources = {"limits": {"cpu": "1"}, "requests": {"memory": "1Gi"}}
+    containers = [container(name=name) | {"resources": resources} for name in "ab"]
+    text = yaml.safe_dump(pod(containers=containers))
+    assert "*id001" in text
+    verdict = judge(text, cluster=[limit_range(default={"memory": "384Mi"})])
+    assert ['LimitRange "house"' in each.message for each in verdict.violations] == [True, True]
 
 
 def test_every_plugin_that_refuses_is_named():

@@ -108,6 +108,20 @@ def answers(kind, problem):
         return halt.exclusion.reason.rule.id
 
 
+@pytest.mark.parametrize(
+    "kind", [kind for kind in FILTERS if "suspects" in vars(kind)], ids=lambda kind: kind.__name__
+)
+def test_a_filter_suspects_each_node_that_it_refuses(kind, cases):
+    refusals = 0
+    for asked, cluster in cases:
+        problem = problem_of(asked, cluster)
+        judge = problem.prepared(kind)
+        refused = {node for node in problem.nodes if not judge.admits(node)}
+        assert refused <= set(judge.suspects(problem.nodes))
+        refusals += len(refused)
+    assert refusals
+
+
 @each_filter
 def test_pods_that_come_and_leave_give_the_state_of_a_fresh_filter(kind, cases):
     rng, changes = Random(2), Counter()

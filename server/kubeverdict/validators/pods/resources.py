@@ -169,14 +169,18 @@ def _check_amounts(
                     renamed("limits", "requests", name), name=name, request=request
                 )
         elif request != (limit := limits[name]):
-            is_exact = name not in BASIC and not can_overcommit(name)
-            if amount_of(request) != amount_of(limit) if is_exact else exceeds(request, limit):
-                rule = REQUEST_NOT_LIMIT if is_exact else REQUEST_OVER_LIMIT
-                facts = {"name": name, "request": request, "limit": limit}
-                yield rule.at("requests", pointer_only(name), **facts)
+            if name in BASIC or can_overcommit(name):
+                if exceeds(request, limit):
+                    yield _at_request(REQUEST_OVER_LIMIT, name, request, limit)
+            elif amount_of(request) != amount_of(limit):
+                yield _at_request(REQUEST_NOT_LIMIT, name, request, limit)
     names = {*limits, *requests}
     if names.isdisjoint(("cpu", "memory")) and any(map(is_pages, names)):
         yield HUGE_PAGES_ALONE.at()
+
+
+def _at_request(rule: Rule, name: str, request: str, limit: str) -> Violation:
+    return rule.at("requests", pointer_only(name), name=name, request=request, limit=limit)
 
 
 def _check_amount(name: str, text: str, release: Release) -> Iterator[Violation]:

@@ -142,10 +142,10 @@ def _host_port(port: int, pod: Subject) -> Iterator[Violation]:
 def _handler(
     handler: core_v1.Probe | core_v1.LifecycleHandler, pod: Subject
 ) -> Iterator[Violation]:
-    if (
-        handler.http_get.host or handler.tcp_socket.host
-    ) and pod.policy.minor >= _HOST_PROBES_SINCE:
-        yield pod.breaks(HOST_PROBES, "httpGet" if handler.http_get.host else "tcpSocket", "host")
+    if handler.http_get.host and pod.policy.minor >= _HOST_PROBES_SINCE:
+        yield pod.breaks(HOST_PROBES, "httpGet", "host")
+    elif handler.tcp_socket.host and pod.policy.minor >= _HOST_PROBES_SINCE:
+        yield pod.breaks(HOST_PROBES, "tcpSocket", "host")
 
 
 def _proc_mount(mount: str, pod: Subject) -> Iterator[Violation]:
@@ -163,9 +163,8 @@ def _se_linux(options: core_v1.SELinuxOptions, pod: Subject) -> Iterator[Violati
 
 def _sysctl(sysctl: core_v1.Sysctl, pod: Subject) -> Iterator[Violation]:
     if (since := _SYSCTLS.get(sysctl.name)) is None or since > pod.policy.minor:
-        yield pod.breaks(
-            SYSCTLS, "name", name=sysctl.name, before=f" before v1.{since}" if since else ""
-        )
+        before = f" before v1.{since}" if since else ""
+        yield pod.breaks(SYSCTLS, "name", name=sysctl.name, before=before)
 
 
 def _refused_by(rule: Rule) -> Check:
