@@ -23,8 +23,9 @@ $(BIN)/pip:
 run: install
 	$(BIN)/kubeverdict serve
 
+# The tests start many processes. With no bytecode kept, each would compile the source again.
 test: install
-	$(PYTEST) --dist worksteal $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(PYTEST) --dist worksteal $(ARGS)
 
 lint: install .venv/has-lint
 	$(BIN)/ruff check

@@ -281,7 +281,7 @@ FAILING_CALLS = {
 
 @pytest.mark.parametrize("call", FAILING_CALLS.values(), ids=FAILING_CALLS)
 def test_a_failure_leaves_no_cycle_that_holds_its_request(call):
-    gc.collect()
+    gc.freeze()  # Only what the call makes is looked at.
     gc.set_debug(gc.DEBUG_SAVEALL)
     try:
         with suppress(Abandoned, RequestError):
@@ -291,6 +291,7 @@ def test_a_failure_leaves_no_cycle_that_holds_its_request(call):
     finally:
         gc.set_debug(0)
         gc.garbage.clear()
+        gc.unfreeze()
     assert [code for code in frames if "kubeverdict" in code.co_filename] == []
 
 

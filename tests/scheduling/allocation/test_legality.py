@@ -59,12 +59,14 @@ def test_fresh_clusters_agree_with_brute_force(gates_open):
 
 
 def test_the_checker_notices_a_wrong_device():
-    rng, noticed = Random(2), set()
+    rng = Random(2)
+    unseen = {"does not select", "is in use", "is tainted", "is broken", "is overdrawn"}
     for _ in range(300):
         pod, cluster = devices.case(rng, True, avoids_defects=False)
         reply = ask(pod, cluster, True)
         for device in (device for node in reply.feasible for device in node.devices[-1:]):
             device.device = f"{device.device[:-1]}{rng.randint(0, 2)}"
-        noticed.update(faults(pod, cluster, reply, True))
-    for words in ("does not select", "is in use", "is tainted", "is broken", "is overdrawn"):
-        assert any(words in fault for fault in noticed), words
+        noticed = "\n".join(faults(pod, cluster, reply, True))
+        if not (unseen := {words for words in unseen if words not in noticed}):
+            break
+    assert not unseen
