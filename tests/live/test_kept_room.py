@@ -5,6 +5,8 @@ import random
 import tracemalloc
 from contextlib import suppress
 
+import pytest
+
 from bench import clusters
 from kubeverdict.budget import Budget
 from kubeverdict.cluster import Cluster
@@ -14,6 +16,7 @@ from kubeverdict.live.listing import as_parsed
 from kubeverdict.live.view import View
 from kubeverdict.scheduling.kept_room import KeptRoom
 from kubeverdict.v1 import service_pb2 as api
+from tests.scheduling import clusters as small
 from tests.support import kube_object
 
 NODES = 6
@@ -70,6 +73,40 @@ def test_through_random_changes():
         assert kept == anew
         outcomes.add((kept.outcome, bool(kept.evictions)))
     assert len(outcomes) >= 3
+
+
+PORT = {"containers": [small.container(ports=[{"containerPort": 80, "hostPort": 80}])]}
+CLAIM = {"volumes": [{"name": "v", "persistentVolumeClaim": {"claimName": "only"}}]}
+NAMING_OTHERS = {
+    "fit.port.taken": ({"on": "n", **PORT}, PORT),
+    "fit.volume.claim.taken": ({"on": "n", **CLAIM}, CLAIM),
+    "fit.pod_affinity.unmet": (
+        {"on": "n", "labels": {"app": "web"}},
+        {"affinity": small.near(small.term(), small.term(app="db"))},
+    ),
+    "fit.nominated": (
+        {"needs": {"cpu": "2"}, "status": {"nominatedNodeName": "n"}},
+        {"needs": {"cpu": "1"}},
+    ),
+}
+
+
+@pytest.mark.parametrize("rule", NAMING_OTHERS)
+def test_the_pods_that_a_reason_names_do_not_depend_on_earlier_calls(rule):
+    others, asked = NAMING_OTHERS[rule]
+    view = View(["Node", "Pod", "PersistentVolumeClaim"], 2**30)
+    claim = {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "only"}}
+    claim["metadata"]["annotations"] = {"pv.kubernetes.io/bind-completed": "yes"}
+    claim["spec"] = {"accessModes": ["ReadWriteOncePod"], "volumeName": "v"}
+    for each in (small.node("n"), claim, small.pod("a", **others), small.pod("b", **others)):
+        put(view, each)
+    for name in "cdef":  # With fewer Pods, one change would wear the room out.
+        put(view, small.pod(name, on="n"))
+    fit, new = Engine(cluster=view.state().cluster).fit, kube_object(small.pod(**asked))
+    before = fit(api.FitRequest(object=new))
+    fit(api.FitRequest(object=new, cluster=[kube_object(small.pod("a"))]))
+    assert rule in [each.reason.rule for each in before.exclusions]
+    assert fit(api.FitRequest(object=new)) == before
 
 
 def test_it_is_lent_to_one_call_at_a_time():

@@ -40,7 +40,7 @@ class Nominations(Filter[Filter[Any]]):
         waiting = problem.each(problem.room.waiting.items())
         nominated = [(key, pod) for key, pod in waiting if pod.status.nominated_node_name]
         nodes = {node.name: node for node in problem.each(problem.nodes if nominated else ())}
-        for key, pod in nominated:
+        for key, pod in sorted(nominated):
             node = nodes.get(pod.status.nominated_node_name)
             is_ahead = priority_of(pod) >= priority_of(workload.pod)
             if node and is_ahead and key not in workload.replaced:

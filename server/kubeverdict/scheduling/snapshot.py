@@ -78,6 +78,10 @@ class Occupants(dict[_Place, dict[Key, PodInfo]]):
         if not pods:
             del self[place]
 
+    def all_in(self, place: _Place) -> list[PodInfo]:
+        """By name, since the order in which they came depends on what a server was asked before."""
+        return [self[place][key] for key in sorted(self[place])]
+
     def one_in_each(self, places: Iterable[_Place]) -> list[PodInfo]:
         return [self[place][min(self[place])] for place in dict.fromkeys(places)]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from operator import attrgetter
 
 from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import FORBIDDEN
@@ -123,6 +124,7 @@ class Affinity(_OwnTerms[tuple[int, bool]]):
     def _nearest_miss(self, term: AffinityTerm) -> str:
         pods = self._problem.each(self._problem.pods, 2 * term.tests)
         labelled = [pod for pod in pods if term.selector.matches(pod.labels)]
+        labelled.sort(key=attrgetter("key"))
         covered = [pod for pod in labelled if term.matches(pod.key[0], pod.labels)]
         for pod in covered:
             if term.key in pod.node.labels:

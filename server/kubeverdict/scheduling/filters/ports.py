@@ -60,7 +60,7 @@ class NodePorts(Filter[_Port]):
     def explain(self, port: _Port, refused: Refused) -> Violation:
         workload = self._problem.workload
         address = "" if port.address == _ANY else f" at {port.address}"
-        pods = (pod for node in refused.nearest for pod in self._holders[node].values())
+        pods = (pod for node in refused.nearest for pod in self._holders.all_in(node))
         return PORT_TAKEN.at(
             *workload.path,
             *self._wanted[port],

@@ -90,7 +90,7 @@ class SingleUsers(VolumeFilter[Claim]):
         return [c for c in used if "ReadWriteOncePod" in c.model.spec.access_modes][:MAX_REASONS]
 
     def explain(self, claim: Claim, _: Refused) -> Violation:
-        holders = some_pods(self._problem.each(self._users[claim.name].values()))
+        holders = some_pods(self._problem.each(self._users.all_in(claim.name)))
         return CLAIM_TAKEN.at(*claim.path, claim=claim.title, holders=holders)
 
     def not_considered(self) -> Iterator[str]:
