@@ -241,3 +241,9 @@ def test_text_as_people_save_it(monkeypatch, encoding, ending):
     assert "".join(text_in(source, sizes.append)) == text
     assert sum(sizes) == len(data)
     os.close(source)
+
+
+def test_it_stops_while_there_is_memory_left_to_say_so(monkeypatch):
+    monkeypatch.setattr(pieces, "_BYTES_TO_PARSE_A_PIECE", 2**60)
+    with pytest.raises(MemoryError):
+        list(pieces.read_in_pieces(["#" * pieces.PIECE], 0, LIMITS.depth))

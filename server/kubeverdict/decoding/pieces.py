@@ -6,6 +6,7 @@ what is left when the list ends is a short list, which is read like any other do
 """
 
 import codecs
+import mmap
 import os
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -29,6 +30,7 @@ PIECE = 2**18
 """In characters. A larger one no longer fits the processor's cache once it is parsed."""
 LONGEST_UNCUT = 2**30
 _PIECES_BEFORE_DOUBT = 16
+_BYTES_TO_PARSE_A_PIECE = 64 * PIECE
 _LOOKAHEAD = 4096
 """A parser that fails this far from the end of a text would fail whatever followed."""
 _HEADER = ("apiVersion", "kind")
@@ -144,6 +146,7 @@ class _Reader:
             arrived, size, before = [], 0, len(self._text)
             if self._text.endswith("\n---"):  # What follows decides whether it is a separator.
                 continue
+            _check_memory()
             yield from self._read_some()
             if len(self._text) < before:
                 continue
@@ -220,6 +223,14 @@ class _Reader:
             if isinstance(found, Unreadable) and (found.line, found.column) < limit:
                 return self._origin.placed(found)
         return None
+
+
+def _check_memory() -> None:
+    """Where orjson itself meets the cap of `ulimit -v`, it ends in a segmentation fault."""
+    try:
+        mmap.mmap(-1, _BYTES_TO_PARSE_A_PIECE).close()
+    except OSError:
+        raise MemoryError from None
 
 
 def _fails_early_as_yaml(text: str) -> bool:
