@@ -100,6 +100,17 @@ def test_replicas_share_what_they_have_alike(form, subjects):
     assert (first.spec.volumes[0].name, second.spec.volumes[0].name) == ("token-a", "token-b")
 
 
+@pytest.mark.parametrize("owners", ["aa", "ab"])
+def test_pods_that_differ_share_the_rest(owners):
+    values = [
+        pod(name, labels={"name": name}, meta={"ownerReferences": [{"uid": owner}]})
+        for name, owner in zip("xy", owners, strict=True)
+    ]
+    first, second = read(values).values()
+    assert first.spec.containers is second.spec.containers
+    assert (first.metadata.labels, second.metadata.labels) == ({"name": "x"}, {"name": "y"})
+
+
 @pytest.mark.parametrize("path", ["metadata.uid", "spec.nodeName", "status.startTime"])
 def test_a_fault_in_what_a_replica_has_of_its_own(path):
     with pytest.raises(RequestError, match=f"Pod b: {path} must be"):

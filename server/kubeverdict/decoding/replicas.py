@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from hashlib import sha256
 from typing import Any
 
 import orjson
@@ -9,6 +10,7 @@ from google.protobuf.message import DecodeError
 from msgspec import Struct, ValidationError, convert
 from msgspec.structs import replace
 
+from kubeverdict.budget import Budget, prices
 from kubeverdict.decoding.binary import Binary
 from kubeverdict.decoding.document import Document
 from kubeverdict.decoding.from_document import fields_read
@@ -58,60 +60,74 @@ class _Own(_Part, frozen=True):
 class Replicas:
     """For one snapshot. Its Pods then share their parts, so nothing may change them."""
 
-    def __init__(self) -> None:
-        self.first: dict[bytes, Pod] = {}
-        """By its `likeness`. The caller decodes that one."""
+    def __init__(self, budget: Budget) -> None:
+        self._budget, self._latest = budget, Pod()
+        self._first: dict[bytes, Pod] = {}
+        """By a digest of its likeness, which itself would take more than the Pod."""
         self._eldest: dict[str, Pod] = {}
         """By its owner's uid."""
 
+    def model_of(self, sent: object, decode: Callable[[], Pod]) -> Pod:
+        """It calls `decode` unless an earlier Pod is alike."""
+        if (likeness := _likeness(sent)) is None:
+            return decode()
+        self._budget.spend(len(likeness) // prices.BYTES_READ)
+        digest = sha256(likeness).digest()
+        if (first := self._first.get(digest)) and (pod := _copy(first, sent)):
+            self._budget.spend(prices.OBJECT + len(pod.spec.volumes) * prices.RECORD)
+            return pod
+        pod = self._first[digest] = self.thinned(decode())
+        return pod
+
     def thinned(self, pod: Pod) -> Pod:
-        """For one that was read in detail. It has more of its own, and can only share the rest."""
+        """For one that was decoded alone. A StatefulSet's Pods all differ, but only in parts."""
         owner = next((each.uid for each in pod.metadata.owner_references), "")
-        sharing: Pod = shared(pod, self._eldest.setdefault(owner, pod))
-        return sharing
+        pod = self._latest = shared(pod, self._eldest.get(owner, self._latest))
+        self._eldest.setdefault(owner, pod)
+        return pod
 
-    def likeness(self, sent: object) -> bytes | None:
-        """Equal for Pods that differ only in what each replica has of its own. None at a doubt."""
-        try:
-            if isinstance(sent, Binary) and len(sent.data) <= _LARGEST:
-                message = _alike_mirror().FromString(sent.data)
-                message.DiscardUnknownFields()
-                alike: bytes = message.SerializeToString()
-            elif isinstance(sent, Document) and sent.size <= _LARGEST and not sent.repeats:
-                alike = orjson.dumps(convert(sent.value, _alike_type()))
-            else:
-                return None
-        except (DecodeError, ValidationError):
-            return None
-        return alike if len(alike) <= _LARGEST_ALIKE else None
 
-    def copy(self, first: Pod, sent: Any) -> Pod | None:
-        """The model of `sent`, which has the likeness of `first`. None at a doubt."""
-        try:
-            if isinstance(sent, Binary):
-                own = _parse_pod(sent.data)
-                metadata, status = own.metadata, own.status
-                created = convert_time(metadata.creation_timestamp)
-                started = convert_time(status.start_time) if status.HasField("start_time") else None
-            else:
-                own = convert(sent.value, _Own, dec_hook=convert_scalar)
-                metadata = own.metadata
-                created, started = metadata.creation_timestamp, own.status.start_time
-        except (DecodeError, ValidationError):
+def _likeness(sent: object) -> bytes | None:
+    """Equal for Pods that differ only in what each replica has of its own. None at a doubt."""
+    try:
+        if isinstance(sent, Binary) and len(sent.data) <= _LARGEST:
+            message = _alike_mirror().FromString(sent.data)
+            message.DiscardUnknownFields()
+            alike: bytes = message.SerializeToString()
+        elif isinstance(sent, Document) and sent.size <= _LARGEST and not sent.repeats:
+            alike = orjson.dumps(convert(sent.value, _alike_type()))
+        else:
             return None
-        spec, volumes = own.spec, first.spec.volumes
-        if volumes:
-            pairs = zip(volumes, spec.volumes, strict=True)
-            volumes = [
-                each if each.name == to.name else replace(each, name=to.name) for each, to in pairs
-            ]
-        return Pod(
-            replace(
-                first.metadata, name=metadata.name, uid=metadata.uid, creation_timestamp=created
-            ),
-            replace(first.spec, node_name=spec.node_name, volumes=volumes),
-            replace(first.status, start_time=started),
-        )
+    except (DecodeError, ValidationError):
+        return None
+    return alike if len(alike) <= _LARGEST_ALIKE else None
+
+
+def _copy(first: Pod, sent: Any) -> Pod | None:
+    """The model of `sent`, which has the likeness of `first`. None at a doubt."""
+    try:
+        if isinstance(sent, Binary):
+            own = _parse_pod(sent.data)
+            metadata, status = own.metadata, own.status
+            created = convert_time(metadata.creation_timestamp)
+            started = convert_time(status.start_time) if status.HasField("start_time") else None
+        else:
+            own = convert(sent.value, _Own, dec_hook=convert_scalar)
+            metadata = own.metadata
+            created, started = metadata.creation_timestamp, own.status.start_time
+    except (DecodeError, ValidationError):
+        return None
+    spec, volumes = own.spec, first.spec.volumes
+    if volumes:
+        pairs = zip(volumes, spec.volumes, strict=True)
+        volumes = [
+            each if each.name == to.name else replace(each, name=to.name) for each, to in pairs
+        ]
+    return Pod(
+        replace(first.metadata, name=metadata.name, uid=metadata.uid, creation_timestamp=created),
+        replace(first.spec, node_name=spec.node_name, volumes=volumes),
+        replace(first.status, start_time=started),
+    )
 
 
 @cache

@@ -1,6 +1,7 @@
 """From the objects of a snapshot, in any form, to a Cluster, and back."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from kubeverdict.admission.joining import prepare_to_join
@@ -81,7 +82,7 @@ class ClusterReader:
         self._context = Context(RELEASES[VERSIONS[-1]], budget)
 
     def read(self, documents: Iterable[Parsed]) -> Cluster:
-        lost, self._replicas = self._export.cut_kinds, Replicas()
+        lost, self._replicas = self._export.cut_kinds, Replicas(self._budget)
         for parsed in self._objects_in(documents, "cluster", self._limits.snapshot_objects):
             if kind := CLUSTER_KINDS.get(parsed.header()):
                 try:
@@ -136,14 +137,14 @@ class ClusterReader:
     def model_of(self, parsed: Parsed, kind: Kind) -> tuple[Key, Any]:
         """As the cluster would hold it: in its best version, and with defaults if it has any."""
         subjects = self._subjects if kind.pod_spec is not None else None
+        replicas = self._replicas if kind is _POD else None
+        read = partial(self._read, parsed, kind)
         if subjects and subjects.everything:
-            model = self._read(parsed, kind, is_subject=True)
-            if self._replicas and kind is _POD:
-                model = self._replicas.thinned(model)
+            model = replicas.thinned(read(is_subject=True)) if replicas else read(is_subject=True)
         else:
-            model = self._read_pod(parsed) if kind is _POD else self._read(parsed, kind)
+            model = replicas.model_of(parsed.content, read) if replicas else read()
             if subjects and subjects.include(model):
-                model = self._read(parsed, kind, is_subject=True)
+                model = read(is_subject=True)
         if not (name := model.metadata.name):
             if kind.name in _FOUND_BY_NAME:
                 raise ExportError(
@@ -152,17 +153,6 @@ class ClusterReader:
             name = f"(nameless {len(self.cluster.objects(kind.name))})"
         namespace = model.metadata.namespace or self._namespace if kind.is_namespaced else ""
         return (namespace, name), model
-
-    def _read_pod(self, parsed: Parsed) -> Any:
-        replicas, content = self._replicas, parsed.content
-        if not replicas or (likeness := replicas.likeness(content)) is None:
-            return self._read(parsed, _POD)
-        self._budget.spend(len(likeness) // prices.BYTES_READ)
-        if (first := replicas.first.get(likeness)) and (model := replicas.copy(first, content)):
-            self._budget.spend(prices.OBJECT + len(model.spec.volumes) * prices.RECORD)
-            return model
-        model = replicas.first[likeness] = self._read(parsed, _POD)
-        return model
 
     def _read(self, parsed: Parsed, kind: Kind, *, is_subject: bool = False) -> Any:
         budget, content = self._budget, parsed.content
