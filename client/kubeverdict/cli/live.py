@@ -17,6 +17,8 @@ from kubeverdict.engine import Cluster, Parsed, nearest_version
 if TYPE_CHECKING:
     from kubeverdict.live import Connection, Listing
 
+_REQUESTS_AT_ONCE = 16
+
 
 @contextmanager
 def connected(arguments: Namespace) -> Iterator[Connection]:
@@ -79,17 +81,26 @@ def read_stored(
     connection: Connection, manifests: Iterable[Manifest], namespace: str
 ) -> tuple[list[Parsed], list[Problem]]:
     """The objects that these would replace, and those of which that is not known."""
+    from concurrent.futures import ThreadPoolExecutor
+
     from kubeverdict.live import Forbidden, Listing
 
-    listing, stored, problems = Listing(connection), {}, []
-    for manifest in manifests:
+    def get(manifest: Manifest) -> Parsed | Problem | None:
         try:
-            if old := listing.stored(manifest.parsed, namespace):
-                group = manifest.api_version.rpartition("/")[0]
-                stored[group, old.kind, old.names()] = old
+            return listing.stored(manifest.parsed, namespace)
         except Forbidden as error:
-            problems.append(manifest.problem(f"can be judged only as a create, since {error}"))
-    return list(stored.values()), problems
+            return manifest.problem(f"can be judged only as a create, since {error}")
+
+    listing = Listing(connection)
+    # The threads end here, since `check` cannot fork its workers beside them.
+    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+        found = list(pool.map(get, manifests))
+    stored = {
+        (each.header()[0].rpartition("/")[0], each.kind, each.names()): each
+        for each in found
+        if isinstance(each, Parsed)
+    }
+    return list(stored.values()), [each for each in found if isinstance(each, Problem)]
 
 
 def tell_of_forbidden(listing: Listing) -> None:
