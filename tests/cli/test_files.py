@@ -167,6 +167,11 @@ def test_an_object_that_is_too_large_is_named_and_not_read(check, monkeypatch, t
     assert (run.outcomes, run.violations) == ([("big", "invalid")], [("decode.limit.size", 3, 1)])
 
 
+def test_a_float_does_not_hide_that_a_json_object_is_too_large(check):
+    run = check({"a.json": json.dumps(yaml.safe_load(HEADER) | {"spec": {"a": 1.0, "b": BALLAST}})})
+    assert run.violations == [("decode.limit.size", 1, 1)]
+
+
 def test_a_large_file_of_small_objects_is_read(check):
     container = f"{{name: a, image: a, args: [{BALLAST[: len(BALLAST) // 2]}]}}"
     pod = f"{HEADER}spec: {{containers: [{container}]}}\n"

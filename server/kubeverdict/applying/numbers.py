@@ -1,9 +1,8 @@
 """kubectl writes a file's JSON anew, so 3.0 arrives as 3. kube-apiserver itself would refuse it."""
 
 import re
+from dataclasses import replace
 from typing import Any
-
-import orjson
 
 from kubeverdict.budget import Budget
 from kubeverdict.decoding.document import Document
@@ -19,8 +18,8 @@ def may_have_floats(part: str) -> bool:
 
 
 def with_whole_numbers(document: Document, budget: Budget) -> Document:
-    value = _rewritten(document.value, budget)
-    return Document(value, len(orjson.dumps(value)), document.repeats, document.locate)
+    """It keeps its size, since the value of one that is too large is only an outline."""
+    return replace(document, value=_rewritten(document.value, budget))
 
 
 def _rewritten(value: Any, budget: Budget) -> Any:
