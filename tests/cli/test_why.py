@@ -119,6 +119,19 @@ def test_what_cannot_be_read_is_not_passed_over_in_silence(cli, server, kind, wo
     assert f"Some {kind}s, which could not be read" in run.out
 
 
+def test_a_workload_that_cannot_be_read_is_not_said_to_be_missing(cli):
+    faulty = workload() | {"metadata": {"name": "faulty"}, "spec": "lost"}
+    run = why(cli, node("a"), faulty, words=["deploy/faulty"])
+    assert run.code == 2 and 'has no "deploy/faulty" that could be read' in run.err
+
+
+def test_whole_numbers_with_a_point_are_read_from_a_json_snapshot(cli):
+    objects = [node("a"), workload(replicas=2), pod(terminationGracePeriodSeconds=30)]
+    clean = why(cli, *objects)
+    assert why(cli, *json.loads(json.dumps(objects), parse_int=float)) == clean
+    assert "2 of 2 Pods not created" in clean.out
+
+
 def test_workloads_that_may_not_be_listed_leave_it_open_but_for_one_that_was_read(cli, server):
     mark = {"apiVersion": "kubeverdict/forbidden", "kind": "Job"}
     sound = workload(replicas=0)

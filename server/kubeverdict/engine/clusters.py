@@ -4,8 +4,11 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
 
+from msgspec.structs import replace
+
 from kubeverdict.admission.joining import prepare_to_join
 from kubeverdict.admission.relevance import NOT_RUN, READ_BY_ADMISSION
+from kubeverdict.applying.numbers import with_whole_numbers
 from kubeverdict.budget import Budget, prices
 from kubeverdict.cluster import EVERYWHERE, Cluster, Key
 from kubeverdict.cluster.templates import DIGEST_LABEL, ROLLED_KINDS, digest_of
@@ -191,7 +194,14 @@ class ClusterReader:
         return {DIGEST_LABEL: digest_of(whole.model.spec.template)}
 
     def _add(self, parsed: Parsed, kind: Kind) -> None:
-        key, model = self.model_of(parsed, kind)
+        try:
+            key, model = self.model_of(parsed, kind)
+        except ExportError:
+            if not isinstance(parsed.content, Document):
+                raise
+            # A script may have written 3 as 3.0. To look for that first would slow every snapshot.
+            content = with_whole_numbers(parsed.content, self._budget)
+            key, model = self.model_of(replace(parsed, content=content), kind)
         self.cluster.add(kind.name, key, model)
         if parsed.place:
             self.cluster.listed.add((kind.name, key[0]))

@@ -53,10 +53,11 @@ def answer_why(subject: str, namespace: str, pipeline: Pipeline) -> api.WhyAnswe
     if namespace and not census.names and cluster.lacks("Namespace", ("", namespace)):
         advice = meant_instead(namespace, cluster.within("Namespace", ""), budget)
         raise RequestError("options.namespace", f"the cluster has no {quote(namespace)}{advice}")
-    named = _find(subject, census.names, namespace, budget) if subject else None
+    are_all = cluster.lost.isdisjoint(WORKLOAD_KINDS)
+    named = _find(subject, census.names, namespace, budget, are_all=are_all) if subject else None
     answer = api.WhyAnswer(nodes=len(cluster.objects("Node")), not_considered=_not_in(cluster))
     is_read = named and all(each[:2] in cluster.objects(each.kind) for each in named)
-    answer.partial = not (is_read or cluster.lost.isdisjoint(WORKLOAD_KINDS))
+    answer.partial = not (is_read or are_all)
     for name, stuck in census.stuck(named).items():
         budget.spend(prices.OBJECT)
         missing = min(sum(lack.missing for lack in stuck.lacks), _MOST_PODS)
@@ -93,7 +94,9 @@ def _nearest_name(name: str, known: Collection[str], budget: Budget) -> str | No
     return nearest(name, compared, likeness=0.4)
 
 
-def _find(subject: str, known: set[Name], namespace: str, budget: Budget) -> set[Name]:
+def _find(
+    subject: str, known: set[Name], namespace: str, budget: Budget, *, are_all: bool
+) -> set[Name]:
     word, _, name = subject.rpartition("/")
     kind = word.lower().partition(".")[0]
     kind = _SHORT_NAMES.get(kind, kind)
@@ -105,7 +108,8 @@ def _find(subject: str, known: set[Name], namespace: str, budget: Budget) -> set
     meant = sorted({f"{e.kind.lower()}/{e.name}" for e in others if e.name == closest})
     where = f"the namespace {quote(namespace)}" if namespace else "the snapshot"
     advice = f"; did you mean {either(map(quote, meant[:3]))}?" if meant else ""
-    raise RequestError("why.subject", f"{where} has no {quote(subject)}{advice}")
+    doubt = "" if are_all else " that could be read"
+    raise RequestError("why.subject", f"{where} has no {quote(subject)}{doubt}{advice}")
 
 
 def _causes(stuck: Stuck, pipeline: Pipeline, trials: Trials, *, in_detail: bool) -> list[Cause]:
