@@ -1,6 +1,7 @@
 """Each feature through each interface, small and large, beside the cheapest of them."""
 
 import json
+import re
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -21,6 +22,7 @@ _SIZES = {"small": (1, 10), "large": (500, 300)}
 """The objects, and the nodes with ten Pods each."""
 _TURNS, _LEAST_SECONDS = 2, 0.05
 _DOORS = (*FORMS, "client", "command", "--server", "--live")
+_GIST = re.compile(r"\b(?:outcome|pending): \w+")
 
 
 class Inputs(NamedTuple):
@@ -137,7 +139,12 @@ def _calls(feature: Feature, client: Client) -> dict[str, Callable[[], object]]:
         for form in FORMS
     }
     sent["client"] = feature.inputs
-    return {door: partial(feature.call, client, inputs) for door, inputs in sent.items()}
+    calls = {door: partial(feature.call, client, inputs) for door, inputs in sent.items()}
+    # A form that got no answer would look cheap.
+    gists = {door: _GIST.findall(str(call())) for door, call in calls.items()}
+    if odd := [door for door, gist in gists.items() if not gist or gist != gists["json"]]:
+        raise RuntimeError(f"these doors give no answer, or not that of JSON: {', '.join(odd)}")
+    return dict(calls)
 
 
 def _commands(
