@@ -7,6 +7,8 @@ TOOLS := buf docker-compose etcd grpcurl jq kubernetes-client=1.34.3 kubernetes-
 # The other versions that differential and e2e ask, each in a folder of its own there.
 OLDER_SERVERS := 1.32.3 1.33.4
 export PATH := $(PATH):$(CURDIR)/.tools/bin
+# The tests start many processes. With no bytecode kept, each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install run test lint e2e differential bench soak fuzz mirrors tools
 
@@ -23,9 +25,8 @@ $(BIN)/pip:
 run: install
 	$(BIN)/kubeverdict serve
 
-# The tests start many processes. With no bytecode kept, each would compile the source again.
 test: install
-	PYTHONDONTWRITEBYTECODE= $(PYTEST) --dist worksteal $(ARGS)
+	$(PYTEST) --dist worksteal $(ARGS)
 
 lint: install .venv/has-lint
 	$(BIN)/ruff check
