@@ -82,9 +82,10 @@ class Replicas:
     def thinned(self, pod: Pod) -> Pod:
         """For one that was decoded alone. A StatefulSet's Pods all differ, but only in parts."""
         owner = next((each.uid for each in pod.metadata.owner_references), "")
-        pod = self._latest = shared(pod, self._eldest.get(owner, self._latest))
-        self._eldest.setdefault(owner, pod)
-        return pod
+        sharing: Pod = shared(pod, self._eldest.get(owner, self._latest))
+        self._eldest.setdefault(owner, sharing)
+        self._latest = sharing
+        return sharing
 
 
 def _likeness(sent: object) -> bytes | None:
