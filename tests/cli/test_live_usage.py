@@ -1,9 +1,12 @@
 """What is wrong before any cluster is asked. tests/e2e/test_live.py has the rest."""
 
 import os
+from types import SimpleNamespace
 
 import pytest
 
+from kubeverdict.live.connection import Resource
+from kubeverdict.live.errors import NotFound
 from tests.cli.manifests import EXAMPLES
 from tests.server.running import RunningServer
 
@@ -37,6 +40,37 @@ def test_devices_that_could_not_be_listed_are_not_taken_for_missing(cli):
     [entry] = run.json["objects"]
     assert entry["fit"] == "undecided"
     assert [each["rule"] for each in entry["doubts"]] == ["fit.undecided.forbidden"]
+
+
+def test_a_server_is_told_of_the_kinds_that_could_not_be_listed(cli):
+    files = {"mark.yaml": "{apiVersion: kubeverdict/forbidden, kind: ResourceQuota}"}
+    words = "check", EXAMPLES / "deployment.yaml", "--cluster", "mark.yaml"
+    with RunningServer() as server:
+        there = cli(*words, "--server", server.address, files=files)
+    assert there == cli(*words) and "may not list: ResourceQuota." in there.out
+
+
+SERVING = {
+    "not served": ([], [], ("invalid", True)),
+    "served, as by an aggregated API": (["Backup"], [], ("skipped", False)),
+    "with its CRD, which finds a fault": ([], [EXAMPLES / "custom/crd.yaml"], ("invalid", False)),
+    "allowed": ([], ["--allow-skipped=Backup"], ("skipped", False)),
+}
+
+
+@pytest.mark.parametrize(("served", "words", "expected"), SERVING.values(), ids=SERVING)
+def test_a_custom_kind_without_a_crd(cli, monkeypatch, served, words, expected):
+    def get(path):
+        raise NotFound
+
+    def resources(api_version):
+        return {kind: Resource(api_version, kind, "", is_namespaced=True) for kind in served}
+
+    empty = SimpleNamespace(host="", namespace="default", resources=resources, get=get)
+    monkeypatch.setattr("kubeverdict.live.Connection", lambda file, context: empty)
+    flags = "--live", "--kubeconfig=unread", "--kubernetes-version=1.34", "-o", "json"
+    run = cli("check", EXAMPLES / "custom/backup.yaml", *words, *flags)
+    assert (run.json["objects"][0]["outcome"], "check.not_served" in run.out) == expected
 
 
 @pytest.mark.parametrize("words", [["why"], ["fit", EXAMPLES / "deployment.yaml"]], ids=str)

@@ -173,6 +173,14 @@ def test_a_secret_is_read_only_by_the_name_that_the_release_has(cluster, develop
     assert asked == {"/api/v1/namespaces/ml/secrets/key"}
 
 
+def test_a_custom_kind_must_be_served_or_come_with_its_crd(cluster, reader):
+    crd, backup = (ROOT / f"examples/custom/{name}.yaml" for name in ("crd", "backup"))
+    run = cluster.run("check", backup, "--live", KUBECONFIG=reader)
+    assert run.returncode == 1 and "[check.not_served]" in run.stdout
+    run = cluster.run("check", backup, crd, "--live", KUBECONFIG=reader)
+    assert "spec.keep" in run.stdout and "[check.not_served]" not in run.stdout
+
+
 def test_room_is_not_guessed_without_the_right_to_list_pods(cluster, developer):
     run = cluster.run("fit", "-", "--live", stdin=pod("new", "1"), KUBECONFIG=developer)
     assert (run.returncode, run.stdout) == (2, "")

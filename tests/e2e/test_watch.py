@@ -226,6 +226,8 @@ def test_it_follows_crds_and_a_rotated_token_without_a_kind_that_it_may_not_list
         cluster.server.remove(crd)
         eventually(lambda: not is_judged())
         assert server.log.count("cannot read the cluster part=PodDisruptionBudget") == 1
+        why = stub.Review(api.ReviewRequest(why={}), timeout=PATIENCE).why
+        assert "may not list: PodDisruptionBudget." in why.not_considered[0]
         token.write_text(cluster.token("second", "no-budgets"))
         cluster.server.call("DELETE", "/api/v1/namespaces/default/serviceaccounts/first")
         eventually(lambda: "default:second" in server.log)

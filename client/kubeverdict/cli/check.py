@@ -15,7 +15,7 @@ from kubeverdict.cli.reports.json import JsonReport
 from kubeverdict.cli.reports.sarif import SarifReport
 from kubeverdict.cli.reports.text import TextReport
 from kubeverdict.cli.results import Result, drop_warnings
-from kubeverdict.cli.skipped import SkipNotes, flag_if_skipped
+from kubeverdict.cli.skipped import SkipNotes, flag_if_skipped, refuse_unserved
 from kubeverdict.cli.snapshots import problem_of, read_snapshot
 from kubeverdict.cli.summary import Summary
 from kubeverdict.cli.terminal import Progress, print_error
@@ -197,12 +197,16 @@ def _read_live(
     live: "Connection", manifests: list[Manifest], arguments: Namespace, backend: Backend
 ) -> tuple[Cluster, OldObjects, list[Problem]]:
     """Only the release's namespaces are read, so rights in those are enough."""
+    from kubeverdict.live import Listing
+
     namespace, limits = backend.options.namespace or "default", backend.limits
     namespaces = sorted({each.namespace or namespace for each in manifests})
     read = ClusterReader(namespace, limits).read
     everywhere = ["Service"] if any(map(_may_name_a_node_port, manifests)) else []
     cluster = read_cluster(live, arguments.cluster, read, limits.depth, namespaces, everywhere)
-    stored, problems = read_stored(live, manifests, namespace)
+    stored, problems = read_stored(listing := Listing(live), manifests, namespace)
+    definitions = definitions_among((each.parsed for each in manifests), cluster)
+    refuse_unserved(manifests, listing.resource, definitions, arguments.allow_skipped)
     return cluster, OldObjects(stored, namespace), problems
 
 

@@ -78,12 +78,12 @@ def no_nodes(arguments: Namespace, snapshot_command: str) -> UsageError:
 
 
 def read_stored(
-    connection: Connection, manifests: Iterable[Manifest], namespace: str
+    listing: Listing, manifests: Iterable[Manifest], namespace: str
 ) -> tuple[list[Parsed], list[Problem]]:
     """The objects that these would replace, and those of which that is not known."""
     from concurrent.futures import ThreadPoolExecutor
 
-    from kubeverdict.live import Forbidden, Listing
+    from kubeverdict.live import Forbidden
 
     def get(manifest: Manifest) -> Parsed | Problem | None:
         try:
@@ -91,7 +91,6 @@ def read_stored(
         except Forbidden as error:
             return manifest.problem(f"can be judged only as a create, since {error}")
 
-    listing = Listing(connection)
     # The threads end here, since `check` cannot fork its workers beside them.
     with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
         found = list(pool.map(get, manifests))

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from kubeverdict.cli import exits
 from kubeverdict.cli.reports import reference
-from kubeverdict.cli.skipped import SKIPPED
+from kubeverdict.cli.skipped import NOT_SERVED, SKIPPED
 from kubeverdict.engine import all_rules
 from kubeverdict.findings import Rule
 from kubeverdict.findings.wording import nearest, quote
@@ -27,7 +27,7 @@ def run(arguments: Namespace) -> int:
 
 def known_rules() -> list[Rule]:
     """The engine's and the command's own, in the order of their ids."""
-    return sorted([*all_rules(), SKIPPED], key=lambda rule: rule.id)
+    return sorted([*all_rules(), NOT_SERVED, SKIPPED], key=lambda rule: rule.id)
 
 
 def find_rules(ids: list[str]) -> list[Rule]:

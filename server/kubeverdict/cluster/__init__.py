@@ -1,6 +1,6 @@
 """What is known of a cluster: its objects, and where there are no others. Private."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
 Key = tuple[str, str]
@@ -19,6 +19,7 @@ class Cluster:
         "_by_namespace",
         "_derived",
         "_owned",
+        "forbidden",
         "kept_room",
         "listed",
         "lost",
@@ -38,6 +39,8 @@ class Cluster:
         """The KeptRoom of the server that holds it."""
         self.listed: set[tuple[str, str | None]] = set(below.listed) if below else set()
         """Each a kind and a namespace, or EVERYWHERE, with no objects but those that are here."""
+        self.forbidden: set[str] = set(below.forbidden) if below else set()
+        """The kinds that whoever read the cluster may not list."""
         self.lost: set[str] = set(below.lost) if below else set()
         """The kinds of which an object could not be read, or a page is missing."""
         self.unread: set[tuple[str, str]] = set(below.unread) if below else set()
@@ -115,6 +118,11 @@ class Cluster:
     def lacks(self, kind: str, key: Key) -> bool:
         """Whether the object is known to be missing, and not merely left out of a snapshot."""
         return self.lists(kind, key[0]) and key not in self.objects(kind)
+
+    def hidden(self, kinds: Iterable[str], namespace: str = "") -> list[str]:
+        """Those that are forbidden, unless a later layer has listed them."""
+        found = self.forbidden.intersection(kinds)
+        return sorted(kind for kind in found if not self.lists(kind, namespace))
 
     def tells_of(self, kinds: frozenset[str]) -> bool:
         """Whether it has an object of one of them, or knows that there is none."""

@@ -12,7 +12,12 @@ from kubeverdict.decoding.text import opens_as_json, read_part, split_stream
 from kubeverdict.decoding.yaml_text import yaml_locator
 from kubeverdict.engine.catalogue import Version, all_rules, all_versions
 from kubeverdict.engine.clusters import ClusterReader, joins_cluster
-from kubeverdict.engine.custom_kinds import definition_for, definitions_among, kinds_in_group
+from kubeverdict.engine.custom_kinds import (
+    definition_for,
+    definitions_among,
+    kinds_in_group,
+    may_be_custom,
+)
 from kubeverdict.engine.errors import Abandoned, OverLimit, RequestError, TooMuch
 from kubeverdict.engine.exports import ExportError, Flaw
 from kubeverdict.engine.forwarding import Forwarder, cluster_to_send, is_confidential, nodes_to_send
@@ -81,6 +86,7 @@ __all__ = [
     "is_judged",
     "joins_cluster",
     "kinds_in_group",
+    "may_be_custom",
     "nearest_version",
     "nodes_to_send",
     "objects_in",

@@ -6,9 +6,11 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from kubeverdict.admission.ledger import Ledger
-from kubeverdict.admission.relevance import KINDS_READ, may_be_refused
+from kubeverdict.admission.relevance import KINDS_READ, NOT_RUN, may_be_refused
 from kubeverdict.cluster import Cluster
-from kubeverdict.engine.custom_kinds import CustomKind
+from kubeverdict.decoding.document import Document
+from kubeverdict.engine.custom_kinds import CustomKind, may_be_custom
+from kubeverdict.engine.kinds import DEFINITION
 from kubeverdict.engine.reading import Reading
 from kubeverdict.engine.settings import Settings
 from kubeverdict.models.core_v1 import Pod
@@ -39,6 +41,23 @@ def is_needed(
     if old or settings.pod_security or cluster.tells_of(KINDS_READ):
         return True
     return may_be_refused(new.model, context)
+
+
+def hidden_kinds(new: Reading, settings: Settings, cluster: Cluster) -> list[str]:
+    """Those that could change its verdict, and that the reader of the cluster may not list."""
+    if not (kind := new.kind):
+        is_custom = isinstance(new.sent, Document) and may_be_custom(new.sent.header()[0])
+        return cluster.hidden([DEFINITION.name] if is_custom else ())
+    has_pods, kinds = kind.pod_spec is not None, list[str]()
+    if kind.api_version or has_pods:
+        kinds += NOT_RUN
+    if has_pods or (kind.api_version and kind.is_namespaced):
+        kinds += "Namespace", "ResourceQuota"
+    if has_pods:
+        kinds += "LimitRange", "PriorityClass", "RuntimeClass", "ServiceAccount"
+    elif kind.name == "PersistentVolumeClaim":
+        kinds += "LimitRange", "StorageClass"
+    return cluster.hidden(kinds, new.identity(settings.namespace)[0] or settings.namespace)
 
 
 def admission_of(

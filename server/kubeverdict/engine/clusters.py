@@ -31,7 +31,7 @@ from kubeverdict.findings.paths import place_of
 from kubeverdict.findings.wording import escape, quote, shorten
 from kubeverdict.models.schema import fields_of
 from kubeverdict.releases import RELEASES
-from kubeverdict.releases.apis import APIS, DRA_GROUP, group_of
+from kubeverdict.releases.apis import APIS
 from kubeverdict.releases.snapshot_fields import (
     ANNOTATIONS,
     DETAILED_ANNOTATIONS,
@@ -225,10 +225,9 @@ def _drop_values(model: Any, maps: Iterable[str], annotations: Iterable[str]) ->
 
 
 def note_forbidden(cluster: Cluster, name: str) -> None:
-    """An absent DRA object counts as missing, so there it is not enough to leave the kind out."""
-    if name in STORED_AS and group_of(STORED_AS[name].api_version) == DRA_GROUP:
-        cluster.unread.add((FORBIDDEN, name))
-    elif name in _MAY_BE_LOST:
+    if name in STORED_AS or name == DEFINITION.name:
+        cluster.forbidden.add(name)
+    if name in _MAY_BE_LOST:
         cluster.lost.add(name)
 
 

@@ -38,7 +38,7 @@ from kubeverdict.engine.unknown_kinds import check_header
 from kubeverdict.findings.paths import Place
 from kubeverdict.models.base import Model
 from kubeverdict.releases.apis import APIS, depends_on_version, group_of
-from kubeverdict.releases.snapshot_fields import LOST
+from kubeverdict.releases.snapshot_fields import FORBIDDEN, LOST
 from kubeverdict.v1 import service_pb2 as api
 
 _ITEMS_IN_A_LIST = 500
@@ -186,6 +186,8 @@ def cluster_to_send(cluster: Cluster) -> Iterator[api.KubeObject]:
     """It has no field that is not read, and no CRD."""
     for api_version, name in sorted(cluster.unread):
         yield _header(api_version, name)
+    for name in sorted(cluster.forbidden):
+        yield _header(FORBIDDEN, name)
     for name in sorted(cluster.lost):
         yield _header(LOST, name)
     for name, kind in STORED_AS.items():

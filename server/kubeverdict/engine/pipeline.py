@@ -26,7 +26,7 @@ from kubeverdict.engine.settings import Settings
 from kubeverdict.engine.sources import Source
 from kubeverdict.engine.updates import read_old
 from kubeverdict.findings.paths import Path
-from kubeverdict.findings.wording import either
+from kubeverdict.findings.wording import about_hidden, either
 from kubeverdict.v1 import service_pb2 as api
 from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.common.gates import unjudged_fields
@@ -196,6 +196,9 @@ class Pipeline(Struct):
         report(verdict, new, judgement, unchecked, self.settings, most)
         if admission:
             verdict.not_considered.extend(admission.request.not_considered)
+        if self.cluster.forbidden and verdict.outcome != api.OUTCOME_INVALID:
+            hidden = admitting.hidden_kinds(new, self.settings, self.cluster)
+            verdict.not_considered.extend(about_hidden(hidden))
         is_custom = type(new.kind) is CustomKind
         if is_custom and verdict.outcome == api.OUTCOME_VALID and operation != "status":
             self._warn_of_templates(verdict, new, most, budget)

@@ -12,7 +12,7 @@ from kubeverdict.engine.pipeline import Pipeline
 from kubeverdict.findings import Violation
 from kubeverdict.findings.paths import place_of, pointer_to
 from kubeverdict.findings.rule import StopsPodsRule
-from kubeverdict.findings.wording import either, nearest, quote, shorten
+from kubeverdict.findings.wording import about_hidden, either, nearest, quote, shorten
 from kubeverdict.models.core_v1 import Pod
 from kubeverdict.scheduling.phrases import some_of
 from kubeverdict.scheduling.room import Room
@@ -35,6 +35,7 @@ _SHORT_NAMES = {
     "rs": "replicaset",
     "sts": "statefulset",
 }
+_OF_NO_POD = {"ClusterRole", "Role", "Service"}
 _MOST_CAUSES = 5
 """Of one workload, of each sort. Each Pod of a DaemonSet could have its own."""
 _MOST_COMPARED = 10_000
@@ -163,6 +164,7 @@ def _near_node(node: NearNode) -> api.WhyAnswer.NearNode:
 
 
 def _not_in(cluster: Cluster) -> Iterator[str]:
+    yield from about_hidden(cluster.hidden(STORED_AS.keys() - _OF_NO_POD))
     if lost := [f"{kind}s" for kind in WORKLOAD_KINDS if kind in cluster.lost]:
         yield f"Some {some_of(lost)}, which could not be read, or whose list lacks a page."
     elif not cluster.tells_of(frozenset(WORKLOAD_KINDS)):

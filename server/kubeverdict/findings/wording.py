@@ -1,6 +1,6 @@
 """How a caller's text appears in a message: cut short, and with nothing a terminal would obey."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 
 _LONGEST_QUOTE = 80
@@ -29,6 +29,12 @@ def either(words: Iterable[str]) -> str:
     """The words as in "a, b or c"."""
     *others, last = words
     return f"{', '.join(others)} or {last}" if others else last
+
+
+def about_hidden(kinds: Sequence[str]) -> list[str]:
+    """For `not_considered`."""
+    names = ", ".join(kinds)
+    return [f"Kinds that whoever read the cluster may not list: {names}."] if kinds else []
 
 
 def nearest(word: str, known: Iterable[str], likeness: float = 0.8) -> str | None:

@@ -55,16 +55,21 @@ class Listing:
     def stored(self, parsed: Parsed, default_namespace: str) -> Parsed | None:
         """The whole object that the cluster has of that name."""
         (api_version, kind), (namespace, name, _) = parsed.header(), parsed.names()
-        steps = [*api_version.split("/"), namespace or default_namespace, name]
-        if len(steps) > 4 or not all(map(_is_step, steps)):
+        if not (_is_step(namespace := namespace or default_namespace) and _is_step(name)):
             return None
-        if not (resource := self._resources(api_version).get(kind)):
+        if not (resource := self.resource(api_version, kind)):
             return None
         try:
-            found = self._connection.get(resource.path(namespace or default_namespace, name))
+            found = self._connection.get(resource.path(namespace, name))
         except NotFound:
             return None
         return as_parsed(found, self._connection.host)
+
+    def resource(self, api_version: str, kind: str) -> Resource | None:
+        """None unless the cluster serves it."""
+        steps = api_version.split("/")
+        is_path = len(steps) <= 2 and all(map(_is_step, steps))
+        return self._resources(api_version).get(kind) if is_path else None
 
     def _is_narrowed(self, resource: Resource) -> bool:
         if not resource.is_namespaced or self._namespaces is None:

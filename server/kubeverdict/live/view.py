@@ -9,7 +9,6 @@ from kubeverdict.cluster import EVERYWHERE, Cluster, Key
 from kubeverdict.engine.clusters import note_forbidden
 from kubeverdict.live.errors import LiveError
 from kubeverdict.live.footprint import bytes_of
-from kubeverdict.releases.snapshot_fields import FORBIDDEN
 from kubeverdict.scheduling.kept_room import KeptRoom
 
 
@@ -80,7 +79,7 @@ class View:
             self._check_room(kind, size)  # Another kind may have grown.
             self._replace(kind, objects, size)
             self._draft.listed.add((kind, EVERYWHERE))
-            self._draft.unread.discard((FORBIDDEN, kind))
+            self._draft.forbidden.discard(kind)
             self._draft.lost.discard(kind)
 
     def forbid(self, kind: str) -> None:

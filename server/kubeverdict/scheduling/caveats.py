@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from kubeverdict.cluster.templates import ROLLED_KINDS
-from kubeverdict.findings.wording import counted, quote
+from kubeverdict.findings.wording import about_hidden, counted, quote
 from kubeverdict.models.kubeverdict_v1 import Placement
 from kubeverdict.releases.gates import EXTENDED_RESOURCE
-from kubeverdict.releases.snapshot_fields import FORBIDDEN
 from kubeverdict.scheduling.filters import Exclusion, Problem
 from kubeverdict.scheduling.filters.pod_affinity import Affinity, AntiAffinity
 from kubeverdict.scheduling.filters.spread import TopologySpread
 from kubeverdict.scheduling.filters.table import Stage
+from kubeverdict.scheduling.filters.volume_claims import VolumeClaims
 from kubeverdict.scheduling.phrases import about_defect, some_names
 from kubeverdict.scheduling.preemption import ALL_COMPARED, has_unknown_priority
 from kubeverdict.scheduling.requests import quantities_in
@@ -32,6 +32,10 @@ SAMPLED = (
     "on another."
 )
 UNLISTED_HUGE_PAGES = "passes a node that lists no such hugepages, under DRAExtendedResource"
+_FOR_VOLUMES = (
+    *("PersistentVolumeClaim", "PersistentVolume", "StorageClass", "VolumeAttachment"),
+    *("CSIDriver", "CSINode", "CSIStorageCapacity"),
+)
 
 
 def of(problem: Problem, survey: Survey, *, fits: bool) -> Iterator[str]:
@@ -43,6 +47,15 @@ def of(problem: Problem, survey: Survey, *, fits: bool) -> Iterator[str]:
     yield from _of_the_owner(problem)
     if _meets_huge_pages_defect(problem):
         yield about_defect(problem.release.version, UNLISTED_HUGE_PAGES, is_followed=False)
+
+
+def of_hidden_kinds(problem: Problem, *, evicts: bool) -> list[str]:
+    """The verdict has those that admission reads."""
+    kinds = ["PodDisruptionBudget"] if evicts else []
+    if problem.prepared(VolumeClaims).claims.count:
+        kinds += _FOR_VOLUMES
+    namespace = problem.workload.pod.metadata.namespace
+    return about_hidden(problem.snapshot.cluster.hidden(kinds, namespace))
 
 
 def choices_matter(problem: Problem) -> bool:
@@ -74,7 +87,7 @@ def _of_the_snapshot(problem: Problem, fits: bool) -> Iterator[str]:
         yield "Nodes: the snapshot has none."
     elif not snapshot.pods:
         yield "Other Pods: the snapshot has none, so every node counts as empty."
-    if kinds := sorted(" ".join(each) for each in snapshot.unread if each[0] != FORBIDDEN):
+    if kinds := sorted(map(" ".join, snapshot.unread)):
         yield f"Objects in an apiVersion that is not read: {some_names(kinds)}."
     if fits and (waiting := len(problem.room.waiting.keys() - workload.replaced.keys())):
         yield f"Pending Pods: {waiting:,} in the snapshot, with no node yet, could go first."

@@ -6,7 +6,7 @@ from kubeverdict.findings import Rule, Violation
 from kubeverdict.findings.reasons import INTERNAL
 from kubeverdict.matching.labels import requirements_of
 from kubeverdict.models.core_v1 import PodSpec
-from kubeverdict.releases.snapshot_fields import FORBIDDEN
+from kubeverdict.releases.apis import APIS, DRA_GROUP
 from kubeverdict.scheduling.filters import Problem
 from kubeverdict.scheduling.phrases import some_names
 from kubeverdict.validators.pods.label_keys import Term
@@ -73,6 +73,8 @@ NOT_ALLOWED = Rule(
     "Where a Pod needs devices, the reader of the cluster may list every DRA kind.",
 )
 
+_OF_DEVICES = {api.kind for api in APIS.values() if api.group == DRA_GROUP}
+"""An object of these that is absent counts as missing, whether or not its kind is listed."""
 _OF_ONE_REPLICA = {
     "apps.kubernetes.io/pod-index",
     "batch.kubernetes.io/job-completion-index",
@@ -93,10 +95,10 @@ def of(problem: Problem) -> Iterator[Violation]:
         yield SCHEDULER.at(*path, "schedulerName", name=spec.scheduler_name)
     if (spec.scheduling_group or spec.workload_ref) and not spec.node_name:
         yield POD_GROUP.at(*path, "workloadRef" if spec.workload_ref else "schedulingGroup")
-    if (unread := problem.snapshot.unread) and (spec.resource_claims or workload.claim is not None):
-        if forbidden := sorted(kind for version, kind in unread if version == FORBIDDEN):
-            yield NOT_ALLOWED.at(*path, kinds=some_names(forbidden))
-        else:
+    if spec.resource_claims or workload.claim is not None:
+        if forbidden := problem.snapshot.cluster.forbidden & _OF_DEVICES:
+            yield NOT_ALLOWED.at(*path, kinds=some_names(sorted(forbidden)))
+        elif unread := problem.snapshot.unread:
             yield UNREAD.at(*path, kinds=some_names(sorted(map(" ".join, unread))))
     if problem.guessed_namespaces:
         yield NAMESPACES.at(*path, names=some_names(sorted(problem.guessed_namespaces)))

@@ -92,6 +92,7 @@ def fit(problem: Problem) -> Fit:
     fits = result.placement.total() == created
     result.doubts += doubts.of(problem)
     result.not_considered += caveats.of(problem, survey, fits=fits)
+    result.not_considered += caveats.of_hidden_kinds(problem, evicts=bool(result.preemptions))
     if rollout:
         result.rollout_steps = rollout.stops
         result.doubts += rollout.doubts()
