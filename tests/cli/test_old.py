@@ -49,7 +49,7 @@ def test_pairing(compare, old, new, flags, operation, outcome):
         (claim(version="v1alpha3"), claim(), "", "does not serve ResourceClaim as"),
         (stream(claim(), claim()), claim(), "", "twice, at old/all.yaml:1 and old/all.yaml:13"),
         (claim("other"), claim(), "--subresource status", "has no status to update"),
-        (DEPLOYMENT, DEPLOYMENT, "--subresource status", "Deployment is not judged"),
+        (DEPLOYMENT, DEPLOYMENT, "--subresource status", "the kind apps/v1 Deployment is not"),
     ],
 )
 def test_faults(compare, old, new, flags, complaint):

@@ -55,6 +55,7 @@ def test_a_slip_is_told_what_was_meant(header, field, meant):
         ("networking.k8s.io/v1 Gateway", "the apiVersion of its CustomResourceDefinition"),
         ("v1 Ingres", "did you mean Ingress of networking.k8s.io/v1?"),
         ("v1 PodSpec", "as a fragment"),
+        ("v1 Affinity", "send the Affinity as a fragment"),
         ("policy/v1 PodSecurityPolicy", "last served in 1.24. It has no successor"),
         ("resource.k8s.io/v1 ResourceClass", "Migrate to a DeviceClass"),
     ],

@@ -36,14 +36,20 @@ FAULTS = {
     ),
     "no old object": ({"old": api.KubeObject()}, "old_object: is missing"),
     "an unreadable old object": ({"old": "a: [\n"}, r"old_object: cannot be read \(line 2"),
-    "another kind": ({"old": CLASS}, "old_object: must be a resource.k8s.io/v1 ResourceClaim"),
+    "another kind": (
+        {"old": CLASS},
+        "old_object: must have the kind resource.k8s.io/v1 ResourceClaim too, not .* DeviceClass",
+    ),
     "a kind that is not judged": (
         {"old": named("example.com/v1", "Widget")},
-        "old_object: must be a",
+        "old_object: must have the kind .* too, not one that is not judged",
     ),
     "an alpha claim": ({"old": CLAIM | {"apiVersion": "resource.k8s.io/v1alpha1"}}, "old_object"),
     "a subresource": ({"old": CLAIM, "subresource": "scale"}, 'subresource: .* not "scale"'),
-    "no status": ({"value": CLASS, "old": CLASS, "subresource": "status"}, "subresource: "),
+    "no status": (
+        {"value": CLASS, "old": CLASS, "subresource": "status"},
+        "subresource: the status of the kind resource.k8s.io/v1 DeviceClass is not judged",
+    ),
     "a gate": ({"feature_gates": {"DRADeviceTaint": True}}, "did you mean DRADeviceTaints"),
     "a version": (
         {"kubernetes_version": "1.31"},

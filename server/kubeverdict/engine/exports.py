@@ -111,7 +111,7 @@ class Export:
             return _no_list(parsed)
         is_list = kind.endswith("List") and kind.removesuffix("List") in ("", *self._kinds)
         if is_list and value.keys() - {"apiVersion", "kind", "metadata"}:
-            return Flaw(parsed, f"is a {kind} with no list of items", ("items",))
+            return Flaw(parsed, f"is of the kind {kind}, with no list of items", ("items",))
         return None
 
     def _mistake(self, api_version: str, kind: str) -> Violation | None:

@@ -89,7 +89,7 @@ class Pipeline(Struct):
         with within_budget(own := self._share(2)):
             reading = read(new, "object", self.settings, self.limits, own, self.custom_kinds())
             if reading.kind and not reading.kind.can_rank:
-                why = f"Nodes are ranked for a {_RANKABLE}, not a {reading.kind.name}."
+                why = f"Nodes are ranked for a {_RANKABLE}, not the kind {reading.kind.name}."
                 reading = replace(reading, model=None, unsupported=why)
             stored = fitting.as_stored(reading)
             pods = self._give_verdict(response.verdict, reading, stored, "rank", own)
@@ -118,7 +118,7 @@ class Pipeline(Struct):
                 why = "Only Review fits the pod templates of a custom resource."
                 reading = replace(reading, model=None, unsupported=why)
             elif reading.kind and not reading.kind.can_fit:
-                why = f"Fit takes a {either(FIT_KIND_NAMES)}, not a {reading.kind}."
+                why = f"Fit takes a {either(FIT_KIND_NAMES)}, not the kind {reading.kind}."
                 reading = replace(reading, model=None, unsupported=why)
             stored = read_old(old, reading, "", settings, limits, own, custom)
             if not stored:

@@ -103,7 +103,7 @@ def read(
     elif not (kind and (release := settings.release_for(kind))):
         return _not_judged(parsed, kind, settings.release, custom.cluster)
     if isinstance(sent, Binary) and not kind.has_mirror:
-        return Reading(sent=sent, kind=kind, unsupported=f"Send a {kind.name} as JSON or YAML.")
+        return Reading(sent=sent, kind=kind, unsupported="Send this kind as JSON or YAML.")
     mode = settings.field_validation
     budget.spend(prices.OBJECT + parsed.size // prices.BYTES_READ)
     if isinstance(kind, CustomKind):

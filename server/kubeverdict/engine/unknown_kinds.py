@@ -56,7 +56,7 @@ def why_not_judged(api_version: str, name: str) -> str:
     if name.endswith("List"):
         return f"{opening} Send a list to Review, or its items one by one."
     if name in FRAGMENTS:
-        return f"{opening} Send a {name} as a fragment, without apiVersion and kind."
+        return f"{opening} Send the {name} as a fragment, without apiVersion and kind."
     return f"{opening} Judged are the kinds that Kubernetes serves, and those of a CRD at hand."
 
 
@@ -119,7 +119,7 @@ def _check_unknown_kind(api_version: str, name: str) -> Iterator[Violation]:
 
 def _advice(name: str) -> str:
     if name in FRAGMENTS:
-        return f"send a {name} as a fragment, without apiVersion and kind"
+        return f"send the {name} as a fragment, without apiVersion and kind"
     if meant := nearest(name, (api.kind for api in APIS.values())):
         return f"did you mean {meant} of {apis_of(meant)[0].api_version}?"
     return "a custom resource takes the apiVersion of its CustomResourceDefinition"

@@ -49,13 +49,13 @@ def read_old(
         raise RequestError("old_object", f"cannot be read{where}. {as_sentence(fault)}")
     if new.kind and not new.unsupported:
         if old.unsupported or not old.kind or old.kind.strategy is not new.kind.strategy:
-            found = f"a {old.kind}" if old.kind else "of a kind that is not judged"
-            raise RequestError("old_object", f"must be a {new.kind} too, but is {found}")
+            found = old.kind or "one that is not judged"
+            raise RequestError("old_object", f"must have the kind {new.kind} too, not {found}")
         if subresource and not new.kind.strategy.validate_status:
             why = (
                 "is no subresource in its CRD" if type(new.kind) is CustomKind else "is not judged"
             )
-            raise RequestError("subresource", f"the status of a {new.kind} {why}")
+            raise RequestError("subresource", f"the status of the kind {new.kind} {why}")
     return old
 
 

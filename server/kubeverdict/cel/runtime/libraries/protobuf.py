@@ -21,7 +21,7 @@ _LARGEST_EXACT_DOUBLE = 2**53 - 1
 def new_message(meter: Meter, full_name: str, fields: dict[str, Value]) -> Value:
     name = full_name.removeprefix(".").removeprefix("google.protobuf.")
     if name == "Any" or "google.protobuf." not in full_name:
-        raise EvaluationError(f"a {name} cannot be built here")
+        raise EvaluationError(f"the message {name} cannot be built here")
     declared = FIELDS[GLOBALS[f"google.protobuf.{name}"].params[0]]
     for field, value in fields.items():
         if type_name(value) != declared[field].name:
