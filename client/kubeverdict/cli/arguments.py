@@ -102,7 +102,7 @@ def _build_parser(program: str) -> Parser:
     _snapshot(add("snapshot", "[options]", "print a snapshot of a cluster, for --cluster"))
     _rules(add("rules", "[RULE] [options]", "list the rules and warnings, or explain one"))
     _versions(add("versions", "[options]", "list the Kubernetes versions, and their feature gates"))
-    _schema(add("schema", "placement", "print a fragment's schema as YAML, ready for a CRD"))
+    _schema(add("schema", "placement", "print the schema of a Placement, for a CRD"))
     _protos(add("protos", "FOLDER [options]", "write out the API's protos, to generate stubs from"))
     serve.add_arguments(add("serve", "[options]", serve.SUMMARY, serve.__name__))
     return parser
@@ -169,7 +169,7 @@ def _check(parser: Parser) -> None:
         metavar="PATH",
         action="append",
         default=[],
-        help="the current objects, to judge updates of them",
+        help="the objects as they are now, to check updates",
     )
     add(
         "--apply",
@@ -179,18 +179,18 @@ def _check(parser: Parser) -> None:
     parser.add_rare_argument(
         "--apply-side",
         choices=["client", "server"],
-        help="who merges (default: the server, where the old object's managedFields say so)",
+        help="client-side or server-side apply (default: as the old object's managedFields show)",
     )
     parser.add_rare_argument(
         "--field-manager",
         metavar="NAME",
         default="",
-        help="apply on the server's side as NAME (default: whoever applied the old object)",
+        help="use server-side apply, as NAME (default: whoever applied the old object)",
     )
     parser.add_rare_argument(
         "--force-conflicts",
         action="store_true",
-        help="on the server's side, take over the fields of other managers",
+        help="in a server-side apply, take over the fields of other managers",
     )
     parser.add_rare_argument(
         "--subresource", choices=["status"], default="", help="judge updates of the status"
@@ -267,9 +267,9 @@ def _why(parser: Parser) -> None:
         "--namespace",
         metavar="NAME",
         default="",
-        help="only this one (default: the context's with --live, else all)",
+        help="only this namespace (default: all, unless the context of --live names one)",
     )
-    add("-A", "--all-namespaces", action="store_true", help="all of them, even with --live")
+    add("-A", "--all-namespaces", action="store_true", help="all, whatever the context names")
     _output(parser, "text", "json")
     _live(parser)
     _release(parser)
@@ -315,7 +315,7 @@ def _protos(parser: Parser) -> None:
 
 def _rules(parser: Parser) -> None:
     parser.examples = (
-        "kubeverdict rules admission.quota         # the rules whose id starts so",
+        "kubeverdict rules admission.quota         # the ids that start with this",
         "kubeverdict rules request.count.positive  # one rule, explained",
     )
     parser.add_argument(
@@ -328,7 +328,7 @@ def _live(parser: Parser) -> None:
     parser.add_argument(
         "--live",
         action=argparse.BooleanOptionalAction,
-        help="read the kubeconfig's cluster, as kubectl verdict does",
+        help="read the cluster that your kubeconfig names",
     )
     _kubeconfig(parser.add_rare_argument)
 
@@ -347,7 +347,7 @@ def _whole(parser: Parser) -> None:
         "--whole",
         action=argparse.BooleanOptionalAction,
         default=True,
-        help="--no-whole excuses missing fields, in a template that something else completes",
+        help="--no-whole allows missing fields, in a template that something else completes",
     )
 
 
@@ -379,7 +379,7 @@ def _judging(parser: Parser) -> None:
         "--namespace",
         metavar="NAME",
         default="",
-        help="for objects that name none",
+        help="for objects that name no namespace",
     )
     _release(parser)
     parser.add_rare_argument(

@@ -69,7 +69,7 @@ class Settings:
             "VERSION",
             str,
             None,
-            "for requests that name none (default: the nodes' version, or else 1.34)",
+            "for requests that name none (default: the cluster's, or else 1.34)",
         ),
     ]
     cluster: Annotated[
@@ -85,7 +85,7 @@ class Settings:
 
     watch: Annotated[bool, _switch("keep a live cluster current, for every request")]
     kubeconfig: Annotated[
-        str | None, Flag("FILE", str, None, "for --watch; else found as by kubectl")
+        str | None, Flag("FILE", str, None, "for --watch (default: as kubectl finds it)")
     ]
     context: Annotated[str | None, Flag("NAME", str, None, "one of that kubeconfig's contexts")]
     max_cluster_age: Annotated[float, _rare(_time("1m", "when a watched cluster counts as stale"))]
@@ -110,7 +110,9 @@ class Settings:
     upload_timeout: Annotated[float, _rare(_time("10s", "how long a request may take to arrive"))]
 
     # Those of the engine repeat the defaults of engine.Limits, whose import would slow --help.
-    max_parsed_bytes: Annotated[int, _with_message(_size("192MiB", "a request, once parsed"))]
+    max_parsed_bytes: Annotated[
+        int, _with_message(_size("192MiB", "the largest request, once parsed"))
+    ]
     max_nodes: Annotated[int, _with_message(_count("10000", "the most nodes to rank"))]
     max_snapshot_objects: Annotated[
         int, _with_message(_count("500000", "the most objects in a snapshot"))
@@ -120,10 +122,12 @@ class Settings:
     max_search_steps: Annotated[
         int, _with_steps(_count("5000000", "the most work in each search of a fit"))
     ]
-    max_working_bytes: Annotated[int, _with_memory(_size("64MiB", "the large requests in work"))]
-    max_working_steps: Annotated[int, _with_memory(_count("400000", "the work of younger calls"))]
+    max_working_bytes: Annotated[int, _with_memory(_size("64MiB", "all large requests together"))]
+    max_working_steps: Annotated[
+        int, _with_memory(_count("400000", "the work of all long calls but the oldest"))
+    ]
     max_threads: Annotated[int, _with_memory(_count("40", "the most small calls and uploads"))]
-    max_object_bytes: Annotated[int, _rare(_size("3MiB", "the largest object, compact"))]
+    max_object_bytes: Annotated[int, _rare(_size("3MiB", "the largest object, as compact JSON"))]
     max_depth: Annotated[int, _rare(_count("128", "the deepest nesting in an object"))]
     max_findings: Annotated[int, _rare(_count("1000", "the most findings in a verdict"))]
     max_replicas: Annotated[int, _rare(_count("150000", "the most Pods to place"))]
