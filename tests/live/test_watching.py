@@ -8,6 +8,7 @@ from bench import clusters
 from kubeverdict.live import Forbidden, watching
 from kubeverdict.live.connection import Resource
 from kubeverdict.live.errors import Expired, Unreachable
+from kubeverdict.live.models import Models
 from kubeverdict.live.view import View
 
 SECONDS = 10
@@ -133,3 +134,12 @@ def test_a_replica_that_comes_later_shares_with_its_sibling(script):
     first, later = view.state().cluster.within("Pod", "default").values()
     assert later.metadata.labels is first.metadata.labels
     assert later.status.container_statuses is first.status.container_statuses
+
+
+def test_nothing_is_left_of_a_pod_that_was_orphaned_and_deleted():
+    view = View(["Pod"], 2**30)
+    models, orphan = Models("Pod", view), pod(0, 2)
+    del orphan["metadata"]["ownerReferences"]
+    for obj, is_deleted in ((pod(0), False), (orphan, False), (orphan, True)):
+        view.put("Pod", *models.entry(obj, is_deleted=is_deleted))
+    assert not models._families

@@ -81,11 +81,16 @@ class Replicas:
 
     def thinned(self, pod: Pod) -> Pod:
         """For one that was decoded alone. A StatefulSet's Pods all differ, but only in parts."""
-        owner = next((each.uid for each in pod.metadata.owner_references), "")
+        owner = owner_uid(pod)
         sharing: Pod = shared(pod, self._eldest.get(owner, self._latest))
         self._eldest.setdefault(owner, sharing)
         self._latest = sharing
         return sharing
+
+
+def owner_uid(obj: Any) -> str:
+    """Empty if it has none."""
+    return next((each.uid for each in obj.metadata.owner_references), "")
 
 
 def _likeness(sent: object) -> bytes | None:

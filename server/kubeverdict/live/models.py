@@ -4,6 +4,7 @@ from typing import Any
 
 from kubeverdict.cluster import Key
 from kubeverdict.custom.known import KnownDefinition
+from kubeverdict.decoding.replicas import owner_uid
 from kubeverdict.engine import ClusterReader, Limits, RequestError, Subjects
 from kubeverdict.engine.kinds import CLUSTER_KINDS, DEFINITION
 from kubeverdict.live.connection import Json
@@ -41,18 +42,23 @@ class Models:
         if self._kind == DEFINITION.name:
             return self._definition(obj, is_deleted)
         key, model = model_of(obj)
-        owner = next((each.uid for each in model.metadata.owner_references), "")
-        (family := self._families.setdefault(owner, {}))[key] = None
+        old, owner = self._view.get(self._kind, key), owner_uid(model)
+        if old and owner_uid(old) != owner:  # It was adopted, or orphaned.
+            self._leave(owner_uid(old), key)
         if is_deleted:
-            del family[key]
-            if not family:
-                del self._families[owner]
+            self._leave(owner, key)
             return key, None
-        if model == (old := self._view.get(self._kind, key)):
+        (family := self._families.setdefault(owner, {}))[key] = None
+        if model == old:
             return key, old
         sibling = self._view.get(self._kind, next(iter(family))) if owner else None
         self._latest = shared(model, sibling or old or self._latest)
         return key, self._latest
+
+    def _leave(self, owner: str, key: Key) -> None:
+        (family := self._families.setdefault(owner, {})).pop(key, None)
+        if not family:
+            del self._families[owner]
 
     def _definition(self, crd: Json, is_deleted: bool) -> Entry | None:
         if crd["status"]["acceptedNames"].get("kind") != crd["spec"]["names"]["kind"]:
