@@ -3,7 +3,6 @@
 import contextlib
 import gc
 import math
-import os
 import signal
 import sys
 import time
@@ -11,7 +10,7 @@ from importlib.metadata import version
 from queue import Empty, SimpleQueue
 
 from kubeverdict.engine import preload
-from kubeverdict.server import cores, logs, memory
+from kubeverdict.server import cores, cpu_policy, logs, memory
 from kubeverdict.server.server import Server
 from kubeverdict.server.settings import Settings
 
@@ -30,10 +29,12 @@ def serve(settings: Settings) -> None:
         signal.signal(number, lambda received, frame: signals.put(received))
 
     if settings.cpu_policy == "batch":
-        _schedule_as_batch()
+        cpu_policy.schedule_as_batch()
     memory.use_one_arena()
     preload()
     server = Server(settings)
+    if settings.cpu_policy == "batch":
+        cpu_policy.let_calls_go_before_reads()
     _tune_interpreter()
     if settings.watch or settings.cluster:
         # If a Fit's short-lived objects grow old, the collector keeps walking the whole cluster.
@@ -80,16 +81,6 @@ def _next_signal(signals: SimpleQueue[int], seconds: float) -> int:
         with contextlib.suppress(Empty):
             return signals.get(timeout=min(left, _WAKE_SECONDS))
     return 0
-
-
-def _schedule_as_batch() -> None:
-    """Keeps a thread that wakes from preempting the one that woke it. Later threads inherit this.
-
-    The waker still holds the GIL, so the two would only switch back, at a tenth of a call's cost.
-    """
-    if sys.platform == "linux":
-        with contextlib.suppress(OSError):  # Some sandboxes forbid it.
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 def _tune_interpreter() -> None:
