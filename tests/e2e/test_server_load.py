@@ -130,6 +130,15 @@ def affinities(pid):
     return found
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="a thread has a priority of its own on Linux")
+@pytest.mark.parametrize(("policy", "levels"), [("batch", {0, 4}), ("inherit", {0})])
+def test_grpcs_own_threads_give_way_to_the_calls(start_server, policy, levels):
+    pid, own = start_server(f"--cpu-policy={policy}").process.pid, os.nice(0)
+    threads = [int(task.name) for task in Path(f"/proc/{pid}/task").iterdir()]
+    assert {os.getpriority(os.PRIO_PROCESS, each) - own for each in threads} == levels
+    assert os.getpriority(os.PRIO_PROCESS, pid) == own
+
+
 @needs_two_cores
 def test_all_threads_but_the_one_that_chooses_share_a_core(start_server):
     confined, free = start_server(), start_server("--cpu-affinity=inherit")
