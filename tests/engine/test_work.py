@@ -3,12 +3,15 @@
 import gc
 import json
 from contextlib import suppress
+from itertools import count
 from types import FrameType
 
 import pytest
 from grpc import StatusCode
 
+from bench import clusters
 from kubeverdict.budget import never_cancel
+from kubeverdict.cluster import Cluster
 from kubeverdict.engine import (
     Abandoned,
     Engine,
@@ -259,6 +262,12 @@ def leave(steps):
     raise Abandoned
 
 
+def leave_late():
+    """Once the objects have been opened, and some are judged."""
+    checkpoints = count()
+    return lambda steps: next(checkpoints) > 25 and leave(steps)
+
+
 FAULTY = ["a: [", "a: *b", '{"a": ', "{{ a }}", "- " * 200, "[" * 200, "a: 1\n---\nb: 2", ""]
 FAILING_CALLS = {
     "unreadable items": lambda: Engine().validate_batch(batch(*FAULTY)),
@@ -269,6 +278,9 @@ FAILING_CALLS = {
         api.ValidateBatchRequest(items=[{"object": kube_object(pod()), "subresource": "a"}])
     ),
     "an abandoned batch": lambda: Engine().validate_batch(batch(LONG), leave),
+    "an abandoned review": lambda: Engine().review(
+        api.ReviewRequest(objects=[kube_object(pod())] * 200), leave_late()
+    ),
     "too much work": lambda: Engine(Limits(request_steps=99)).validate_batch(batch(LONG)),
     "an unreadable node": lambda: Engine().rank_nodes(
         api.RankNodesRequest(nodes=[kube_object("a: [")])
@@ -279,20 +291,37 @@ FAILING_CALLS = {
 }
 
 
-@pytest.mark.parametrize("call", FAILING_CALLS.values(), ids=FAILING_CALLS)
-def test_a_failure_leaves_no_cycle_that_holds_its_request(call):
+def garbage_of(call):
     gc.freeze()  # Only what the call makes is looked at.
     gc.set_debug(gc.DEBUG_SAVEALL)
     try:
         with suppress(Abandoned, RequestError):
             call()
         gc.collect()
-        frames = [each.f_code for each in gc.garbage if isinstance(each, FrameType)]
+        return list(gc.garbage)
     finally:
         gc.set_debug(0)
         gc.garbage.clear()
         gc.unfreeze()
+
+
+@pytest.mark.parametrize("call", FAILING_CALLS.values(), ids=FAILING_CALLS)
+def test_a_failure_leaves_no_cycle_that_holds_its_request(call):
+    frames = [each.f_code for each in garbage_of(call) if isinstance(each, FrameType)]
     assert [code for code in frames if "kubeverdict" in code.co_filename] == []
+
+
+@pytest.mark.parametrize(
+    ("cluster", "asked"),
+    [
+        (clusters.with_pods, clusters.urgent_pod),
+        (clusters.with_volumes, clusters.mounting_pod),
+        (clusters.with_devices, clusters.claiming_pod),
+    ],
+)
+def test_a_fit_leaves_no_cycle_that_holds_its_cluster(cluster, asked):
+    request = api.FitRequest(object=kube_object(asked("a")), cluster=map(kube_object, cluster(3)))
+    assert not any(type(each) is Cluster for each in garbage_of(lambda: Engine().fit(request)))
 
 
 @pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)

@@ -1,6 +1,6 @@
 """Keeps what was costly to compile, within a bound on memory."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from threading import Lock
 from typing import Any, Generic, Protocol, TypeVar
 from weakref import WeakSet
@@ -39,8 +39,16 @@ class Cache(Generic[_Value]):
 
 
 _caches: WeakSet[Cache[Any]] = WeakSet()
+_clearers: list[Callable[[], object]] = []
+
+
+def clear_too(*clearers: Callable[[], object]) -> None:
+    """For large caches that are a library's."""
+    _clearers.extend(clearers)
 
 
 def clear_caches() -> None:
     for cache in list(_caches):
         cache.clear()
+    for clear in _clearers:
+        clear()

@@ -197,7 +197,8 @@ class Reviewer:
                 result.note = result.note or note
             step(pipeline, result, new, old)
         except Exception as error:
-            self._fail(result, error, old)
+            if not self._record(result, error, old):
+                raise
         return result
 
     @contextmanager
@@ -205,18 +206,20 @@ class Reviewer:
         try:
             yield
         except Exception as error:
-            self._fail(result, error)
+            if not self._record(result, error):
+                raise
 
-    def _fail(self, result: Result, error: Exception, old: Parsed | None = None) -> None:
-        """What goes wrong with one object becomes its failure, and the others go on."""
+    def _record(self, result: Result, error: Exception, old: Parsed | None = None) -> bool:
+        """What goes wrong with one object becomes its failure. False if it ends the others too."""
         error = too_much_work(error) if isinstance(error, OverBudget) else error
         result.ClearField("fits")
         if not record_failure(result.failure, error, self._pipeline.observers.on_bug):
-            raise error
+            return False
         if isinstance(error, RequestError):
             is_old = error.field == "old_object"
             subject = f"the old object in {escape(old.origin)} " if old and is_old else ""
             result.failure.message = subject + error.problem
+        return True
 
     def _judge(self, pipeline: Pipeline, result: Result, new: Parsed, old: Parsed | None) -> None:
         pipeline.judge(result.verdict, new, old, self._review.subresource if old else "")

@@ -30,7 +30,7 @@ class Memory:
     def __init__(self) -> None:
         # Kept open, since a busy server may have no file descriptor to spare.
         self._statm = os.open("/proc/self/statm", os.O_RDONLY) if sys.platform == "linux" else None
-        self.at_rest = self.resident()
+        self.at_rest = self._without_caches = self.resident()
 
     def resident(self) -> int:
         """In bytes. Only Linux tells, so elsewhere it is 0."""
@@ -51,9 +51,10 @@ class Memory:
         sys._clear_type_cache()
         gc.collect()  # An exception can hold the frames of a failed call in a cycle.
         _trim()
-        if self.resident() > self.at_rest + _MOST_CACHED:
+        if self.resident() > self._without_caches + _MOST_CACHED:
             # What was cached amid large calls lies scattered, and pins the pages around it.
             clear_caches()
             gc.collect()
             _trim()
+            self._without_caches = self.resident()
         self.at_rest = self.resident()

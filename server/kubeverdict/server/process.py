@@ -36,9 +36,6 @@ def serve(settings: Settings) -> None:
     if settings.cpu_policy == "batch":
         cpu_policy.let_calls_go_before_reads()
     _tune_interpreter()
-    if settings.watch or settings.cluster:
-        # If a Fit's short-lived objects grow old, the collector keeps walking the whole cluster.
-        gc.set_threshold(_MORE_THAN_A_FIT_ALLOCATES)
     if settings.cpu_affinity == "one-core" and sys.platform == "linux":
         cores.keep_to_one_core()
     logs.info(
@@ -89,3 +86,5 @@ def _tune_interpreter() -> None:
     # The collector then skips what start-up made, which saves a seventh on a large object.
     gc.collect()
     gc.freeze()
+    # If a Fit's short-lived objects grow old, the collector keeps walking the whole cluster.
+    gc.set_threshold(_MORE_THAN_A_FIT_ALLOCATES)

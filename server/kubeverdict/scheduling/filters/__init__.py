@@ -4,6 +4,7 @@ A filter prepares its state once for the Pod, judges each node from that state, 
 Pod comes to a node or leaves it.
 """
 
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -82,7 +83,8 @@ class Problem:
     def prepared(self, kind: type[_Filter]) -> _Filter:
         """The one filter of that kind, which has been told of `pods`."""
         if kind not in self._filters:
-            made = self._filters[kind] = kind(self)
+            # In a cycle, what each fit has built would stay until the collector comes.
+            made = self._filters[kind] = kind(weakref.proxy(self))
             for pod in self.each(made.concerned(self) if made.counts_pods else (), made.tests):
                 made.count(pod, 1)
         found: _Filter = self._filters[kind]

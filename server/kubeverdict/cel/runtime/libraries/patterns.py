@@ -10,6 +10,7 @@ from typing import Any
 
 import re2
 
+from kubeverdict.budget.cache import clear_too
 from kubeverdict.cel import regex_syntax
 from kubeverdict.cel.errors import quote
 from kubeverdict.cel.runtime.errors import EvaluationError, TooComplexError
@@ -67,6 +68,9 @@ def _compile(pattern: str, spelling: Spelling) -> Any:
         )
     except re2.error:  # It is sound, so it is too large.
         raise TooComplexError from None
+
+
+clear_too(_compile.cache_clear, re2.purge)
 
 
 def _matches_in(meter: Meter, text: str, pattern: str, spelling: Spelling) -> Iterator[str]:
