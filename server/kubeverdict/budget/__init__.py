@@ -76,6 +76,14 @@ class Budget:
             raise OverBudget(self, total)
         return self.over(items, steps)
 
+    def unless_left(self, items: Iterable[_Item]) -> Iterator[_Item]:
+        """For a quick pass that is paid for already. It ends only if the caller has gone."""
+        left = iter(items)
+        while batch := list(islice(left, _STEPS_BETWEEN_CHECKPOINTS)):
+            yield from batch
+            if len(batch) == _STEPS_BETWEEN_CHECKPOINTS:
+                self._checkpoint(0)
+
     def go_on_for(self, steps: int) -> None:
         """The next so many steps pass no checkpoint, and so give way to no other call."""
         self._until_checkpoint += steps

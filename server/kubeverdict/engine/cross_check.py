@@ -51,15 +51,15 @@ class CrossCheck(Struct):
     def warn(self, judged: Iterable[tuple[Parsed, api.Verdict]]) -> None:
         """Adds to each valid verdict."""
         members = [self._member(*each) for each in judged if each[0].header()[1]]
-        custom = [
-            CustomResource(each.entry.namespace, each.parsed.content.value)
-            for each in members
-            if may_be_custom(each.parsed.header()[0]) and isinstance(each.parsed.content, Document)
-        ]
-        built_in = (each.entry for each in members if not may_be_custom(each.parsed.header()[0]))
+        custom, built_in = [], []
+        for each in self.budget.unless_left(members):
+            if not may_be_custom(each.parsed.header()[0]):
+                built_in.append(each.entry)
+            elif isinstance(content := each.parsed.content, Document):
+                custom.append(CustomResource(each.entry.namespace, content.value))
         around = Surroundings(built_in, custom, self._unplaced(members), self.cluster, self.budget)
         firsts: dict[tuple[str, str, str, str], _Member] = {}
-        for member in members:
+        for member in self.budget.unless_left(members):
             entry = member.entry
             first = firsts.setdefault(
                 (member.group, entry.kind, entry.namespace, entry.name), member
@@ -68,8 +68,8 @@ class CrossCheck(Struct):
                 self._report(member, self._findings(member, first, around))
 
     def _unplaced(self, members: list[_Member]) -> Unplaced:
-        unplaced = Unplaced()
-        for each in members if self.settings.namespace == "default" else ():
+        unplaced, is_default = Unplaced(), self.settings.namespace == "default"
+        for each in self.budget.unless_left(members) if is_default else ():
             if each.entry.namespace == "default" and not each.parsed.names().namespace:
                 unplaced.namespace = "default"
                 match getattr(each.parsed.content, "value", None):

@@ -82,6 +82,7 @@ class Reviewer:
         self._pipeline = pipeline = pipeline_on(review.cluster)
         namespace, budget = pipeline.settings.namespace, pipeline.budget
         self._accepted = ClusterReader(namespace, pipeline.limits, budget, below=review.cluster)
+        self._unless_left = budget.unless_left
         self._spread, self._ledger = spread, Ledger(review.cluster)
         self._fittings: list[_Fitting] = []
         self._used_claims: set[tuple[str, str, str]] = set()
@@ -90,12 +91,17 @@ class Reviewer:
     def results(self) -> Iterator[Result]:
         review, objects, ledger = self._review, self._review.objects, self._ledger
         self._pipeline = replace(self._pipeline, cluster=self._accepted.cluster, ledger=ledger)
-        results = self._judge_apart([i for i, each in enumerate(objects) if is_definition(each)])
+        definitions = [
+            i for i, each in enumerate(self._unless_left(objects)) if is_definition(each)
+        ]
+        results = self._judge_apart(definitions)
         for index, result in results.items():
             self._define(objects[index], result)
-        joining = {index: each for index, each in enumerate(objects) if joins_cluster(each)}
-        in_turn = sorted(joining, key=lambda index: turn_of(objects[index]))
-        for index in in_turn:
+        joining = {
+            i: each for i, each in enumerate(self._unless_left(objects)) if joins_cluster(each)
+        }
+        turns = {index: turn_of(objects[index]) for index in self._unless_left(joining)}
+        for index in sorted(turns, key=turns.__getitem__):
             if review.fit or review.drain or objects[index].kind in KINDS_MET:
                 results[index] = self._result(objects[index], self._join)
         if review.fit:  # A Node that has joined may tell the version.
@@ -123,7 +129,7 @@ class Reviewer:
     def _by_definition(self, indices: list[int]) -> list[int]:
         """The resources of a CRD follow its first, since the cache may not hold every CRD."""
         groups: dict[object, list[int]] = {}
-        for index in indices:
+        for index in self._unless_left(indices):
             known = definition_for(self._review.objects[index], self._accepted.cluster)
             groups.setdefault(known.key if known else index, []).append(index)
         return [index for group in groups.values() for index in group]
@@ -138,7 +144,8 @@ class Reviewer:
             judged = {each: self._result(objects[each], self._judge) for each in positions}
             return judged, {key: pages[key] for key in keys if isinstance(key, str)}
 
-        weights = [sum(weight_of(objects[each]) for each in group) for group in groups.values()]
+        shares = self._unless_left(groups.values())
+        weights = [sum(weight_of(objects[each]) for each in group) for group in shares]
         results: dict[int, Result] = {}
         for judged, written in self._spread(judge, list(groups), weights):
             results |= judged

@@ -11,7 +11,8 @@ from kubeverdict.engine import clear_caches
 
 _LIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _M_ARENA_MAX = -8
-_LEAST_GROWTH = 32 * 2**20
+_WORTH_TRIMMING = 8 * 2**20
+_WORTH_COLLECTING = 32 * 2**20
 _MOST_CACHED = 64 * 2**20
 
 
@@ -40,12 +41,11 @@ class Memory:
 
     def give_back(self, *, busy: bool) -> None:
         """Returns freed memory to the system, if the process has grown since it was at rest."""
-        resident = self.resident()
-        self.at_rest = min(self.at_rest, resident)
-        if resident < self.at_rest + _LEAST_GROWTH:
-            return
-        if busy:  # A collection would walk all that the long calls have built.
+        self.at_rest = min(self.at_rest, self.resident())
+        if self.resident() > self.at_rest + _WORTH_TRIMMING:
             _trim()
+        # A collection would walk all that the long calls have built.
+        if busy or self.resident() < self.at_rest + _WORTH_COLLECTING:
             return
         # Python keeps the names that libraries have looked up, and each pins the pages around it.
         sys._clear_type_cache()
