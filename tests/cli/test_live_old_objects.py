@@ -6,6 +6,7 @@ import threading
 from kubeverdict.cli.files import File
 from kubeverdict.cli.live import read_stored
 from kubeverdict.cli.manifests import Reader
+from kubeverdict.live import Listing
 from kubeverdict.live.connection import Resource
 from kubeverdict.live.errors import Forbidden, NotFound
 
@@ -38,7 +39,7 @@ def test_several_are_asked_for_at_once_and_no_thread_is_left():
     text = "".join(json.dumps(secret(name)) + "\n" for name in names)
     manifests = Reader().read([File("a.json", text, named=True)])
     before = set(threading.enumerate())
-    stored, problems = read_stored(Slow(at_once=len(names)), manifests, "ml")
+    stored, problems = read_stored(Listing(Slow(at_once=len(names))), manifests, "ml")
     assert [each.names().name for each in stored] == ["b", "a"]
     assert list(map(str, problems)) == [
         "a.json:3:1: Secret hidden: can be judged only as a create, since hidden"

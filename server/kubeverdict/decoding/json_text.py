@@ -17,6 +17,7 @@ from kubeverdict.findings.paths import Place
 ORJSON_DEPTH = 254
 """The deepest nesting that orjson.dumps takes."""
 MOST_REPEATS = 10_000
+_KEYS_KEPT = 2048
 _MANY_COLLECTIONS = 100_000
 _OPENING_CHARACTERS = 10_000
 _DEEPEST_LOCATED = 20
@@ -79,6 +80,12 @@ def split_json(text: str, budget: Budget) -> Iterator[tuple[str, Position]]:
             end = len(text)
         yield text[start:end], locate.offset(start)
         start = _next_token(text, end)
+
+
+def forget_json_keys() -> None:
+    """orjson keeps keys until others evict them, and each pins the pages around it."""
+    for number in range(8 * _KEYS_KEPT):
+        orjson.loads(f'{{"{number:064}":0}}')
 
 
 def _may_repeat_keys(text: str, rewritten: bytes) -> bool:

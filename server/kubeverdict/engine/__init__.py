@@ -6,6 +6,7 @@ The server and the command use only the names in `__all__`.
 from kubeverdict.budget.cache import clear_caches
 from kubeverdict.cluster import Cluster
 from kubeverdict.decoding.document import Document, Position
+from kubeverdict.decoding.json_text import forget_json_keys
 from kubeverdict.decoding.pieces import text_in
 from kubeverdict.decoding.rules import Unreadable
 from kubeverdict.decoding.text import opens_as_json, read_part, split_stream
@@ -82,6 +83,7 @@ __all__ = [
     "documents_in",
     "documents_in_pieces",
     "findings_in",
+    "forget_json_keys",
     "is_confidential",
     "is_judged",
     "joins_cluster",

@@ -7,13 +7,13 @@ import os
 import platform
 import sys
 
-from kubeverdict.engine import clear_caches
+from kubeverdict.engine import clear_caches, forget_json_keys
 
 _LIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _M_ARENA_MAX = -8
 _WORTH_TRIMMING = 8 * 2**20
-_WORTH_COLLECTING = 32 * 2**20
-_MOST_CACHED = 64 * 2**20
+_WORTH_COLLECTING = 16 * 2**20
+_MOST_CACHED = 48 * 2**20
 
 
 def use_one_arena() -> None:
@@ -49,6 +49,7 @@ class Memory:
             return
         # Python keeps the names that libraries have looked up, and each pins the pages around it.
         sys._clear_type_cache()
+        forget_json_keys()
         gc.collect()  # An exception can hold the frames of a failed call in a cycle.
         _trim()
         if self.resident() > self._without_caches + _MOST_CACHED:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, ClassVar, NamedTuple, TypeVar
+from weakref import WeakSet
 
 from kubeverdict.budget import cached_property, prices
 from kubeverdict.findings import Rule, Violation
@@ -83,10 +84,12 @@ class Table:
 
     obeys_guards: ClassVar = True
     """A wrong guard would hide a rule, so the tests also run without them."""
+    every: ClassVar[WeakSet["Table"]] = WeakSet()
 
     def __init__(
         self, model: type[Model], rows: Mapping[str, Check | Row], *spanning: Check
     ) -> None:
+        self.every.add(self)
         self._model, self._spanning = model, spanning
         self._rows = {
             name: row if isinstance(row, Row) else Row(row)
