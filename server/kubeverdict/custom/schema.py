@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Annotated, Any
 
 import orjson
@@ -163,19 +163,22 @@ class Schema(Model, rename="camel", gc=True, dict=True):
     def of_field(self, name: str) -> Schema | None:
         return self.properties.get(name, self.values)
 
-    def parts(self) -> Iterator[tuple[Path, Schema]]:
+    def parts(
+        self, unless: Callable[[Schema], bool] = lambda _: False
+    ) -> Iterator[tuple[Path, Schema]]:
         """The schemas of what its value holds, each with the way to it in the CRD."""
         for name, schema in self.properties.items():
-            yield ("properties", key(name)), schema
-        if type(self.additional_properties) is Schema:
-            yield ("additionalProperties",), self.additional_properties
-        if type(self.items_as_sent) is Schema:
-            yield ("items",), self.items_as_sent
+            if not unless(schema):
+                yield ("properties", key(name)), schema
+        if type(values := self.additional_properties) is Schema and not unless(values):
+            yield ("additionalProperties",), values
+        if type(items := self.items_as_sent) is Schema and not unless(items):
+            yield ("items",), items
 
     @cached_property
     def notable_parts(self) -> list[tuple[Path, Schema]]:
         """Less the bare scalars, which are most of a CRD, and in which nothing can be wrong."""
-        return [part for part in self.parts() if not part[1].is_bare_scalar()]
+        return list(self.parts(unless=Schema.is_bare_scalar))
 
     def is_bare_scalar(self) -> bool:
         bare = _BARE_SCALARS.get((self.type, self.format))

@@ -31,5 +31,6 @@ def check_size(sent: Document | Binary | Unreadable, limit: int) -> Unreadable |
 
 def _as_kubectl_sends(document: Document) -> int:
     text = orjson.dumps(document.value)
-    escapes = (text.count(each) * (_ESCAPE_BYTES - len(each)) for each in _ESCAPED_BY_GO)
+    present = (each for each in _ESCAPED_BY_GO if each[0] in text)  # Far quicker than counting.
+    escapes = (text.count(each) * (_ESCAPE_BYTES - len(each)) for each in present)
     return max(document.size, len(text) + sum(escapes))
