@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from kubeverdict.admission.demand import has_own_resources
 from kubeverdict.matching.labels import Requirement
 from kubeverdict.models.core_v1 import PersistentVolumeClaim, Pod, ResourceQuota
-from kubeverdict.releases.gates import VOLUME_ATTRIBUTES_CLASS
+from kubeverdict.releases.gates import POD_LEVEL_RESOURCES, VOLUME_ATTRIBUTES_CLASS
 from kubeverdict.validators.common.context import Context
 from kubeverdict.validators.pods.affinity import peer_terms
 from kubeverdict.validators.pods.claims import each_container
@@ -59,7 +58,7 @@ def _holds_for_pod(scope: Requirement, pod: Pod, context: Context) -> bool:
 def _is_best_effort(pod: Pod, context: Context) -> bool:
     spec = pod.spec
     holders: list[Any] = [each for _, each in each_container(spec)]
-    if has_own_resources(spec, context.release):
+    if spec.resources and POD_LEVEL_RESOURCES in context.release.gates:  # Even if it is empty.
         holders = [spec]
     return not any(
         in_thousandths(quantities.get(name, "0")) > 0
