@@ -1,6 +1,5 @@
 """The room of a server's own cluster, kept between calls so that a Fit need not count every Pod."""
 
-import gc
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from threading import Lock
@@ -34,7 +33,6 @@ class KeptRoom:
             yield Room(cluster, budget)
             return
         try:
-            gc.collect(1)  # The last fit's filters form cycles, which hold its whole cluster.
             room, self._payer = self._brought_to(cluster), budget
             budget.go_on_for(prices.OBJECT * nodes + prices.ITEM * pods)
             yield room
